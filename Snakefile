@@ -1,0 +1,50 @@
+"""tabsym: does a prediction move when a table changes in a way that should not matter?"""
+
+from snakemake.utils import min_version
+
+min_version("9.20")
+
+
+include: "rules/common.smk"
+include: "rules/data.smk"
+include: "rules/pretrain.smk"
+include: "rules/evaluate.smk"
+include: "rules/summarise.smk"
+
+
+localrules:
+    all,
+    download,
+    rotation,
+    sequence,
+    figures,
+
+
+rule all:
+    default_target: True
+    input:
+        finished(*RUN.selections),
+
+
+rule download:
+    input:
+        downloads,
+
+
+rule rotation:
+    input:
+        finished("rotation"),
+
+
+rule sequence:
+    input:
+        finished("sequence"),
+
+
+rule figures:
+    input:
+        finished(*RUN.selections),
+
+
+onsuccess:
+    print(RUN.closing(targets()))

@@ -1,0 +1,32 @@
+"""Tables and third-party weights. These run first, so that a missing network shows at once."""
+
+
+localrules:
+    download_table,
+    fetch_weights,
+
+
+rule download_table:
+    output:
+        RESULTS / "data/{name}.parquet",
+    log:
+        LOGS / "download/{name}.log",
+    priority: 20
+    conda:
+        "../envs/tabsym.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=15,
+    params:
+        job=job_command,
+    shell:
+        "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
+
+
+use rule download_table as fetch_weights with:
+    output:
+        RESULTS / "weights/{name}",
+    log:
+        LOGS / "download/{name}.log",
+    priority: 30

@@ -1,0 +1,24 @@
+"""Pretraining. An interrupted job resumes from a side file that is not one of its outputs."""
+
+CHECKPOINT = RESULTS / "checkpoints/{name}.safetensors"
+
+
+rule pretrain:
+    input:
+        inputs_of(CHECKPOINT),
+    output:
+        CHECKPOINT,
+    log:
+        LOGS / "pretrain/{name}.log",
+    priority: 10
+    conda:
+        "../envs/tabsym.yaml"
+    threads: min(RUN.settings.pretraining_threads, usable_cpus())
+    resources:
+        gpu=1,
+        mem_mb=4000,
+        runtime=24 * 60,
+    params:
+        job=job_command,
+    shell:
+        "python3 -m tabsym.studies {params.job} 2>&1 | tee -a {log:q}"

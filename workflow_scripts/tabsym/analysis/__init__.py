@@ -1,0 +1,1 @@
+"""Tests and summaries: table in, table out."""

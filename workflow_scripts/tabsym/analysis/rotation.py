@@ -1,0 +1,187 @@
+"""The rotation study's statistics."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from tabsym.analysis import published
+from tabsym.analysis.statistics import (
+    TAILS,
+    Tables,
+    compare_across_tasks,
+    estimate,
+    mean_estimate,
+    std_estimate,
+)
+
+# The paper's two groups.
+LOW_STD_MODELS = ["mlp", "xgboost", "ft_row_affine", "tabpfn_v2"]
+COLUMN_MODELS = ["column_pfn", "scalar_pfn"]
+PAPER_MODELS = LOW_STD_MODELS + COLUMN_MODELS
+
+PROTOCOLS = ["coupled", "fixed_subcontext", "zero_rotation"]
+SHARE = ["rotation_share", "rotation_share_low", "rotation_share_high"]
+COMPONENTS = ["rotation", "resampling", "interaction"]
+
+
+def analyse(measured: Tables) -> Tables:
+    scores = measured["scores"].query("study == 'rotation'")
+    summary = summarise(scores)
+    coupled, fixed, zero = (stds_under(protocol, summary) for protocol in PROTOCOLS)
+    # A model without sub-contexts has nothing to hold fixed: its `coupled` is rotation alone.
+    controlled = fixed.fillna(coupled)
+    separations = [
+        separation(stds).assign(comparison=name)
+        for name, stds in (("paper", coupled), ("controlled", controlled))
+    ]
+    return {
+        "summary": summary,
+        "medians": medians(summary),
+        "variance": split_variance(at_full_size(scores)),
+        "separation": pd.concat(separations, ignore_index=True),
+        "tests": named_contrasts(coupled, controlled, zero),
+    }
+
+
+def summarise(scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each task, model, protocol and number of sub-contexts."""
+    keys = ["task", "model", "protocol", "members"]
+    rows = [
+        dict(zip(keys, key, strict=True)) | _summarise_orbit(cells)
+        for key, cells in scores.groupby(keys, sort=False)
+    ]
+    summary = pd.DataFrame(rows)
+    paper = published.rotation_stds().stack().rename("published_rotation_std").reset_index()
+    summary = summary.merge(paper.assign(protocol="coupled"), how="left")
+    comparable = summary.index.isin(at_full_size(summary).index)
+    return summary.assign(published_rotation_std=summary.published_rotation_std.where(comparable))
+
+
+def _summarise_orbit(cells: pd.DataFrame) -> dict[str, float]:
+    """Seeds share their rotations, so they are averaged and add no degrees of freedom."""
+    auroc, change = (_draws_by_seeds(cells, value) for value in ("auroc", "mean_change"))
+    unrotated, rotated = auroc.loc[0], auroc.drop(index=0)
+    return {
+        "draws": len(rotated),
+        "seeds": len(unrotated),
+        "auroc": unrotated.mean(),
+        **std_estimate("rotation_std", _variance(rotated), len(rotated)),
+        **mean_estimate("auroc_drop", (unrotated - rotated).mean(axis=1)),
+        **mean_estimate("mean_change", change.drop(index=0).mean(axis=1)),
+    }
+
+
+def _draws_by_seeds(cells: pd.DataFrame, value: str) -> pd.DataFrame:
+    return cells.pivot(index="draw", columns="seed", values=value)
+
+
+def _variance(draws_by_seeds: pd.DataFrame) -> float:
+    # Subtracting a row first makes identical scores give exactly zero.
+    return float((draws_by_seeds - draws_by_seeds.iloc[0]).var().mean())
+
+
+def at_full_size(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that average all of a model's sub-contexts."""
+    return table[table.members == table.groupby("model").members.transform("max")]
+
+
+def stds_under(protocol: str, summary: pd.DataFrame, value: str = "rotation_std") -> pd.DataFrame:
+    """A row for each task and a column for each model; NaN where the protocol does not apply."""
+    rows = at_full_size(summary)
+    stds = rows[rows.protocol == protocol].pivot(index="task", columns="model", values=value)
+    return stds.reindex(index=summary.task.unique(), columns=summary.model.unique())
+
+
+def medians(summary: pd.DataFrame) -> pd.DataFrame:
+    """Medians over tasks. The published one is given only if the paper has all of our tasks."""
+    columns = {protocol: stds_under(protocol, summary).median() for protocol in PROTOCOLS}
+    paper = published.rotation_stds().reindex(summary.task.unique())
+    columns["published_coupled"] = paper.median(skipna=False)
+    for value in ("auroc", "auroc_drop", "mean_change"):
+        columns[value] = stds_under("coupled", summary, value).median()
+    ran = list(summary.model.unique())
+    table = pd.DataFrame(columns).reindex(dict.fromkeys(PAPER_MODELS + ran))
+    table["status"] = np.where(table.index.isin(ran), "measured", "not_run")
+    return table.rename_axis("model").reset_index()
+
+
+def separation(stds: pd.DataFrame) -> pd.DataFrame:
+    """Per task: is every column model's std above every comparison model's, and by what factor?"""
+    table = _group_extremes(stds).dropna().rename_axis("task").reset_index()
+    return table.assign(
+        factor=table.smallest_column / table.largest_low,
+        separated=table.smallest_column > table.largest_low,
+    )
+
+
+def _group_extremes(stds: pd.DataFrame) -> pd.DataFrame:
+    stds = stds.reindex(columns=PAPER_MODELS)
+    return pd.DataFrame(
+        {
+            "largest_low": stds[LOW_STD_MODELS].max(axis=1),
+            "smallest_column": stds[COLUMN_MODELS].min(axis=1),
+        }
+    )
+
+
+def named_contrasts(
+    coupled: pd.DataFrame, controlled: pd.DataFrame, zero: pd.DataFrame
+) -> pd.DataFrame:
+    """Four contrasts of rotation_std. With nine tasks, Holm over all pairs could never reject."""
+
+    def gap(stds: pd.DataFrame) -> pd.Series:
+        extremes = _group_extremes(stds)
+        return extremes.smallest_column - extremes.largest_low
+
+    def of(model: str, stds: pd.DataFrame) -> pd.Series:
+        return stds.reindex(columns=[model])[model]
+
+    return compare_across_tasks(
+        {
+            "column models vs the others, coupled": gap(coupled),
+            "column models vs the others, controlled": gap(controlled),
+            "column_pfn, rotation vs resampling": of("column_pfn", controlled)
+            - of("column_pfn", zero),
+            "scalar_pfn vs column_pfn, coupled": of("scalar_pfn", coupled)
+            - of("column_pfn", coupled),
+        }
+    )
+
+
+def split_variance(scores: pd.DataFrame) -> pd.DataFrame:
+    """The variance of AUROC under each protocol, for the models that have sub-contexts."""
+    rows = []
+    for (task, model), cells in scores[scores.draw > 0].groupby(["task", "model"], sort=False):
+        auroc = {name: _draws_by_seeds(part, "auroc") for name, part in cells.groupby("protocol")}
+        if "fixed_subcontext" not in auroc:
+            continue
+        variances = {protocol: _variance(auroc[protocol]) for protocol in PROTOCOLS}
+        crossed = auroc["fixed_subcontext"]
+        share = _share(variances["fixed_subcontext"], variances["zero_rotation"], len(crossed))
+        rows.append({"task": task, "model": model} | variances | share | _components(crossed))
+    return pd.DataFrame(rows, columns=["task", "model", *PROTOCOLS, *SHARE, *COMPONENTS])
+
+
+def _share(rotation: float, resampling: float, draws: int) -> dict[str, float]:
+    """Rotation's part of the two controls' variances, with the F interval of their ratio."""
+    if rotation + resampling == 0:
+        return dict.fromkeys(SHARE, np.nan)
+    quantiles = stats.f.ppf(TAILS[::-1], draws - 1, draws - 1)
+    interval = rotation / (rotation + resampling * quantiles)
+    return estimate("rotation_share", rotation / (rotation + resampling), interval)
+
+
+def _components(crossed: pd.DataFrame) -> dict[str, float]:
+    """Two-way random effects: rotations (rows) crossed with sets of sub-contexts (columns)."""
+    table = crossed.to_numpy()
+    rotations, sets = table.shape
+    if sets < 2:
+        return dict.fromkeys(COMPONENTS, np.nan)
+    by_rotation, by_set = table.mean(axis=1), table.mean(axis=0)
+    residuals = table - by_rotation[:, None] - by_set + table.mean()
+    interaction = np.square(residuals).sum() / ((rotations - 1) * (sets - 1))
+    return {
+        "rotation": max(by_rotation.var(ddof=1) - interaction / sets, 0.0),
+        "resampling": max(by_set.var(ddof=1) - interaction / rotations, 0.0),
+        "interaction": interaction,
+    }

@@ -1,0 +1,82 @@
+"""The tasks that tabsym knows, and what each must look like."""
+
+import csv
+import zlib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from tabsym.errors import unknown_name
+
+# Name, and the distribution that ships the table.
+BUNDLED = {
+    "breast_cancer": "scikit-learn",
+    "digits": "scikit-learn",
+    "digits_parity": "scikit-learn",
+    "diabetes_progression": "scikit-learn",
+    "iris": "scikit-learn",
+    "wine": "scikit-learn",
+    "anes96": "statsmodels",
+    "fair": "statsmodels",
+    "modechoice": "statsmodels",
+    "randhie": "statsmodels",
+}
+
+
+@dataclass(frozen=True)
+class BundledTask:
+    name: str
+    library: str
+
+    @property
+    def key(self) -> int:
+        """Seeds the task's splits and draws."""
+        return zlib.crc32(self.name.encode())
+
+
+@dataclass(frozen=True)
+class OpenMLTask:
+    name: str
+    data_id: int
+    task_id: int | None
+    target: str
+    rows: int
+    features: int
+    classes: int
+    ignored: tuple[str, ...]
+
+    @property
+    def key(self) -> int:
+        """The `task_id` of the rotation paper's seed sequence."""
+        return self.task_id or self.data_id
+
+
+Task = BundledTask | OpenMLTask
+
+
+def find_task(name_or_data_id: str) -> Task:
+    tasks = all_tasks()
+    for task in tasks.values():
+        if isinstance(task, OpenMLTask) and str(task.data_id) == name_or_data_id:
+            return task
+    if name_or_data_id not in tasks:
+        raise unknown_name("task", name_or_data_id, tasks)
+    return tasks[name_or_data_id]
+
+
+@cache
+def all_tasks() -> dict[str, Task]:
+    tasks: dict[str, Task] = {name: BundledTask(name, library) for name, library in BUNDLED.items()}
+    with Path(__file__).with_name("openml_tasks.csv").open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            tasks[row["name"]] = OpenMLTask(
+                name=row["name"],
+                data_id=int(row["data_id"]),
+                task_id=int(row["task_id"]) if row["task_id"] else None,
+                target=row["target"],
+                rows=int(row["rows"]),
+                features=int(row["features"]),
+                classes=int(row["classes"]),
+                ignored=tuple(row["ignored"].split()),
+            )
+    return tasks

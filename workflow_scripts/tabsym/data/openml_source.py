@@ -1,0 +1,102 @@
+"""The papers' tables, from OpenML or from a folder of its Parquet files."""
+
+import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+import pyarrow as pa
+
+from tabsym.data.catalogue import OpenMLTask
+from tabsym.errors import TabsymError
+from tabsym.progress import say
+from tabsym.settings.schema import OpenML
+
+RETRIES = 3
+
+Result = TypeVar("Result")
+
+
+def download(task: OpenMLTask, settings: OpenML) -> tuple[pd.DataFrame, pd.Series]:
+    import openml
+
+    if settings.server:
+        openml.config.server = settings.server
+    openml.config.set_retry_policy("human", n_retries=RETRIES)
+    # Jobs that share the library's cache corrupt it, so each download has its own.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        openml.config.set_root_cache_directory(cache)
+        try:
+            dataset = _within(
+                settings.answer_seconds, lambda: openml.datasets.get_dataset(task.data_id)
+            )
+            frame = _within(
+                settings.download_seconds, lambda: dataset.get_data(dataset_format="dataframe")[0]
+            )
+        except Exception as error:  # the client lets those of four libraries through
+            raise TabsymError(
+                f"Could not get {task.name} (data id {task.data_id}) from OpenML at "
+                f"{openml.config.server}: {type(error).__name__}: {str(error)[:300]}\n"
+                f"Try again later. Without a network, put {task.data_id}.parquet and the other "
+                "tables in a folder and pass --config data_dir=FOLDER."
+            ) from error
+    origin = f"OpenML's table {task.data_id}"
+    if len(frame) != task.rows:
+        raise TabsymError(
+            f"{origin} came with {len(frame):,} rows, but {task.name} has {task.rows:,}. "
+            "Try again, or pass a good copy with --config data_dir=FOLDER."
+        )
+    return _features_and_labels(frame, task, origin)
+
+
+def read_copy(task: OpenMLTask, path: Path) -> tuple[pd.DataFrame, pd.Series]:
+    try:
+        frame = pd.read_parquet(path)
+    except (OSError, pa.ArrowException) as error:
+        raise TabsymError(
+            f"Cannot read {path} as Parquet: {error}. Copy {task.name} into data_dir again."
+        ) from error
+    if len(frame) != task.rows:
+        say(f"Warning: {path} has {len(frame):,} rows; OpenML's {task.name} has {task.rows:,}.")
+    return _features_and_labels(frame, task, str(path))
+
+
+def _features_and_labels(
+    frame: pd.DataFrame, task: OpenMLTask, origin: str
+) -> tuple[pd.DataFrame, pd.Series]:
+    remedy = f"It should be OpenML's data set {task.data_id}, {task.name}."
+    targets = [name for name in frame if name == task.target] or [
+        name for name in frame if str(name).strip().lower() == task.target.lower()
+    ]
+    if len(targets) != 1:
+        raise TabsymError(f"{origin} has no target column {task.target!r}. {remedy}")
+    labels = frame[targets[0]]
+    features = frame.drop(columns=[targets[0], *task.ignored], errors="ignore")
+    for what, found, expected in (
+        ("features", features.shape[1], task.features),
+        ("classes", labels.nunique(), task.classes),
+    ):
+        if found != expected:
+            raise TabsymError(f"{origin} has {found} {what}, not {expected}. {remedy}")
+    return features, labels
+
+
+def _within(seconds: float, request: Callable[[], Result]) -> Result:
+    """The client sets no timeouts, so it runs in a thread that we can leave behind."""
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(request())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if not outcome.done():
+        raise TimeoutError(f"no answer within {seconds:g} seconds")
+    return outcome.result()

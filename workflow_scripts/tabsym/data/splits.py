@@ -1,0 +1,70 @@
+"""Dividing a table into a context and queries, shuffled and standardised."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import QuantileTransformer, StandardScaler
+
+from tabsym.data.store import Dataset
+from tabsym.errors import TabsymError
+from tabsym.settings.schema import SplitDesign
+
+# Keeps a split's random numbers apart from those of the draw with the same number.
+SPLIT_STREAM = 1
+MAX_ATTEMPTS = 1000
+
+
+@dataclass(frozen=True)
+class Split:
+    context: NDArray[np.float64]
+    labels: NDArray[np.int64]
+    queries: NDArray[np.float64]
+    query_labels: NDArray[np.int64]
+    classes: int
+
+
+def make_split(dataset: Dataset, design: SplitDesign, key: int, number: int) -> Split:
+    """Both sides are shuffled: several tables come sorted by class, which a model could read."""
+    rng = np.random.default_rng([key, number, SPLIT_STREAM])
+    context_rows, query_rows = _choose_rows(dataset, design, rng)
+    context, queries = dataset.features[context_rows], dataset.features[query_rows]
+    if design.scaling == "quantile":
+        scaler = QuantileTransformer(
+            n_quantiles=min(1000, len(context)), output_distribution="normal", subsample=None
+        )
+    else:
+        scaler = StandardScaler()
+    return Split(
+        context=scaler.fit_transform(context),
+        labels=dataset.labels[context_rows],
+        queries=scaler.transform(queries),
+        query_labels=dataset.labels[query_rows],
+        classes=dataset.classes,
+    )
+
+
+def _choose_rows(
+    dataset: Dataset, design: SplitDesign, rng: np.random.Generator
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    labels = dataset.labels
+    context_size = min(int(design.context_share * len(labels)), design.max_context_rows)
+    query_size = min(len(labels) - context_size, design.max_query_rows)
+    counts = np.bincount(labels, minlength=2)
+    if counts.min() >= 2 and min(context_size, query_size) >= len(counts):
+        for _ in range(MAX_ATTEMPTS):
+            context, queries = train_test_split(
+                np.arange(len(labels)),
+                train_size=context_size,
+                test_size=query_size,
+                stratify=labels if design.stratified else None,
+                random_state=int(rng.integers(2**32)),
+            )
+            if all(len(np.unique(labels[side])) == len(counts) for side in (context, queries)):
+                return context, queries
+    raise TabsymError(
+        f"Cannot split {dataset.name} into {context_size} context rows and {query_size} queries "
+        f"with every class on both sides: its classes have {counts.tolist()} complete rows. "
+        "Allow more rows in the study's `split`, or leave the task out."
+    )

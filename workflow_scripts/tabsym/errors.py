@@ -1,0 +1,17 @@
+"""The error that users are meant to read."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class TabsymError(ValueError):
+    """A problem that the user can fix. The message names the cause and the remedy."""
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[str]) -> TabsymError:
+    """An error for a mistyped name that suggests the nearest valid one."""
+    choices = {choice.lower(): choice for choice in valid}
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0)
+    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
+    listed = ", ".join(choices.values()) or "none"
+    return TabsymError(f"Unknown {kind} {name!r}.{hint} Choices: {listed}.")

@@ -1,0 +1,1 @@
+"""From cells to predictions, scores and timings."""

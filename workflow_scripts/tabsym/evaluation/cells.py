@@ -1,0 +1,104 @@
+"""The evaluator: standardise, apply the symmetry, fit, predict and map back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from tabsym.data.splits import Split, make_split
+from tabsym.data.store import Dataset
+from tabsym.errors import TabsymError
+from tabsym.evaluation.protocols import PROTOCOLS, Cell
+from tabsym.models.base import Average
+from tabsym.models.orbit import OrbitAverage
+from tabsym.progress import with_progress
+from tabsym.settings.schema import SplitDesign
+from tabsym.symmetries import Shape, Table, element_of_draw
+
+
+class _Fit(NamedTuple):
+    """All that a cell's predictions depend on. Draw 0 is the same fit under several protocols."""
+
+    split: int
+    symmetry: str
+    seed: int
+    table_draw: int
+    member_draw: int
+    fit_draw: int
+    averages_orbit: bool
+
+    @classmethod
+    def of(cls, cell: Cell) -> "_Fit":
+        protocol = PROTOCOLS[cell.protocol]
+        return cls(
+            split=cell.split,
+            symmetry=cell.symmetry,
+            seed=cell.seed,
+            table_draw=cell.draw if protocol.transforms_table else 0,
+            member_draw=cell.draw if protocol.resamples_members else 0,
+            fit_draw=cell.draw if protocol.reseeds_fit else 0,
+            averages_orbit=protocol.averages_orbit,
+        )
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """Runs cells of one model on one task. A cell's result does not depend on the others."""
+
+    model: Any
+    dataset: Dataset
+    task_key: int
+    design: SplitDesign
+    # An average is also recorded after each of these numbers of members.
+    members: Sequence[int] = (1,)
+    member_seed: int = 0
+
+    def predict(self, cells: Sequence[Cell], label: str) -> pd.DataFrame:
+        """One row per cell and number of members, with the flattened probabilities and labels."""
+
+        @lru_cache(maxsize=1)
+        def split_number(number: int) -> Split:
+            return make_split(self.dataset, self.design, self.task_key, number)
+
+        done: dict[_Fit, dict[int, Table]] = {}
+        rows = []
+        for cell in with_progress(cells, label):
+            fit, split = _Fit.of(cell), split_number(cell.split)
+            if fit not in done:
+                done[fit] = self._run(fit, split)
+            for members, probabilities in done[fit].items():
+                if not np.isfinite(probabilities).all():
+                    raise TabsymError(f"{label}: the predictions are not finite for {cell}.")
+                labels = split.query_labels.astype(np.int16)
+                rows.append((*cell, members, probabilities.ravel(), labels))
+        return pd.DataFrame(rows, columns=[*Cell._fields, "members", "probabilities", "labels"])
+
+    def _run(self, fit: _Fit, split: Split) -> dict[int, Table]:
+        shape = Shape(len(split.context), split.context.shape[1], split.classes)
+        element = element_of_draw(fit.symmetry, shape, self.task_key, fit.table_draw)
+        model = self._seeded_model(fit)
+        model.fit(*element.context(split.context, split.labels))
+        if not isinstance(model, Average):
+            return {1: element.predict(model.predict_proba, split.queries).astype(np.float32)}
+        stages = element.predict(
+            lambda queries: np.stack(list(model.staged_predict_proba(queries))), split.queries
+        )
+        kept = sorted({min(members, len(stages)) for members in self.members} | {len(stages)})
+        return {members: stages[members - 1].astype(np.float32) for members in kept}
+
+    def _seeded_model(self, fit: _Fit) -> Any:
+        model = clone(self.model)
+        if fit.averages_orbit:
+            model = OrbitAverage(model, fit.symmetry, max(self.members))
+        # The rotation paper's seed sequence, in its order.
+        member_seed = (self.member_seed, self.task_key, fit.member_draw, fit.seed)
+        entropy = np.random.SeedSequence([self.task_key, fit.fit_draw, fit.seed])
+        fit_seed = int(entropy.generate_state(1)[0]) % 2**31
+        for part in (model, *model.get_params().values()):
+            if hasattr(part, "random_state"):
+                part.random_state = member_seed if isinstance(part, Average) else fit_seed
+        return model

@@ -1,0 +1,32 @@
+"""Cells, and what each protocol lets the draw change."""
+
+from typing import NamedTuple
+
+
+class Cell(NamedTuple):
+    """One fit and prediction of a model on a task."""
+
+    split: int
+    symmetry: str
+    protocol: str
+    draw: int
+    seed: int
+
+
+class Protocol(NamedTuple):
+    transforms_table: bool
+    resamples_members: bool
+    reseeds_fit: bool = False
+    averages_orbit: bool = False
+
+
+PROTOCOLS = {
+    # The rotation paper's: each rotation comes with new sub-contexts.
+    "coupled": Protocol(transforms_table=True, resamples_members=True),
+    # Its two controls: rotation alone, and chance alone.
+    "fixed_subcontext": Protocol(transforms_table=True, resamples_members=False),
+    "zero_rotation": Protocol(transforms_table=False, resamples_members=True, reseeds_fit=True),
+    # The state-space paper's: one pass, and repeated context permutations.
+    "single_pass": Protocol(transforms_table=True, resamples_members=False),
+    "rcp": Protocol(transforms_table=True, resamples_members=True, averages_orbit=True),
+}

@@ -1,0 +1,1 @@
+"""The scikit-learn faces of our networks, the wrappers and the registry."""

@@ -1,0 +1,137 @@
+"""Networks that are trained on the table itself and stop early on a part of it."""
+
+from abc import abstractmethod
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tabsym.models.base import Classifier
+from tabsym.networks.loading import best_device, seeded
+from tabsym.networks.per_task import MLP, RowAffineTransformer
+from tabsym.settings.recipes import Trainer
+from tabsym.symmetries import Codes, Table
+from tabsym.training.trainer import train
+
+# On a small table one pass is a step or two, too few for patience to mean anything.
+MIN_STEPS_PER_EPOCH = 4
+PREDICTION_ROWS = 4096
+WEIGHT_DECAY = 0.01
+
+
+class PerTaskClassifier(Classifier):
+    """Scales nothing, so that a rotated table reaches the first layer as it is."""
+
+    @abstractmethod
+    def _network(self, features: int, classes: int) -> nn.Module: ...
+
+    def _fit(self, context: Table, labels: Codes) -> None:
+        rng = np.random.default_rng(self.random_state)
+        fitting, validation = _hold_out(labels, self.validation_share, rng)
+        seed, device = int(rng.integers(2**63)), best_device()
+        with seeded(seed):
+            network = self._network(context.shape[1], len(self.classes_)).to(device)
+        rows = torch.tensor(np.ascontiguousarray(context), dtype=torch.float32, device=device)
+        targets = torch.tensor(labels, device=device)
+        batches = -(-len(fitting) // self.batch_size)
+
+        def loss(chosen: Codes) -> Tensor:
+            return functional.cross_entropy(network(rows[chosen]), targets[chosen])
+
+        @lru_cache(maxsize=1)
+        def batches_of_pass(number: int) -> list[Codes]:
+            shuffled = np.random.default_rng([seed, number]).permutation(fitting)
+            return np.array_split(shuffled, batches)
+
+        epoch = max(batches, MIN_STEPS_PER_EPOCH)
+        settings = Trainer(
+            steps=self.max_epochs * epoch,
+            batch_size=self.batch_size,
+            optimiser="adamw",
+            learning_rate=self.learning_rate,
+            weight_decay=WEIGHT_DECAY,
+            evaluate_every=epoch,
+            select="held_out_loss",
+            patience=self.patience,
+        )
+        self.history_ = train(
+            network,
+            settings,
+            loss_of_batch=lambda index: loss(batches_of_pass(index // batches)[index % batches]),
+            validate=lambda: {"held_out_loss": loss(validation).item()},
+        )
+        self.network_ = network
+
+    @torch.no_grad()
+    def _predict_proba(self, queries: Table) -> Table:
+        device = next(self.network_.parameters()).device
+        rows = torch.tensor(np.ascontiguousarray(queries), dtype=torch.float32, device=device)
+        logits = torch.cat([self.network_(part) for part in rows.split(PREDICTION_ROWS)])
+        return logits.double().softmax(dim=-1).cpu().numpy()
+
+
+class MLPClassifier(PerTaskClassifier):
+    def __init__(
+        self,
+        *,
+        width: int,
+        layers: int,
+        learning_rate: float,
+        batch_size: int,
+        max_epochs: int,
+        patience: int,
+        validation_share: float,
+        random_state: int | None = 0,
+    ) -> None:
+        self.width, self.layers = width, layers
+        self.learning_rate, self.batch_size = learning_rate, batch_size
+        self.max_epochs, self.patience = max_epochs, patience
+        self.validation_share, self.random_state = validation_share, random_state
+
+    def _network(self, features: int, classes: int) -> nn.Module:
+        return MLP(features, classes, width=self.width, layers=self.layers)
+
+
+class RowAffineClassifier(PerTaskClassifier):
+    # scikit-learn finds parameters by reading this signature, so it repeats the shared ones.
+    def __init__(
+        self,
+        *,
+        tokens: int,
+        heads: int,
+        width: int,
+        layers: int,
+        learning_rate: float,
+        batch_size: int,
+        max_epochs: int,
+        patience: int,
+        validation_share: float,
+        random_state: int | None = 0,
+    ) -> None:
+        self.tokens, self.heads, self.width, self.layers = tokens, heads, width, layers
+        self.learning_rate, self.batch_size = learning_rate, batch_size
+        self.max_epochs, self.patience = max_epochs, patience
+        self.validation_share, self.random_state = validation_share, random_state
+
+    def _network(self, features: int, classes: int) -> nn.Module:
+        return RowAffineTransformer(
+            features,
+            classes,
+            tokens=self.tokens,
+            width=self.width,
+            heads=self.heads,
+            layers=self.layers,
+        )
+
+
+def _hold_out(labels: Codes, share: float, rng: np.random.Generator) -> tuple[Codes, Codes]:
+    """Rows to fit and rows to validate on, stratified. Every class keeps a row to fit."""
+    held = []
+    for code in range(labels.max() + 1):
+        rows = rng.permutation(np.flatnonzero(labels == code))
+        held.append(rows[: min(int(np.ceil(share * len(rows))), len(rows) - 1)])
+    validation = np.concatenate(held)
+    fitting = np.setdiff1d(np.arange(len(labels)), validation)
+    return fitting, validation if len(validation) else fitting

@@ -1,0 +1,129 @@
+"""Pretrained PFNs as estimators: `fit` only takes in the context."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tabsym.errors import TabsymError, unknown_name
+from tabsym.models.base import Classifier
+from tabsym.networks.column_pfn import ColumnPFN
+from tabsym.networks.loading import PFN, best_device, load_network
+from tabsym.networks.row_pfn import RowPFN
+from tabsym.symmetries import Codes, Table
+
+READOUTS = ("joint", "isolated")
+# Sub-contexts and queries are taken in groups of about this size, which stay in the cache.
+COLUMN_TOKENS_PER_GROUP = 2048
+QUERIES_PER_GROUP = 128
+
+Network = TypeVar("Network", ColumnPFN, RowPFN)
+
+
+class ColumnPFNClassifier(Classifier):
+    """Two classes and any number of features. It scales nothing: give it standardised columns."""
+
+    def __init__(self, *, checkpoint: str | Path) -> None:
+        self.checkpoint = checkpoint
+
+    def _fit(self, context: Table, labels: Codes) -> None:
+        self._check_limits(classes=(len(self.classes_), 2))
+        self.network_ = _network_from(self.checkpoint, ColumnPFN)
+        self.context_, self.labels_ = _tensor(context).float(), _tensor(labels)
+
+    def _predict_proba(self, queries: Table) -> Table:
+        logits = self.network_(self.context_[None], self.labels_[None], _tensor(queries).float())
+        return _probabilities(logits[0])
+
+    def predict_proba_of_subsets(self, queries: Table, subsets: Sequence[Codes]) -> Table:
+        """(subsets, queries, 2): what a fit to each subset of the context's rows would predict."""
+        network = self.network_
+        group = max(1, COLUMN_TOKENS_PER_GROUP // self.n_features_in_)
+        coefficients = torch.cat(
+            [network.coefficients(part) for part in self._column_tokens(subsets).split(group)]
+        )
+        # Side by side, one product with the shared expansion serves every subset.
+        side_by_side = coefficients.transpose(0, 1).flatten(1)
+        logits = [
+            network.logits((network.expand(part) @ side_by_side).unflatten(1, (len(subsets), -1)))
+            for part in _tensor(self._checked(queries)).float().split(QUERIES_PER_GROUP)
+        ]
+        return _probabilities(torch.cat(logits).transpose(0, 1))
+
+    def _column_tokens(self, subsets: Sequence[Codes]) -> Tensor:
+        members_by_size = defaultdict(list)
+        for member, rows in enumerate(subsets):
+            members_by_size[len(rows)].append(member)
+        tokens: dict[int, Tensor] = {}
+        for members in members_by_size.values():
+            stacked = _tensor(np.stack([subsets[member] for member in members]))
+            encoded = self.network_.encoder(self.context_[stacked], self.labels_[stacked])
+            tokens.update(zip(members, encoded, strict=True))
+        return torch.stack([tokens[member] for member in range(len(subsets))])
+
+
+class RowPFNClassifier(Classifier):
+    """A Transformer, Mamba, Mamba-2 or Hydra PFN, as the checkpoint has it.
+
+    With the `"joint"` read-out, the published one, context and queries pass as one sequence, so a
+    state-space model's prediction depends on the other queries. With `"isolated"`, `fit` scans the
+    context once and each query only reads the result.
+    """
+
+    def __init__(
+        self, *, checkpoint: str | Path, readout: Literal["joint", "isolated"] = "joint"
+    ) -> None:
+        self.checkpoint = checkpoint
+        self.readout = readout
+
+    def _fit(self, context: Table, labels: Codes) -> None:
+        if self.readout not in READOUTS:
+            raise unknown_name("readout", self.readout, READOUTS)
+        self.network_ = _network_from(self.checkpoint, RowPFN)
+        limits = self.network_.settings
+        self._check_limits(
+            features=(context.shape[1], limits.max_features),
+            classes=(len(self.classes_), limits.max_classes),
+        )
+        given = (_tensor(context)[None], _tensor(labels)[None])
+        self.memory_ = self.network_.remember(*given) if self.readout == "isolated" else None
+        self.context_ = given if self.memory_ is None else ()
+
+    def _predict_proba(self, queries: Table) -> Table:
+        rows = _tensor(queries)[None]
+        if self.memory_ is None:
+            logits = self.network_(*self.context_, rows)
+        else:
+            logits = self.network_.read(self.memory_, rows)
+        return _probabilities(logits[0, :, : len(self.classes_)])
+
+
+def _network_from(checkpoint: str | Path, kind: type[Network]) -> Network:
+    path = Path(checkpoint).resolve()
+    if not path.is_file():
+        raise TabsymError(f"There is no checkpoint at {checkpoint}. Give a .safetensors file.")
+    network = _shared_network(path, path.stat().st_mtime_ns)
+    if not isinstance(network, kind):
+        raise TabsymError(
+            f"{checkpoint} holds a {type(network).__name__}, but this model needs a {kind.__name__}."
+        )
+    return network
+
+
+@lru_cache(maxsize=4)
+def _shared_network(path: Path, _modified: int) -> PFN:
+    """The members of an average, and the cells of a job, all read the same frozen weights."""
+    return load_network(path, best_device())
+
+
+def _tensor(array: Table | Codes) -> Tensor:
+    return torch.tensor(np.ascontiguousarray(array), device=best_device())
+
+
+def _probabilities(logits: Tensor) -> Table:
+    return logits.double().softmax(dim=-1).cpu().numpy()

@@ -1,0 +1,82 @@
+"""From a model's name or definition to an estimator. Importing this loads no model's library."""
+
+import pkgutil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tabsym.errors import TabsymError, unknown_name
+from tabsym.networks.checkpoints import published_checkpoint
+from tabsym.settings.loading import load_settings
+from tabsym.settings.models import ModelDefinition, Pretrained
+
+TABPFN_FILE = "tabpfn-v2-classifier.ckpt"
+
+
+class Kind(NamedTuple):
+    estimator: str
+    # Raise this when the kind's predictions or its pretraining change, so that results are redone.
+    revision: int
+    uses_torch: bool = True
+
+
+KINDS = {
+    "logistic": Kind("tabsym.models.baselines:LogisticClassifier", 1, uses_torch=False),
+    "xgboost": Kind("tabsym.models.baselines:XGBoostClassifier", 1, uses_torch=False),
+    "mlp": Kind("tabsym.models.per_task:MLPClassifier", 1),
+    "ft_row_affine": Kind("tabsym.models.per_task:RowAffineClassifier", 1),
+    "tabpfn_v2": Kind("tabsym.models.tabpfn_v2:TabPFNv2Classifier", 1),
+    "column_pfn": Kind("tabsym.models.pfn:ColumnPFNClassifier", 1),
+    "row_pfn": Kind("tabsym.models.pfn:RowPFNClassifier", 1),
+}
+
+
+def make_model(name: str, **parameters: Any) -> Any:
+    """The model `name` of config.yaml, as an unfitted scikit-learn classifier.
+
+    `parameters` replace its settings, as in `make_model("xgboost", trees=300)`. A pretrained model
+    uses the package's checkpoint unless `checkpoint` gives the path of another.
+    """
+    definitions = load_settings({"preset": "standard"}).definitions
+    if name not in definitions:
+        raise unknown_name("model", name, definitions)
+    definition = definitions[name]
+    weights = None
+    if isinstance(definition, Pretrained):
+        weights = published_checkpoint(definition.recipe)
+        if "checkpoint" not in parameters and not weights.exists():
+            raise TabsymError(
+                f"The package has no checkpoint of {name}. `./run --config models={name}` trains "
+                "one under results/<preset>/checkpoints; pass its path as `checkpoint`."
+            )
+    model = build_model(definition, weights)
+    inner = model.model if definition.subcontexts else model
+    for key, value in parameters.items():
+        owner = inner if key in inner.get_params() else model
+        if key not in owner.get_params():
+            valid = inner.get_params() | model.get_params(deep=False)
+            raise unknown_name(f"parameter of {name}", key, valid)
+        owner.set_params(**{key: value})
+    return model
+
+
+def build_model(definition: ModelDefinition, weights: Path | None) -> Any:
+    """`weights` is the file that a pretrained model reads."""
+    arguments = definition.model_dump(exclude={"kind", "subcontexts", "recipe"})
+    if weights is not None:
+        arguments["checkpoint" if isinstance(definition, Pretrained) else "weights"] = weights
+    model = pkgutil.resolve_name(KINDS[definition.kind].estimator)(**arguments)
+    if definition.subcontexts is None:
+        return model
+    from tabsym.models.subcontexts import SubcontextAverage
+
+    return SubcontextAverage(model, **definition.subcontexts.model_dump())
+
+
+def existing_tabpfn_weights(path: Path) -> Path:
+    path = path.expanduser()
+    if not path.is_file():
+        raise TabsymError(
+            f"The weights of tabpfn_v2 are not at {path}. Give the path of {TABPFN_FILE}, or leave "
+            "the model out with --config skip_models=tabpfn_v2."
+        )
+    return path

@@ -1,0 +1,47 @@
+"""Checkpoint files: safetensors with a provenance header. Reading the header needs no torch."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from tabsym.errors import TabsymError
+from tabsym.files import write_bytes
+from tabsym.provenance import HEADER_KEY, PACKAGE, Header, decode_header, encode_header
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def published_checkpoint(name: str) -> Path:
+    return PACKAGE / "weights" / f"{name}.safetensors"
+
+
+def save_checkpoint(arrays: Mapping[str, NDArray[Any]], path: Path, details: Header) -> None:
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    write_bytes(path, save(contiguous, metadata={HEADER_KEY: encode_header(details)}))
+
+
+def load_checkpoint(path: Path) -> tuple[Arrays, Header]:
+    with _opened(path) as (file, header):
+        return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
+
+
+def load_header(path: Path) -> Header:
+    with _opened(path) as (_, header):
+        return header
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, Header]]:
+    try:
+        with safe_open(path, framework="numpy") as file:
+            yield file, decode_header((file.metadata() or {}).get(HEADER_KEY), path)
+    except (OSError, SafetensorError) as error:
+        raise TabsymError(
+            f"Cannot read the checkpoint {path}: {error}. If it is damaged, delete it and run again."
+        ) from error

@@ -1,0 +1,58 @@
+"""The projection and short convolution with which every state-space mixer begins.
+
+Shapes: B batch, L length, Q queries, D width, C channels.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tabsym.networks.blocks import span_rows
+from tabsym.networks.depthwise import depthwise
+
+
+class ProjectedConvolution(nn.Module):
+    """SiLU of a depthwise convolution, over `before` earlier and `after` later projected rows."""
+
+    def __init__(self, width: int, channels: int, *, before: int, after: int) -> None:
+        super().__init__()
+        self.before, self.after = before, after
+        # With no bias, padding the tokens with zeros is the same as padding their projections.
+        self.projection = nn.Linear(width, channels, bias=False)
+        taps = before + 1 + after
+        self.taps = nn.Parameter(torch.empty(channels, taps).uniform_(-1, 1) / taps**0.5)
+        self.bias = nn.Parameter(torch.zeros(channels))
+
+    def windows(self, tokens: Tensor) -> list[tuple[Tensor, Tensor]]:
+        """Each span of `tokens`, and that span with the neighbouring rows that `forward` needs."""
+        rows, margin = span_rows(tokens), self.before + self.after
+        padded = functional.pad(tokens, (0, 0, self.before, self.after))
+        return [
+            (tokens[:, start : start + rows], padded[:, start : start + rows + margin])
+            for start in range(0, tokens.shape[1], rows)
+        ]
+
+    def forward(self, window: Tensor) -> Tensor:
+        """(B, before + L + after, D) to (B, L, C)."""
+        return functional.silu(self._convolve(window))
+
+    def tail(self, tokens: Tensor) -> Tensor:
+        """The last rows of a context: all that `beside` needs of it."""
+        rows = self.before + 1
+        return functional.pad(tokens[:, -rows:], (0, 0, rows, 0))[:, -rows:]
+
+    def beside(self, tail: Tensor, queries: Tensor, *, lag: int = 0) -> Tensor:
+        """The output (B, Q, C), `lag` rows before each query, if it alone followed the context."""
+        alone = functional.pad(tail, (0, 0, 0, 1 + self.after))
+        window = alone[:, 1 - lag : alone.shape[1] - lag]
+        own_share = self.projection(queries) * self.taps[:, self.before + lag]
+        return functional.silu(self._convolve(window) + own_share)
+
+    @torch.no_grad()
+    def start_as_shift(self, channels: slice, offset: int) -> None:
+        """Make `channels` copy the row that lies `offset` rows later."""
+        self.taps[channels] = 0
+        self.taps[channels, self.before + offset] = 1
+
+    def _convolve(self, window: Tensor) -> Tensor:
+        return depthwise(self.projection(window), self.taps, self.bias)

@@ -1,0 +1,60 @@
+"""Building networks, filling them from checkpoints, and choosing where they run."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from tabsym.networks.checkpoints import Arrays, load_checkpoint
+from tabsym.networks.column_pfn import ColumnPFN
+from tabsym.networks.row_pfn import RowPFN
+from tabsym.settings.recipes import ColumnNetwork, Recipe, RowNetwork
+
+PFN = ColumnPFN | RowPFN
+
+
+def build_network(settings: ColumnNetwork | RowNetwork, seed: int) -> PFN:
+    with seeded(seed):
+        return ColumnPFN(settings) if isinstance(settings, ColumnNetwork) else RowPFN(settings)
+
+
+def load_network(path: Path, device: torch.device) -> PFN:
+    arrays, header = load_checkpoint(path)
+    network = build_network(Recipe.model_validate(header["recipe"]).network, seed=0)
+    network.load_state_dict(to_tensors(arrays))
+    return network.to(device).eval().requires_grad_(False)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed the initialisation of modules, and leave the caller's random state as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def device_name(device: torch.device) -> str:
+    return f"cuda ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "cpu"
+
+
+def describe_backend(network: ColumnNetwork | RowNetwork | None, device: torch.device) -> str:
+    """The device and, for a state-space model, whose scans run there."""
+    if isinstance(network, RowNetwork) and network.mixer != "attention":
+        from tabsym.networks.scans import describe_scans
+
+        return f"{device_name(device)} with {describe_scans(device)}"
+    return device_name(device)
+
+
+def to_arrays(tensors: Mapping[str, Tensor]) -> Arrays:
+    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+
+
+def to_tensors(arrays: Arrays) -> dict[str, Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}

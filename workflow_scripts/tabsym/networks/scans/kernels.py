@@ -1,0 +1,153 @@
+"""The recurrences, compiled. Each call handles the units `first` to `last`, so threads can share.
+
+Channels come in multiples of LANES, and every array is C-contiguous.
+
+Shapes: B batch, L length, H heads, P channels, N state size.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from tabsym.networks.scans.lanes import LANES, exp, load, splat, store, total, zeros_like
+
+Array = NDArray[np.floating[Any]]
+
+
+@njit(nogil=True, cache=True)
+def decayed_outer_products(
+    first: int,
+    last: int,
+    reads: Array,  # (B, L, H or 1, N)
+    writes: Array,  # (B, L, H or 1, N)
+    values: Array,  # (B, L, H or 1, P)
+    decays: Array,  # (B, L, H)
+    states: Array,  # (B, H, N, P), advanced in place
+    outputs: Array,  # (B, L, H, P)
+    reverse: bool,
+) -> None:
+    """S = decay * S + outer(write, value), and output = read @ S. A unit is one head of a task."""
+    length, heads, channels = outputs.shape[1:]
+    for unit in range(first, last):
+        task, head = divmod(unit, heads)
+        read_head, write_head = head % reads.shape[2], head % writes.shape[2]
+        value_head = head % values.shape[2]
+        for lane in range(0, channels, LANES):
+            state = _aligned(states[task, head, :, lane : lane + LANES])
+            for position in range(length):
+                t = length - 1 - position if reverse else position
+                decay = splat(decays[task, t, head])
+                value = load(values, (task, t, value_head, lane))
+                output = zeros_like(value)
+                for n in range(len(state)):
+                    row = splat(writes[task, t, write_head, n]) * value + decay * load(
+                        state, (n, 0)
+                    )
+                    store(state, (n, 0), row)
+                    output += splat(reads[task, t, read_head, n]) * row
+                store(outputs, (task, t, head, lane), output)
+            _copy(state, states[task, head, :, lane : lane + LANES])
+
+
+@njit(nogil=True, cache=True)
+def selective_forward(
+    first: int,
+    last: int,
+    inputs: Array,  # (B, L, P)
+    steps: Array,  # (B, L, P)
+    rates: Array,  # (N, P)
+    writes: Array,  # (B, L, N)
+    reads: Array,  # (B, L, N)
+    states: Array,  # (B, N, P), advanced in place
+    outputs: Array,  # (B, L, P)
+) -> None:
+    """Mamba-1, where each entry of the state has its own decay. A unit is LANES channels."""
+    length, channels = inputs.shape[1:]
+    for unit in range(first, last):
+        task, lane = divmod(unit * LANES, channels)
+        state = _aligned(states[task, :, lane : lane + LANES])
+        rate = _aligned(rates[:, lane : lane + LANES])
+        for t in range(length):
+            step = load(steps, (task, t, lane))
+            value = step * load(inputs, (task, t, lane))
+            output = zeros_like(value)
+            for n in range(len(state)):
+                decay = exp(step * load(rate, (n, 0)))
+                row = splat(writes[task, t, n]) * value + decay * load(state, (n, 0))
+                store(state, (n, 0), row)
+                output += splat(reads[task, t, n]) * row
+            store(outputs, (task, t, lane), output)
+        _copy(state, states[task, :, lane : lane + LANES])
+
+
+@njit(nogil=True, cache=True)
+def selective_backward(
+    first: int,
+    last: int,
+    forward: tuple[Array, Array, Array, Array, Array, Array],
+    gradients: tuple[Array, Array, Array, Array, Array, Array],
+    d_outputs: Array,
+) -> None:
+    """Add up the gradients of `selective_forward`'s six inputs. A unit is one task.
+
+    The gradient of the rates is kept per task, (B, N, P). That of the states comes in as the final
+    state's and leaves as the initial state's.
+    """
+    inputs, steps, rates, writes, reads, states = forward
+    d_inputs, d_steps, d_rates, d_writes, d_reads, d_states = gradients
+    length, channels = inputs.shape[1:]
+    size = len(rates)
+    history = _aligned(np.zeros(((length + 1) * size, LANES), inputs.dtype))
+    for unit in range(first * channels // LANES, last * channels // LANES):
+        task, lane = divmod(unit * LANES, channels)
+        rate = _aligned(rates[:, lane : lane + LANES])
+
+        # 1. Run forward again and keep every state.
+        _copy(states[task, :, lane : lane + LANES], history)
+        for t in range(length):
+            step = load(steps, (task, t, lane))
+            value = step * load(inputs, (task, t, lane))
+            d_output = load(d_outputs, (task, t, lane))
+            for n in range(size):
+                kept = exp(step * load(rate, (n, 0))) * load(history, (t * size + n, 0))
+                row = splat(writes[task, t, n]) * value + kept
+                store(history, ((t + 1) * size + n, 0), row)
+                d_reads[task, t, n] += total(d_output * row)
+
+        # 2. Carry the state's gradient back.
+        for t in range(length - 1, -1, -1):
+            step, given = load(steps, (task, t, lane)), load(inputs, (task, t, lane))
+            d_output = load(d_outputs, (task, t, lane))
+            d_value, d_step = zeros_like(step), zeros_like(step)
+            for n in range(size):
+                entry = (task, n, lane)
+                d_row = load(d_states, entry) + splat(reads[task, t, n]) * d_output
+                d_writes[task, t, n] += total(d_row * (step * given))
+                d_value += splat(writes[task, t, n]) * d_row
+                d_previous = d_row * exp(step * load(rate, (n, 0)))
+                store(d_states, entry, d_previous)
+                d_exponent = d_previous * load(history, (t * size + n, 0))
+                d_step += d_exponent * load(rate, (n, 0))
+                store(d_rates, entry, load(d_rates, entry) + d_exponent * step)
+            store(d_inputs, (task, t, lane), d_value * step)
+            store(d_steps, (task, t, lane), d_step + d_value * given)
+
+
+@njit(nogil=True, cache=True)
+def _aligned(rows: Array) -> Array:
+    """A contiguous copy on a cache-line boundary, so that no vector straddles two lines."""
+    room = np.empty(rows.size + 64, rows.dtype)
+    start = (-np.int64(room.ctypes.data) % 64) // room.itemsize
+    copy = room[start : start + rows.size].reshape(rows.shape)
+    _copy(rows, copy)
+    return copy
+
+
+@njit(nogil=True, cache=True)
+def _copy(source: Array, target: Array) -> None:
+    """Slice assignment, which takes numba seconds to compile."""
+    for row in range(len(source)):
+        for lane in range(LANES):
+            target[row, lane] = source[row, lane]

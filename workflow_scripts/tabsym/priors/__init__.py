@@ -1,0 +1,1 @@
+"""Generators of synthetic tasks to pretrain on."""

@@ -1,0 +1,68 @@
+"""The header that every stored table and checkpoint carries."""
+
+import json
+import platform
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from tabsym.errors import TabsymError
+from tabsym.files import checksum, digest
+
+FORMAT_VERSION = 1
+HEADER_KEY = "tabsym"
+PACKAGE = Path(__file__).parent
+LIBRARIES = (
+    "tabsym",
+    "numpy",
+    "scipy",
+    "pandas",
+    "scikit-learn",
+    "statsmodels",
+    "torch",
+    "numba",
+    "xgboost",
+    "xgboost-cpu",
+    "openml",
+    "tabpfn",
+    "mamba-ssm",
+)
+
+Header = dict[str, Any]
+
+
+def encode_header(details: Header) -> str:
+    """`details` with the format version and the versions of the code that is running."""
+    return json.dumps(
+        {"format_version": FORMAT_VERSION, "code": code_digest(), "versions": _versions()} | details
+    )
+
+
+def decode_header(text: str | bytes | None, path: Path) -> Header:
+    if text is None:
+        raise TabsymError(f"{path} was not written by tabsym: it has no {HEADER_KEY!r} header.")
+    header: Header = json.loads(text)
+    if header["format_version"] > FORMAT_VERSION:
+        raise TabsymError(
+            f"{path} has format version {header['format_version']}, and this tabsym reads up to "
+            f"{FORMAT_VERSION}. Upgrade tabsym."
+        )
+    return header
+
+
+@cache
+def code_digest() -> str:
+    """Identifies the package's source, with or without a git checkout around it."""
+    return digest([checksum(source) for source in sorted(PACKAGE.rglob("*.py"))])
+
+
+@cache
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for library in LIBRARIES:
+        try:
+            versions[library] = metadata.version(library)
+        except metadata.PackageNotFoundError:
+            continue
+    return versions

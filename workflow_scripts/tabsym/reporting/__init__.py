@@ -1,0 +1,1 @@
+"""Figures, typeset tables and findings, made from tables alone."""

@@ -1,0 +1,49 @@
+"""Laying out findings for a terminal."""
+
+import textwrap
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tabsym.analysis.statistics import ALPHA
+
+LINE_WIDTH = 100
+
+
+def section(title: str, table: pd.DataFrame, sentences: Iterable[str]) -> str:
+    bullets = [
+        textwrap.fill(sentence, LINE_WIDTH, initial_indent="- ", subsequent_indent="  ")
+        for sentence in sentences
+    ]
+    return "\n".join([title, "", _plain_table(table), "", *bullets, ""])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def describe_tests(tests: pd.DataFrame) -> list[str]:
+    if tests.empty:
+        return []
+    if not tests.can_reject.any():
+        return [
+            f"With {counted(tests.tasks.max(), 'task')} and {counted(len(tests), 'contrast')}, no "
+            f"Wilcoxon test can reach p < {ALPHA} after Holm's correction: too few tasks to conclude."
+        ]
+    return [
+        f"{test.contrast}: the first is larger on {test.first_larger} of {test.tasks} tasks, "
+        f"Holm p = {test.p_holm:.2g} ({'significant' if test.significant else 'not significant'})."
+        for test in tests.itertuples()
+    ]
+
+
+def _plain_table(table: pd.DataFrame) -> str:
+    """A heading's lines become rows of the header."""
+    headings = [str(name).split("\n") for name in table.columns]
+    depth = max(map(len, headings))
+    header = zip(*([""] * (depth - len(lines)) + lines for lines in headings), strict=True)
+    rows = [["", *row] for row in header] + [[name, *row] for name, row in table.iterrows()]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return "\n".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows
+    )

@@ -1,0 +1,205 @@
+"""The state-space study's figures."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from tabsym.analysis.sequence import BASELINE, means_by_task
+from tabsym.analysis.statistics import Tables
+from tabsym.reporting.curves import draw_curve
+from tabsym.reporting.style import (
+    GREY,
+    WIDTH,
+    add_legend,
+    count_axis,
+    drawn_as,
+    look,
+    not_run,
+    panels,
+)
+
+METRIC_LABELS = {"auroc": "AUC (one-vs-one)", "accuracy": "Accuracy"}
+RCP_LABEL = "Context permutations averaged"
+RCP_MODEL = "one of sequence.rcp_models"
+SMALLEST_KL = 1e-12  # a logarithmic axis has no zero
+
+
+def timing(tables: Tables) -> Figure:
+    """The paper's Figure 2, with memory beside it."""
+    speed = tables["speed"].query("status != 'skipped'")
+    if not (speed.status == "ok").any():
+        return not_run("a sequence model that was timed")
+    figure, (time, memory) = panels(2, 3.1)
+    for model, sizes in speed.groupby("model", sort=False):
+        done, colour = sizes[sizes.status == "ok"], look(model).colour
+        low, high = done.seconds - done.seconds_sem, done.seconds + done.seconds_sem
+        time.fill_between(done.rows, low, high, color=colour, alpha=0.2, lw=0)
+        for panel, value in ((time, "seconds"), (memory, "peak_mb")):
+            panel.plot(done.rows, done[value], ms=3, **drawn_as(model))
+            if 0 < len(done) < len(sizes):
+                panel.plot(sizes.rows.iloc[-1], done[value].iloc[-1], "x", color=colour, ms=6)
+    time.set(yscale="log", ylabel="Seconds per pass: mean and standard error")
+    memory.set(yscale="log", ylabel="Peak memory (MiB)")
+    for panel in (time, memory):
+        panel.set_xscale("log", base=2)
+        panel.set_xlabel(f"Context rows, on {speed.device.iloc[0]}")
+        panel.grid(visible=True)
+    failed = Line2D([], [], color=GREY, marker="x", ls="", label="Over the time or memory cap")
+    add_legend(figure, speed.model.unique(), *([failed] if (speed.status != "ok").any() else []))
+    return figure
+
+
+def differences(tables: Tables) -> Figure:
+    """The paper's Figure 3."""
+    summary = tables["summary"]
+    models = [model for model in summary.model.unique() if model != BASELINE]
+    if not models or summary.difference.isna().all():
+        return not_run(f"{BASELINE} and another model")
+    figure, axes = panels(2, 1.1 + 0.36 * len(models), share_y=True)
+    for panel, (metric, label) in zip(axes, METRIC_LABELS.items(), strict=True):
+        by_task = means_by_task(summary, metric, "difference")
+        for position, model in enumerate(models):
+            _box_with_points(panel, by_task[model], position, model, 0.6, horizontal=True)
+        panel.axvline(0, color=look(BASELINE).colour, lw=0.7)
+        panel.set_yticks(range(len(models)), [look(model).label for model in models])
+        panel.set(ylim=(len(models) - 0.5, -0.5), title=label)
+        panel.set_xlabel("Difference to the Transformer (a point is a task)")
+        panel.grid(axis="x")
+    return figure
+
+
+def permutations(tables: Tables) -> Figure:
+    """The paper's Figure 4."""
+    rcp = tables["rcp"]
+    if rcp.empty:
+        return not_run(RCP_MODEL)
+    figure, axes = panels(2, 2.8)
+    labels = {"kl": "KL divergence between two shuffles", "accuracy": "Accuracy"}
+    for panel, (value, label) in zip(axes, labels.items(), strict=True):
+        for model, curve in rcp.groupby("model", sort=False):
+            low, high = curve[f"{value}_low"], curve[f"{value}_high"]
+            panel.fill_between(curve.members, low, high, color=look(model).colour, alpha=0.2, lw=0)
+            panel.plot(curve.members, curve[value], **drawn_as(model))
+        count_axis(panel, rcp.members, RCP_LABEL)
+        panel.set(ylabel=label, title="Mean over tasks, 95% interval over splits")
+        panel.grid(visible=True)
+    if (rcp.kl > 0).any():
+        axes[0].set_yscale("log")
+    add_legend(figure, rcp.model.unique())
+    return figure
+
+
+def divergence(tables: Tables) -> Figure:
+    """The paper's Figure 5."""
+    tasks = tables["rcp_tasks"]
+    if tasks.empty:
+        return not_run(RCP_MODEL)
+    models, counts = list(tasks.model.unique()), sorted(tasks.members.unique())
+    figure, (axes,) = panels(1, 3.0)
+    width = 0.8 / len(models)
+    for (model, members), rows in tasks.groupby(["model", "members"]):
+        position = counts.index(members) + (models.index(model) - (len(models) - 1) / 2) * width
+        _box_with_points(axes, rows.kl.clip(lower=SMALLEST_KL), position, model, 0.8 * width)
+    axes.set_xticks(range(len(counts)), map(str, counts))
+    axes.set(yscale="log", xlabel=RCP_LABEL, ylabel="KL divergence (a point is a task)")
+    axes.grid(axis="y")
+    add_legend(figure, models)
+    return figure
+
+
+def _box_with_points(
+    axes: Axes,
+    values: pd.Series,
+    position: float,
+    model: str,
+    width: float,
+    *,
+    horizontal: bool = False,
+) -> None:
+    line = {"color": look(model).colour, "linewidth": 0.9}
+    axes.boxplot(
+        [values],
+        positions=[position],
+        widths=width,
+        orientation="horizontal" if horizontal else "vertical",
+        showfliers=False,
+        showcaps=False,
+        manage_ticks=False,
+        boxprops=line,
+        whiskerprops=line,
+        medianprops=line | {"linewidth": 1.8},
+    )
+    spread = position + np.linspace(-0.3, 0.3, len(values)) * width
+    points = (values, spread) if horizontal else (spread, values)
+    axes.plot(*points, ls="", ms=2.5, alpha=0.55, mew=0, **drawn_as(model))
+
+
+def ranks(tables: Tables) -> Figure:
+    """Critical-difference diagrams."""
+    means = tables["means"]
+    models = means.model.nunique()
+    if models < 2:
+        return not_run("two models or more")
+    figure = Figure(figsize=(WIDTH, 1.3 + 0.42 * models), layout="constrained")
+    for axes, (metric, label) in zip(figure.subplots(2), METRIC_LABELS.items(), strict=True):
+        rows = means[means.metric == metric].sort_values("mean_rank")
+        critical = rows.critical_difference.iloc[0]
+        _rank_diagram(axes, rows.set_index("model").mean_rank, critical)
+        axes.set_title(
+            f"{label}: mean rank over {rows.tasks.iloc[0]} tasks. Bars join models within the "
+            f"critical difference of {critical:.2f}."
+        )
+    return figure
+
+
+def _rank_diagram(axes: Axes, mean_ranks: pd.Series, critical: float) -> None:
+    count, groups = len(mean_ranks), indistinct_groups(mean_ranks.to_list(), critical)
+    for level, ends in enumerate(groups, start=1):
+        axes.plot(ends, [0.4 * level] * 2, color="black", lw=2.5, solid_capstyle="round", zorder=3)
+    first_level, margin = 0.4 * len(groups) + 0.8, 0.05 * count
+    for place, (model, rank) in enumerate(mean_ranks.items()):
+        is_left = place < count / 2
+        level = first_level + (place if is_left else count - 1 - place)
+        edge = 1 - margin if is_left else count + margin
+        axes.plot([rank, rank, edge], [0, level, level], color=look(model).colour, clip_on=False)
+        text = f" {look(model).label} ({rank:.2f}) "
+        axes.text(edge, level, text, ha="right" if is_left else "left", va="center")
+    axes.set(xlim=(1 - 0.3 * count, 1.3 * count), ylim=(first_level + count / 2, 0), yticks=[])
+    axes.set_xticks(range(1, count + 1))
+    axes.xaxis.tick_top()
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set(visible=True, bounds=(1, count))
+
+
+def indistinct_groups(sorted_ranks: list[float], critical: float) -> list[tuple[float, float]]:
+    """The ends of the longest runs of ranks that lie within `critical` of each other."""
+    reach = [max(r for r in sorted_ranks if r - rank <= critical) for rank in sorted_ranks]
+    return [
+        (rank, end)
+        for rank, (previous_end, end) in zip(sorted_ranks, pairwise([0.0, *reach]), strict=True)
+        if end > max(previous_end, rank)
+    ]
+
+
+def pretraining(tables: Tables) -> Figure:
+    curves = tables["curves"]
+    if curves.empty:
+        return not_run("a pretrained model")
+    labels = {
+        "held_out_loss": "Loss on held-out tasks",
+        "validation_auroc": "AUC on validation sets",
+    }
+    figure, axes = panels(2, 2.7)
+    for panel, (value, label) in zip(axes, labels.items(), strict=True):
+        for model, curve in curves.groupby("model", sort=False):
+            draw_curve(panel, curve, value)
+            draw_curve(panel, curve[curve.selected], value, marker=look(model).marker)
+        panel.set(ylabel=label, title="A marker is the chosen checkpoint")
+        panel.yaxis.set_major_locator(MaxNLocator(5))
+    add_legend(figure, curves.model.unique())
+    return figure

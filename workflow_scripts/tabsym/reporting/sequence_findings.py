@@ -1,0 +1,55 @@
+"""The state-space study's findings, in sentences computed from its tables."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from tabsym.analysis.sequence import BASELINE
+from tabsym.analysis.statistics import Tables
+from tabsym.reporting.prose import counted, describe_tests, section
+from tabsym.reporting.sequence_tables import means_table
+from tabsym.reporting.style import look
+
+
+def findings(tables: Tables, preset: str) -> str:
+    tasks = counted(tables["means"].tasks.max(), "task")
+    sentences = [
+        *describe_tests(tables["tests"].assign(contrast=lambda tests: "AUC of " + tests.contrast)),
+        *_order_dependence(tables["rcp"]),
+        *_overtaking(tables["speed"]),
+    ]
+    title = f"State-space study, preset {preset}: means over {tasks}"
+    return section(title, means_table(tables).shown, sentences)
+
+
+def _order_dependence(rcp: pd.DataFrame) -> Iterator[str]:
+    for model, curve in rcp.sort_values("members", kind="stable").groupby("model", sort=False):
+        first, last = curve.iloc[0], curve.iloc[-1]
+        yield (
+            f"{look(model).label}, from {first.members} to {counted(last.members, 'permutation')}: "
+            f"KL between two shuffles {first.kl:.2g} to {last.kl:.2g}, accuracy "
+            f"{first.accuracy:.3f} to {last.accuracy:.3f}."
+        )
+
+
+def _overtaking(speed: pd.DataFrame) -> Iterator[str]:
+    done = speed[speed.status == "ok"]
+    seconds = done.pivot(index="rows", columns="model", values="median_seconds")
+    if "hydra_pfn" not in seconds:
+        return
+    largest = done[done.model == "hydra_pfn"].iloc[-1]
+    yield (
+        f"Hydra took {largest.rows:,} rows in {largest.median_seconds:.2g} s and "
+        f"{largest.peak_mb:,.0f} MiB, on {largest.device}."
+    )
+    rivals = {
+        BASELINE: "fused attention",
+        f"{BASELINE}_full_attention": "the full attention matrix",
+    }
+    for rival in seconds.columns.intersection(list(rivals)):
+        both = seconds[["hydra_pfn", rival]].dropna()
+        stays_ahead = (both.hydra_pfn < both[rival])[::-1].cummin()
+        if stays_ahead.any():
+            yield f"Hydra is faster than {rivals[rival]} from {stays_ahead[stays_ahead].index.min():,} rows on."
+        else:
+            yield f"Hydra has not overtaken {rivals[rival]} at {both.index.max():,} rows."

@@ -1,0 +1,137 @@
+"""One look for every figure, and one colour, marker and label for each model."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from tabsym.files import atomic
+
+WIDTH = 7.0  # inches: the text width of a two-column paper
+GREY = "#666666"
+
+
+class Look(NamedTuple):
+    label: str
+    colour: str
+    marker: str
+
+
+# From Paul Tol's and Okabe and Ito's colour-blind safe palettes. Markers repeat what colours say.
+LOOKS = {
+    "mlp": Look("MLP", "#88CCEE", "o"),
+    "xgboost": Look("XGBoost", "#117733", "^"),
+    "ft_row_affine": Look("FT (row-affine)", "#332288", "s"),
+    "tabpfn_v2": Look("TabPFN v2", "#44AA99", "v"),
+    "column_pfn": Look("ColumnPFN", "#CC6677", "D"),
+    "scalar_pfn": Look("Scalar PFN", "#882255", "P"),
+    "logistic": Look("Logistic", "#999999", "X"),
+    "transformer_pfn": Look("Transformer", "#000000", "o"),
+    "transformer_pfn_full_attention": Look("Transformer, full matrix", "#777777", "h"),
+    "mamba_pfn": Look("Mamba", "#E69F00", "s"),
+    "mamba2_pfn": Look("Mamba-2", "#CC79A7", "v"),
+    "hydra_pfn": Look("Hydra", "#0072B2", "D"),
+    "mamba_pfn_isolated": Look("Mamba, isolated", "#D55E00", "<"),
+    "mamba2_pfn_isolated": Look("Mamba-2, isolated", "#AA4499", ">"),
+    "hydra_pfn_isolated": Look("Hydra, isolated", "#56B4E9", "d"),
+}
+SPARE_COLOURS = ("#999933", "#661100", "#6699CC", "#DDCC77")
+SPARE_MARKERS = ("*", "p", "H")
+
+
+def look(model: str) -> Look:
+    spare = zlib.crc32(model.encode())
+    colour, marker = (choices[spare % len(choices)] for choices in (SPARE_COLOURS, SPARE_MARKERS))
+    return LOOKS.get(model, Look(model, colour, marker))
+
+
+def drawn_as(model: str) -> dict[str, Any]:
+    """Keyword arguments for `plot` and `errorbar`."""
+    return {"color": look(model).colour, "marker": look(model).marker}
+
+
+def paper_style() -> AbstractContextManager[None]:
+    return mpl.rc_context(
+        {
+            "font.size": 8,
+            "axes.titlesize": 8.5,
+            "figure.titlesize": 9,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.axisbelow": True,
+            "grid.color": "#E3E3E3",
+            "grid.linewidth": 0.6,
+            "legend.frameon": False,
+            "lines.linewidth": 1.2,
+            "lines.markersize": 4,
+            "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+            "savefig.dpi": 200,
+        }
+    )
+
+
+def panels(count: int, height: float, *, share_y: bool = False) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    return figure, list(figure.subplots(1, count, sharey=share_y, squeeze=False)[0])
+
+
+def not_run(what_it_needs: str) -> Figure:
+    figure = Figure(figsize=(WIDTH, 1))
+    figure.text(0.5, 0.5, f"not_run: this figure needs {what_it_needs}.", ha="center", va="center")
+    return figure
+
+
+def add_legend(figure: Figure, models: Iterable[str], *others: Any) -> None:
+    handles = [Line2D([], [], ls="", label=look(m).label, **drawn_as(m)) for m in models]
+    handles += others
+    columns = len(handles) if len(handles) <= 6 else -(-len(handles) // 2)
+    figure.legend(
+        handles=handles,
+        loc="outside upper center",
+        ncols=columns,
+        handletextpad=0.3,
+        columnspacing=1.4,
+    )
+
+
+def task_rows(axes: Axes, tasks: Sequence[str], models: Sequence[str]) -> dict[str, Any]:
+    """Give each task a band of the y axis, and return each model's positions within the bands."""
+    rows = np.arange(len(tasks))
+    axes.set_yticks(rows, tasks)
+    axes.set_ylim(len(tasks) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+    for row in rows[::2]:
+        axes.axhspan(row - 0.5, row + 0.5, color="#F4F4F4", lw=0, zorder=0)
+    offsets = (np.arange(len(models)) - (len(models) - 1) / 2) * 0.8 / len(models)
+    return {model: rows + offset for model, offset in zip(models, offsets, strict=True)}
+
+
+def error_bars(table: Any, name: str) -> Any:
+    """The distances from an estimate to the ends of its interval."""
+    return np.abs([table[name] - table[f"{name}_low"], table[f"{name}_high"] - table[name]])
+
+
+def count_axis(axes: Axes, counts: Iterable[int], label: str) -> None:
+    """A logarithmic x axis with a plain tick at each count."""
+    ticks = sorted(set(counts))
+    axes.set_xscale("log")
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.set_xticks([], minor=True)
+    axes.set_xlabel(label)
+
+
+def save_figure(figure: Figure, paths: Iterable[Path], preset: str) -> None:
+    figure.text(1, 0, f"tabsym, preset {preset}", ha="right", va="top", fontsize=6, color=GREY)
+    for path in paths:
+        kind = path.suffix.removeprefix(".")
+        undated = {"CreationDate": None} if kind == "pdf" else None
+        with atomic(path) as scratch:
+            figure.savefig(scratch, format=kind, bbox_inches="tight", metadata=undated)

@@ -1,0 +1,1 @@
+"""The schema of config.yaml, and how presets and overrides are laid over it."""

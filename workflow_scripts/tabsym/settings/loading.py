@@ -1,0 +1,114 @@
+"""Reading config.yaml: defaults, then the preset, then the user's overrides."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from tabsym.errors import TabsymError, unknown_name
+from tabsym.provenance import PACKAGE
+from tabsym.settings.models import Pretrained
+from tabsym.settings.schema import Settings
+
+Config = Mapping[str, Any]
+
+NETWORK_OF_MODEL = {"column_pfn": "column", "row_pfn": "row"}
+
+
+def load_settings(
+    overrides: Config | None = None, config_file: Path = PACKAGE / "config.yaml"
+) -> Settings:
+    defaults = yaml.safe_load(config_file.read_text(encoding="utf-8"))
+    overrides = dict(overrides or {})
+    if "presets" in overrides:
+        # A whole copy of config.yaml: what was not edited in it must not undo the preset.
+        overrides = _changed(overrides, defaults)
+    presets = _merge(defaults.pop("presets"), overrides.pop("presets", {}))
+    preset = str(overrides.get("preset", defaults["preset"]))
+    if preset not in presets:
+        raise unknown_name("preset", preset, presets)
+
+    config = _merge(_merge(defaults, presets[preset] or {}), overrides)
+    if config["results"] is None:
+        config["results"] = f"results/{preset}"
+    try:
+        settings = Settings.model_validate(config)
+    except ValidationError as error:
+        raise TabsymError(explain(error)) from None
+    _check_references(settings)
+    return settings
+
+
+def explain(error: ValidationError) -> str:
+    return "\n".join(dict.fromkeys(_explain(problem) for problem in error.errors()))
+
+
+def _explain(problem: ErrorDetails) -> str:
+    place = ".".join(map(str, problem["loc"])) or "the settings"
+    context = problem.get("ctx", {})
+    if problem["type"] in ("literal_error", "union_tag_invalid"):
+        listed = context.get("expected") or context["expected_tags"]
+        given = context.get("tag", problem["input"])
+        cause = str(unknown_name("value", given, listed.split("'")[1::2]))
+    elif "error" in context:
+        cause = str(context["error"])
+    elif problem["type"] == "missing":
+        cause = "This setting is required."
+    else:
+        cause = f"{problem['msg']}, got {problem['input']!r}."
+    return f"In {place}: {cause}"
+
+
+def _merge(base: Config, overrides: Config) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in overrides.items():
+        below = base.get(key)
+        is_nested = isinstance(value, Mapping) and isinstance(below, Mapping)
+        # Another kind has other fields, so it replaces the section.
+        if is_nested and value.get("kind", base[key].get("kind")) == base[key].get("kind"):
+            value = _merge(base[key], value)  # noqa: PLW2901
+        merged[key] = value
+    return merged
+
+
+def _changed(config: Config, defaults: Config) -> dict[str, Any]:
+    changed = {}
+    for key, value in config.items():
+        if isinstance(value, Mapping) and isinstance(defaults.get(key), Mapping):
+            same_kind = value.get("kind") == defaults[key].get("kind")
+            changed[key] = _changed(value, defaults[key]) if same_kind else value
+        elif key not in defaults or value != defaults[key]:
+            changed[key] = value
+    return changed
+
+
+def _check_references(settings: Settings) -> None:
+    studies = (settings.rotation, settings.sequence)
+    _require(
+        "model",
+        settings.definitions,
+        *(settings.models or ()),
+        *settings.skip_models,
+        *settings.gpu_models,
+        *settings.sequence.rcp_models,
+        *(name for study in studies for name in study.models + study.on_request),
+    )
+    _require("recipe", settings.recipes, *settings.published)
+    for name, definition in settings.definitions.items():
+        if isinstance(definition, Pretrained):
+            _require("recipe", settings.recipes, definition.recipe)
+            network = settings.recipes[definition.recipe].network.kind
+            if network != NETWORK_OF_MODEL[definition.kind]:
+                raise TabsymError(
+                    f"The model {name!r} is a {definition.kind}, but its recipe "
+                    f"{definition.recipe!r} trains a {network} network. Name another recipe."
+                )
+
+
+def _require(kind: str, known: Iterable[str], *names: str) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown_name(kind, name, known)

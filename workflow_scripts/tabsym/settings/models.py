@@ -1,0 +1,79 @@
+"""Model definitions. Beyond `kind`, their fields are the arguments of the kind's estimator."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from tabsym.settings.recipes import RowCounts, Share, check_heads
+from tabsym.settings.section import Section
+
+
+class Subcontexts(RowCounts):
+    members: PositiveInt
+
+
+class Definition(Section):
+    subcontexts: Subcontexts | None = None
+
+
+class Logistic(Definition):
+    kind: Literal["logistic"]
+    regularisation: PositiveFloat
+
+
+class XGBoost(Definition):
+    kind: Literal["xgboost"]
+    trees: PositiveInt
+    learning_rate: PositiveFloat
+    max_depth: PositiveInt
+
+
+class PerTaskNetwork(Definition):
+    width: PositiveInt
+    layers: PositiveInt
+    learning_rate: PositiveFloat
+    batch_size: PositiveInt
+    max_epochs: PositiveInt
+    patience: PositiveInt
+    validation_share: Share
+
+
+class Mlp(PerTaskNetwork):
+    kind: Literal["mlp"]
+
+
+class RowAffineTransformer(PerTaskNetwork):
+    kind: Literal["ft_row_affine"]
+    tokens: PositiveInt
+    heads: PositiveInt
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> "RowAffineTransformer":
+        check_heads(self.width, self.heads)
+        return self
+
+
+class TabPFN(Definition):
+    kind: Literal["tabpfn_v2"]
+    estimators: PositiveInt
+    weights: Path | None = None
+
+
+class Pretrained(Definition):
+    recipe: str
+
+
+class ColumnModel(Pretrained):
+    kind: Literal["column_pfn"]
+
+
+class RowModel(Pretrained):
+    kind: Literal["row_pfn"]
+    readout: Literal["joint", "isolated"]
+
+
+ModelDefinition = Annotated[
+    Logistic | XGBoost | Mlp | RowAffineTransformer | TabPFN | ColumnModel | RowModel,
+    Field(discriminator="kind"),
+]

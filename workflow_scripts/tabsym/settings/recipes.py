@@ -1,0 +1,148 @@
+"""Pretraining recipes: a network, a prior and a trainer."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from tabsym.settings.section import Section
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+Sizes = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+
+
+class RowCounts(Section):
+    """A categorical distribution over numbers of rows."""
+
+    sizes: Sizes
+    weights: tuple[PositiveFloat, ...]
+
+    @model_validator(mode="after")
+    def _one_weight_per_size(self) -> Self:
+        if len(self.sizes) != len(self.weights):
+            raise ValueError(f"{len(self.sizes)} sizes need as many weights, got {self.weights}")
+        return self
+
+    @property
+    def probabilities(self) -> list[float]:
+        return [weight / sum(self.weights) for weight in self.weights]
+
+
+class Geometry(Section):
+    rows: RowCounts
+    context_shares: Annotated[tuple[Share, ...], Field(min_length=1)]
+
+
+class MixturePrior(Geometry):
+    kind: Literal["mixture"]
+    features: Sizes
+
+
+class MlpPrior(Geometry):
+    kind: Literal["tabpfn_v1"]
+    max_features: PositiveInt
+    max_classes: Annotated[int, Field(ge=2)]
+
+
+def check_heads(width: int, heads: int) -> None:
+    if width % heads:
+        raise ValueError(f"a width of {width} cannot be divided among {heads} heads")
+
+
+class ColumnNetwork(Section):
+    kind: Literal["column"]
+    width: PositiveInt
+    heads: PositiveInt
+    layers: PositiveInt
+    basis: PositiveInt
+    readout_width: PositiveInt
+    scalar_hidden: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        check_heads(self.width, self.heads)
+        return self
+
+
+class RowNetwork(Section):
+    kind: Literal["row"]
+    mixer: Literal["attention", "mamba", "mamba2", "hydra"]
+    width: PositiveInt
+    layers: PositiveInt
+    feed_forward: NonNegativeInt
+    head_hidden: PositiveInt
+    max_features: PositiveInt
+    max_classes: Annotated[int, Field(ge=2)]
+    heads: PositiveInt = 1
+    state: PositiveInt | None = None
+    step_reference_rows: PositiveInt | None = None
+    in_context_start: bool = False
+    recompute: bool = False
+
+    @model_validator(mode="after")
+    def _fits_the_mixer(self) -> Self:
+        if self.mixer != "attention" and self.state is None:
+            raise ValueError(f"a {self.mixer} mixer needs `state`")
+        if self.in_context_start and min(self.width - 1, self.head_hidden) < self.max_classes:
+            raise ValueError("`in_context_start` needs a token and a head wider than `max_classes`")
+        check_heads(self.width * (1 if self.mixer == "attention" else 2), self.heads)
+        return self
+
+
+class Trainer(Section):
+    steps: PositiveInt
+    batch_size: PositiveInt
+    optimiser: Literal["adamw", "muon"]
+    learning_rate: PositiveFloat
+    evaluate_every: PositiveInt
+    weight_decay: NonNegativeFloat = 0.0
+    clip_norm: PositiveFloat | None = None
+    warmup_steps: NonNegativeInt = 0
+    schedule: Literal["constant", "cosine"] = "constant"
+    micro_batches: PositiveInt = 1
+    mixed_precision: bool = False
+    select: Literal["last", "held_out_loss", "validation_auroc"] = "last"
+    select_after: Annotated[float, Field(ge=0, le=1)] = 0.0
+    patience: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.batch_size % self.micro_batches:
+            raise ValueError(
+                f"a batch of {self.batch_size} cannot be cut into {self.micro_batches} equal parts"
+            )
+        if self.patience and self.select == "last":
+            raise ValueError("`patience` needs a score to watch: set `select`")
+        return self
+
+
+class Recipe(Section):
+    network: Annotated[ColumnNetwork | RowNetwork, Field(discriminator="kind")]
+    prior: Annotated[MixturePrior | MlpPrior, Field(discriminator="kind")]
+    trainer: Trainer
+    seed: NonNegativeInt
+    held_out_batches: PositiveInt
+
+    @model_validator(mode="after")
+    def _network_takes_the_prior(self) -> Self:
+        network, prior = self.network, self.prior
+        if isinstance(prior, MixturePrior):
+            features, classes = max(prior.features), 2
+        else:
+            features, classes = prior.max_features, prior.max_classes
+        if isinstance(network, ColumnNetwork):
+            fits = classes == 2
+        else:
+            fits = features <= network.max_features and classes <= network.max_classes
+        if not fits:
+            raise ValueError(
+                f"the prior draws up to {features} features and {classes} classes, "
+                "which is more than the network takes"
+            )
+        return self

@@ -1,0 +1,125 @@
+"""The top level of config.yaml and the settings of each study."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    StringConstraints,
+)
+
+from tabsym.settings.models import ModelDefinition
+from tabsym.settings.recipes import Recipe, Share
+from tabsym.settings.section import Section
+
+
+def _as_list(value: Any) -> Any:
+    """On the command line a list is one value, or several with commas between them."""
+    if isinstance(value, str | int):
+        value = [part.strip() for part in str(value).split(",") if part.strip()]
+    if isinstance(value, list | tuple):
+        return list(dict.fromkeys(str(item) for item in value))
+    return value
+
+
+def _as_text(value: Any) -> Any:
+    """The command line turns a folder called 2026 into a number."""
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _usable_in_rules(path: Path) -> Path:
+    if "{" in str(path) or "}" in str(path):
+        raise ValueError("Snakemake reads braces as wildcards; choose a folder without them")
+    return path.expanduser()
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Seeds = Annotated[tuple[NonNegativeInt, ...], BeforeValidator(_as_list), Field(min_length=1)]
+Counts = Annotated[tuple[PositiveInt, ...], BeforeValidator(_as_list), Field(min_length=1)]
+Folder = Annotated[Path, BeforeValidator(_as_text), AfterValidator(_usable_in_rules)]
+FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+
+
+class SplitDesign(Section):
+    context_share: Share
+    stratified: bool
+    max_context_rows: PositiveInt
+    max_query_rows: PositiveInt
+    scaling: Literal["zscore", "quantile"]
+
+
+class Study(Section):
+    tasks: Names
+    models: Names
+    on_request: Names
+    split: SplitDesign
+
+
+class RotationStudy(Study):
+    draws: Annotated[int, Field(ge=2)]
+    seeds: Seeds
+    subcontext_seed: NonNegativeInt
+    sweep: Counts
+
+
+class Timing(Section):
+    columns: PositiveInt
+    queries: PositiveInt
+    min_log2_rows: PositiveInt
+    max_log2_rows: PositiveInt
+    repeats: PositiveInt
+    min_repeats: PositiveInt
+    seconds_per_size: PositiveFloat
+    max_seconds: PositiveFloat
+    max_memory_mb: PositiveInt
+    threads: PositiveInt
+
+
+class SequenceStudy(Study):
+    splits: Annotated[int, Field(ge=2)]
+    rcp_models: Names
+    rcp_members: Counts
+    timing: Timing
+
+
+class Validation(Section):
+    tasks: Annotated[Names, Field(min_length=1)]
+    splits: PositiveInt
+    split: SplitDesign
+
+
+class OpenML(Section):
+    server: str | None
+    answer_seconds: PositiveFloat
+    download_seconds: PositiveFloat
+
+
+class Settings(Section):
+    preset: FileName
+    results: Folder
+    data_dir: Folder | None
+    models: Names | None
+    skip_models: Names
+    tasks: Names | None
+    draws_per_job: PositiveInt
+    splits_per_job: PositiveInt
+    published: Names
+    require_cuda: bool
+    gpu_models: Names
+    pretraining_threads: PositiveInt
+    openml: OpenML
+    rotation: RotationStudy
+    sequence: SequenceStudy
+    validation: Validation
+    definitions: dict[FileName, ModelDefinition]
+    recipes: dict[FileName, Recipe]
+
+    def portable(self) -> dict[str, Any]:
+        """The settings for a provenance header: without the paths of this machine."""
+        paths: Any = {"results": True, "data_dir": True, "definitions": {"__all__": {"weights"}}}
+        return self.model_dump(mode="json", exclude_defaults=True, exclude=paths)

@@ -1,0 +1,1 @@
+"""What each study runs, and the jobs that run it."""

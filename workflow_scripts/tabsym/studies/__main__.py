@@ -1,0 +1,44 @@
+"""Runs one job, as `python -m tabsym.studies COMMAND JSON`. `./run -n -p` prints these lines."""
+
+import argparse
+import sys
+
+from pydantic import ValidationError
+
+from tabsym.errors import TabsymError
+from tabsym.settings.loading import explain
+from tabsym.studies.jobs import Download, Evaluate, FetchWeights, Job, Pretrain, Time
+from tabsym.studies.summaries import Analyse, Collect, Draw, MergeScores, Tabulate
+
+JOBS: tuple[type[Job], ...] = (
+    Download,
+    FetchWeights,
+    Pretrain,
+    Evaluate,
+    Time,
+    Collect,
+    Tabulate,
+    MergeScores,
+    Analyse,
+    Draw,
+)
+
+
+def main() -> None:
+    jobs = {job.command: job for job in JOBS}
+    parser = argparse.ArgumentParser(prog="python -m tabsym.studies", description=__doc__)
+    parser.add_argument("command", choices=jobs)
+    parser.add_argument("job", help="the job's description, as JSON")
+    arguments = parser.parse_args()
+    try:
+        job = jobs[arguments.command].model_validate_json(arguments.job)
+    except ValidationError as error:
+        sys.exit(f"Error: {explain(error)}")
+    try:
+        job.run()
+    except TabsymError as error:
+        sys.exit(f"Error: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""Which tasks and models a run covers, once `tasks`, `models` and `skip_models` have narrowed it."""
+
+from typing import NamedTuple
+
+from tabsym.data.catalogue import Task, find_task
+from tabsym.errors import TabsymError
+from tabsym.settings import schema
+from tabsym.studies.rotation import Rotation
+from tabsym.studies.sequence import Sequence
+from tabsym.studies.study import Study
+
+STUDIES: dict[str, type[Study]] = {"rotation": Rotation, "sequence": Sequence}
+
+
+class Selection(NamedTuple):
+    tasks: list[Task]
+    models: list[str]
+
+
+def select(settings: schema.Settings) -> dict[str, Selection]:
+    """The studies that are left with at least one task and one model."""
+    sections = {name: study(settings).section for name, study in STUDIES.items()}
+    wanted_tasks = None if settings.tasks is None else list(map(find_task, settings.tasks))
+    selections = {}
+    for name, section in sections.items():
+        tasks = list(dict.fromkeys(map(find_task, section.tasks)))
+        models = list(section.models)
+        if wanted_tasks is not None:
+            tasks = [task for task in tasks if task in wanted_tasks]
+        if settings.models is not None:
+            offered = dict.fromkeys(section.models + section.on_request)
+            models = [model for model in offered if model in settings.models]
+        selections[name] = Selection(tasks, [m for m in models if m not in settings.skip_models])
+
+    offered_tasks = {task.name for selection in selections.values() for task in selection.tasks}
+    for task in wanted_tasks or ():
+        if task.name not in offered_tasks:
+            raise TabsymError(
+                f"No study of the preset {settings.preset!r} has the task {task.name!r}. The "
+                "papers' tasks are in preset=standard; or add it to a study's `tasks`."
+            )
+    for model in settings.models or ():
+        if not any(model in section.models + section.on_request for section in sections.values()):
+            raise TabsymError(f"No study has the model {model!r}. Add it to a study's `models`.")
+    selected = {name: chosen for name, chosen in selections.items() if all(chosen)}
+    if not selected:
+        raise TabsymError(
+            "`tasks`, `models` and `skip_models` leave no study with both a task and a model. "
+            "Widen one of them; config.yaml lists what each study has."
+        )
+    return selected

@@ -1,0 +1,92 @@
+"""Pretraining a PFN on a prior."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from tabsym.networks.checkpoints import save_checkpoint
+from tabsym.networks.loading import PFN, build_network, describe_backend, to_arrays
+from tabsym.priors.batch import Batch
+from tabsym.priors.mixture import sample_mixture
+from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
+from tabsym.provenance import Header
+from tabsym.settings.recipes import MixturePrior, MlpPrior, Recipe
+from tabsym.training.trainer import Scores, train
+
+TRAINING_STREAM, HELD_OUT_STREAM = 0, 1
+HELD_OUT_BATCH_SIZE = 8
+
+
+def pretrain(
+    recipe: Recipe,
+    output: Path,
+    *,
+    device: torch.device,
+    label: str | None = None,
+    validate: Callable[[PFN], Scores] | None = None,
+    details: Header | None = None,
+) -> None:
+    """Write the checkpoint `output`, resuming from the side file of an interrupted run."""
+    network = build_network(recipe.network, recipe.seed).to(device)
+    tasks = recipe.trainer.batch_size // recipe.trainer.micro_batches
+    held_out = held_out_batches(recipe.prior, recipe.held_out_batches)
+
+    def loss_of_batch(index: int) -> Tensor:
+        rng = np.random.default_rng([TRAINING_STREAM, recipe.seed, index])
+        return query_loss(network, sample_batch(recipe.prior, tasks, rng))
+
+    def scores() -> Scores:
+        loss = float(np.mean([query_loss(network, batch).item() for batch in held_out]))
+        return {"held_out_loss": loss} | (validate(network) if validate else {})
+
+    resume_file = output.with_suffix(".resume")
+    history = train(
+        network,
+        recipe.trainer,
+        loss_of_batch=loss_of_batch,
+        validate=scores,
+        resume_file=resume_file,
+        label=label,
+    )
+    header = {
+        "recipe": recipe.plain(),
+        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "selected_step": history.selected_step,
+        "curve": history.curve,
+        "training_seconds": round(history.seconds),
+        "device": describe_backend(recipe.network, device),
+        "threads": torch.get_num_threads(),
+    }
+    save_checkpoint(to_arrays(network.state_dict()), output, header | (details or {}))
+    resume_file.unlink(missing_ok=True)
+
+
+def sample_batch(prior: MixturePrior | MlpPrior, tasks: int, rng: np.random.Generator) -> Batch:
+    if isinstance(prior, MixturePrior):
+        return sample_mixture(prior, tasks, rng)
+    return sample_tabpfn_v1(prior, tasks, rng)
+
+
+def held_out_batches(prior: MixturePrior | MlpPrior, count: int) -> list[Batch]:
+    """The same tasks for every network and seed that trains on `prior`."""
+    return [
+        sample_batch(prior, HELD_OUT_BATCH_SIZE, np.random.default_rng([HELD_OUT_STREAM, index]))
+        for index in range(count)
+    ]
+
+
+def query_loss(network: PFN, batch: Batch) -> Tensor:
+    """The mean cross-entropy of the queries, among the classes that each task has."""
+    device, split = next(network.parameters()).device, batch.context_rows
+    features, labels, classes = (
+        torch.as_tensor(array, device=device)
+        for array in (batch.features, batch.labels, batch.classes)
+    )
+    logits = network(features[:, :split], labels[:, :split], features[:, split:])
+    absent = torch.arange(logits.shape[-1], device=device) >= classes[:, None, None]
+    logits = logits.float().masked_fill(absent, -torch.inf)
+    return functional.cross_entropy(logits.flatten(0, 1), labels[:, split:].flatten())
