@@ -107,7 +107,7 @@ def _friedman(scores: pd.DataFrame) -> float:
 
 
 def _rcp_by_split(scores: pd.DataFrame) -> pd.DataFrame:
-    """Scores are the mean of the two independent predictions, and KL the divergence between them."""
+    """Scores are the mean of two independent predictions; KL is the divergence between them."""
     keys = ["model", "members", "task", "split"]
     divergences = scores.assign(kl=scores.kl.where(scores.draw > 0))
     return divergences.groupby(keys, sort=False, as_index=False)[RCP_VALUES].mean()

@@ -110,7 +110,7 @@ def _network_from(checkpoint: str | Path, kind: type[Network]) -> Network:
     network = _shared_network(path, path.stat().st_mtime_ns)
     if not isinstance(network, kind):
         raise TabsymError(
-            f"{checkpoint} holds a {type(network).__name__}, but this model needs a {kind.__name__}."
+            f"{checkpoint} holds a {type(network).__name__}; this model needs a {kind.__name__}."
         )
     return network
 

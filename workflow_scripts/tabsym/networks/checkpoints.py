@@ -43,5 +43,5 @@ def _opened(path: Path) -> Iterator[tuple[Any, Header]]:
             yield file, decode_header((file.metadata() or {}).get(HEADER_KEY), path)
     except (OSError, SafetensorError) as error:
         raise TabsymError(
-            f"Cannot read the checkpoint {path}: {error}. If it is damaged, delete it and run again."
+            f"Cannot read checkpoint {path}: {error}. If it is damaged, delete it and run again."
         ) from error

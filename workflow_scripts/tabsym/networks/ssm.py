@@ -121,7 +121,7 @@ class Mamba(StateSpaceMixer):
 
 
 class HeadedMixer(StateSpaceMixer):
-    """What Mamba-2 and Hydra share: heads, a data-dependent diagonal, and a norm before the gate."""
+    """What Mamba-2 and Hydra share: heads, a data-dependent diagonal, a norm before the gate."""
 
     start_step = 0.03
 
@@ -182,7 +182,7 @@ class Mamba2(HeadedMixer):
 
 
 class Hydra(HeadedMixer):
-    """A quasiseparable mixer: a forward and a backward scan, each shifted by one, and a diagonal."""
+    """Quasiseparable: a forward and a backward scan, each shifted by one, and a diagonal."""
 
     def __init__(self, settings: RowNetwork) -> None:
         super().__init__(settings, directions=2)

@@ -28,7 +28,8 @@ def describe_tests(tests: pd.DataFrame) -> list[str]:
     if not tests.can_reject.any():
         return [
             f"With {counted(tests.tasks.max(), 'task')} and {counted(len(tests), 'contrast')}, no "
-            f"Wilcoxon test can reach p < {ALPHA} after Holm's correction: too few tasks to conclude."
+            f"Wilcoxon test can reach p < {ALPHA} after Holm's correction. There are too few "
+            "tasks to draw a conclusion."
         ]
     return [
         f"{test.contrast}: the first is larger on {test.first_larger} of {test.tasks} tasks, "

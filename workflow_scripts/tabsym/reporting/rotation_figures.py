@@ -163,8 +163,8 @@ def drop(tables: Tables) -> Figure:
             stds, yerr = rows.rotation_std.clip(lower=FLOOR), error_bars(rows, value)
             panel.errorbar(stds, rows[value], yerr=yerr, ls="", lw=0.6, **drawn_as(model))
         panel.axhline(0, color=GREY, lw=0.6)
-        panel.set(xscale="log", xlabel="rotation_std (a point is a task)")
-        panel.set_ylabel(f"{label}, with 95% interval")
+        panel.set(xscale="log", xlabel="rotation_std", ylabel=label)
+        panel.set_title("A point is a task, with its 95% interval")
         panel.grid(visible=True)
     add_legend(figure, summary.model.unique())
     return figure

@@ -32,10 +32,11 @@ def _separation(separation: pd.DataFrame) -> Iterator[str]:
     if separation.empty:
         yield "The separation is not_run: it needs a model from each of the paper's two groups."
     for comparison, tasks in separation.groupby("comparison", sort=False):
+        factor = tasks.factor
         yield (
             f"{COMPARISONS[comparison]}, the column models' rotation_std is above all the others' "
             f"on {tasks.separated.sum()} of {counted(len(tasks), 'task')}; the factor is "
-            f"{tasks.factor.min():.2g} to {tasks.factor.max():.2g}, median {tasks.factor.median():.2g}."
+            f"{factor.min():.1f} to {factor.max():.1f}, median {factor.median():.1f}."
         )
 
 
@@ -54,5 +55,5 @@ def _largest_drop(summary: pd.DataFrame) -> str:
     worst = coupled.loc[coupled.auroc_drop.idxmax()]
     return (
         f"The largest AUROC drop under rotation is {worst.auroc_drop:z.3f}, for "
-        f"{look(worst.model).label} on {worst.task}, where rotation_std is {worst.rotation_std:.4f}."
+        f"{look(worst.model).label} on {worst.task}, with rotation_std {worst.rotation_std:.4f}."
     )

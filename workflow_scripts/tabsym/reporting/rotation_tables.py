@@ -45,7 +45,7 @@ def controls_table(tables: Tables) -> TypesetTable:
     labels = [f"{look(model).label}\n{titles[protocol]}" for model, protocol in columns]
     return TypesetTable(
         caption=(
-            "Measured rotation_std under the controls. Fixed: rotations with the sub-contexts held. "
+            "Measured rotation_std under the controls. Fixed: rotations with sub-contexts held. "
             "Zero: no rotation, but new sub-contexts or a new seed."
         ),
         values=stds.set_axis([":".join(key) for key in columns], axis=1).reset_index(),

@@ -50,6 +50,7 @@ def _overtaking(speed: pd.DataFrame) -> Iterator[str]:
         both = seconds[["hydra_pfn", rival]].dropna()
         stays_ahead = (both.hydra_pfn < both[rival])[::-1].cummin()
         if stays_ahead.any():
-            yield f"Hydra is faster than {rivals[rival]} from {stays_ahead[stays_ahead].index.min():,} rows on."
+            first = stays_ahead[stays_ahead].index.min()
+            yield f"Hydra is faster than {rivals[rival]} from {first:,} rows on."
         else:
             yield f"Hydra has not overtaken {rivals[rival]} at {both.index.max():,} rows."

@@ -33,8 +33,8 @@ def _scores_table(summary: pd.DataFrame, metric: str) -> TypesetTable:
     return TypesetTable(
         caption=(
             f"{METRIC_NAMES[metric]}: mean ± standard deviation over splits, from a single pass. "
-            "Among the paper's three models, bold is best and underlined is not significantly worse "
-            "(two-sided Wilcoxon test over splits, 0.05)."
+            "Among the paper's three models, bold is best and underlined is not significantly "
+            "worse (two-sided Wilcoxon test over splits, 0.05)."
         ),
         values=summary[summary.metric == metric],
         shown=shown,

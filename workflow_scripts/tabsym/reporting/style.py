@@ -31,7 +31,7 @@ LOOKS = {
     "ft_row_affine": Look("FT (row-affine)", "#332288", "s"),
     "tabpfn_v2": Look("TabPFN v2", "#44AA99", "v"),
     "column_pfn": Look("ColumnPFN", "#CC6677", "D"),
-    "scalar_pfn": Look("Scalar PFN", "#882255", "P"),
+    "scalar_pfn": Look("Scalar PFN", "#882255", "p"),
     "logistic": Look("Logistic", "#999999", "X"),
     "transformer_pfn": Look("Transformer", "#000000", "o"),
     "transformer_pfn_full_attention": Look("Transformer, full matrix", "#777777", "h"),
@@ -43,7 +43,7 @@ LOOKS = {
     "hydra_pfn_isolated": Look("Hydra, isolated", "#56B4E9", "d"),
 }
 SPARE_COLOURS = ("#999933", "#661100", "#6699CC", "#DDCC77")
-SPARE_MARKERS = ("*", "p", "H")
+SPARE_MARKERS = ("*", "P", "H")
 
 
 def look(model: str) -> Look:
@@ -129,7 +129,8 @@ def count_axis(axes: Axes, counts: Iterable[int], label: str) -> None:
 
 
 def save_figure(figure: Figure, paths: Iterable[Path], preset: str) -> None:
-    figure.text(1, 0, f"tabsym, preset {preset}", ha="right", va="top", fontsize=6, color=GREY)
+    below = -0.04 / figure.get_figheight()
+    figure.text(1, below, f"tabsym, preset {preset}", ha="right", va="top", size=6, color=GREY)
     for path in paths:
         kind = path.suffix.removeprefix(".")
         undated = {"CreationDate": None} if kind == "pdf" else None

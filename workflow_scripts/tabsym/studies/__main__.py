@@ -1,6 +1,7 @@
 """Runs one job, as `python -m tabsym.studies COMMAND JSON`. `./run -n -p` prints these lines."""
 
 import argparse
+import gc
 import sys
 
 from pydantic import ValidationError
@@ -34,10 +35,14 @@ def main() -> None:
         job = jobs[arguments.command].model_validate_json(arguments.job)
     except ValidationError as error:
         sys.exit(f"Error: {explain(error)}")
+    # Scanning the objects that torch and scikit-learn create on import, again and again and once
+    # more at exit, would cost every job about a second.
+    gc.set_threshold(200_000)
     try:
         job.run()
     except TabsymError as error:
         sys.exit(f"Error: {error}")
+    gc.freeze()
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Which tasks and models a run covers, once `tasks`, `models` and `skip_models` have narrowed it."""
+"""The tasks and models of a run, after `tasks`, `models` and `skip_models` have narrowed it."""
 
 from typing import NamedTuple
 

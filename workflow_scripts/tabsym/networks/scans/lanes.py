@@ -103,7 +103,7 @@ def _exp_float32(builder: Any, power: Any) -> Any:
 
     floor = constant(-87.0)  # exp(-87) is about the smallest normal float32
     power = builder.select(builder.fcmp_ordered("<", power, floor), floor, power)
-    # Adding 1.5 * 2^23 rounds to an integer and leaves it in the low bits, with the exponent's bias.
+    # Adding 1.5 * 2^23 rounds to an integer and leaves it, with the exponent's bias, in low bits.
     rounder = constant(1.5 * 2**23 + 127)
     rounded = multiply_add(power, constant(1 / math.log(2)), rounder)
     remainder = multiply_add(builder.fsub(rounded, rounder), constant(-math.log(2)), power)
@@ -125,12 +125,12 @@ def _define_operator(function: Any, instruction: str) -> None:
 
         return left(left, right), generate
 
-    # numba compares the two signatures, so the lambda's lack of annotations binds this one too.
+    def implementation(left: Any, right: Any) -> Any:
+        return apply(left, right)
+
     @overload(function)
-    def _(left, right):  # type: ignore[no-untyped-def]
-        if isinstance(left, Lanes) and left == right:
-            return lambda left, right: apply(left, right)  # noqa: PLW0108
-        return None
+    def _(left: Any, right: Any) -> Any:
+        return implementation if isinstance(left, Lanes) and left == right else None
 
 
 _define_operator(operator.add, "fadd")

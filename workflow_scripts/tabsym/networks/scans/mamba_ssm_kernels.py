@@ -47,7 +47,7 @@ def _within_limits(
     reads: Tensor,
     state: Tensor,
 ) -> tuple[Tensor, Tensor]:
-    """Run `scan` on pieces that the kernels can address, carrying the state from one to the next."""
+    """Run `scan` on pieces that the kernels can address, carrying the state along."""
     chunks = max(1, min(MAX_BLOCKS, MAX_ELEMENTS // (elements_per_row * CHUNK)))
     tasks = min(len(inputs), chunks)
     rows = chunks // tasks * CHUNK
