@@ -1,0 +1,123 @@
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.model_selection import cross_val_score
+
+import tabsym
+from tabsym.errors import TabsymError
+from tabsym.models.registry import KINDS
+from tabsym.networks.checkpoints import load_header, published_checkpoint
+from tabsym.settings.loading import load_settings
+from tiny import blobs
+
+STANDARD = load_settings({"preset": "standard"})
+PUBLISHED = load_settings().published
+STORED_PREDICTIONS = Path(__file__).with_name("stored_predictions.json")
+
+
+@pytest.mark.parametrize("name", ["logistic", "xgboost", "mlp", "ft_row_affine", *PUBLISHED])
+def test_models_learn_from_a_frame_with_named_classes(name):
+    features, codes = blobs(rows=300, classes=3)
+    order = np.random.default_rng(0).permutation(300)
+    frame, labels = pd.DataFrame(features).add_prefix("x"), np.array(["z", "m", "a"])[codes]
+    scores = cross_val_score(tabsym.make_model(name), frame.iloc[order], labels[order], cv=2)
+    assert scores.mean() > 0.85  # the Bayes accuracy is 0.93
+
+
+@pytest.mark.parametrize("name", ["mlp", "ft_row_affine"])
+def test_per_task_networks_stop_early_and_follow_their_seed(name):
+    features, labels = blobs()
+    global_state = torch.get_rng_state()
+    first, again, other = (
+        tabsym.make_model(name, random_state=seed).fit(features, labels) for seed in (0, 0, 1)
+    )
+    assert first.history_.selected_step < first.history_.step < 4 * first.max_epochs
+    np.testing.assert_array_equal(first.predict_proba(features), again.predict_proba(features))
+    assert not np.allclose(first.predict_proba(features), other.predict_proba(features))
+    assert torch.equal(torch.get_rng_state(), global_state)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "message"),
+    [
+        ("hydra_pfn", {"features": 101}, "101 features.*at most 100 features"),
+        ("transformer_pfn", {"classes": 11, "features": 11}, "11 classes.*at most 10 classes"),
+        ("column_pfn", {"classes": 3}, "3 classes.*at most 2 classes"),
+        ("tabpfn_v2", {"features": 501}, "501 features.*at most 500 features"),
+        ("mlp", {"classes": 1}, "only one class"),
+    ],
+)
+def test_a_table_beyond_a_models_limits_is_refused(checkpoints, name, shape, message):
+    parameters = {"checkpoint": checkpoints[name]} if name in checkpoints else {}
+    with pytest.raises(TabsymError, match=message):
+        tabsym.make_model(name, **parameters).fit(*blobs(**shape))
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "message"),
+    [
+        ("hydra", {}, "Did you mean 'hydra_pfn'"),
+        ("xgboost", {"tree": 3}, "Did you mean 'trees'"),
+        ("hydra_pfn", {"readout": "isolate"}, "Did you mean 'isolated'"),
+        ("hydra_pfn", {"checkpoint": "gone.safetensors"}, r"no checkpoint at gone\.safetensors"),
+        ("column_pfn", {"checkpoint": published_checkpoint("transformer_pfn")}, "holds a RowPFN"),
+    ],
+)
+def test_make_model_explains_mistakes(name, parameters, message):
+    with pytest.raises(TabsymError, match=message):
+        tabsym.make_model(name, **parameters).fit(*blobs())
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_published_checkpoints_come_from_the_standard_recipes(name):
+    assert load_header(published_checkpoint(name))["recipe"] == STANDARD.recipes[name].plain()
+
+
+def test_the_state_space_models_are_matched():
+    headers = [
+        load_header(published_checkpoint(n)) for n in ("mamba_pfn", "mamba2_pfn", "hydra_pfn")
+    ]
+    sizes = [header["parameters"] for header in headers]
+    assert max(sizes) < 1.02 * min(sizes)
+    assert len({json.dumps(header["recipe"] | {"network": None}) for header in headers}) == 1
+
+
+@pytest.mark.parametrize("name", ["mamba_pfn", "mamba2_pfn", "hydra_pfn"])
+def test_only_the_joint_readout_depends_on_the_other_queries(name):
+    # Also far more context rows than the models were trained on, and more than one span.
+    features, labels = blobs(rows=3000)
+    order = np.random.default_rng(0).permutation(3000)
+    context, queries = order[:2800], features[order[2800:]]
+
+    def moved(readout):
+        model = tabsym.make_model(name, readout=readout).fit(features[context], labels[context])
+        assert model.score(queries, labels[order[2800:]]) > 0.9
+        return np.abs(model.predict_proba(queries)[150:] - model.predict_proba(queries[150:])).max()
+
+    assert moved("isolated") < 1e-5 < moved("joint")
+
+
+@pytest.mark.parametrize(
+    "name", ["logistic", "xgboost", "mlp", "ft_row_affine", "column_pfn", "scalar_pfn", "hydra_pfn"]
+)
+def test_predictions_change_only_with_the_revision(checkpoints, name):
+    """If this fails, raise the kind's revision and run it once with STORE_PREDICTIONS=1."""
+    parameters = {"max_epochs": 2} if name in ("mlp", "ft_row_affine") else {}
+    parameters |= {"checkpoint": checkpoints[name]} if name in checkpoints else {}
+    features, labels = blobs()
+    found = (
+        tabsym.make_model(name, **parameters).fit(features, labels).predict_proba(features[::40])
+    )
+
+    stored = json.loads(STORED_PREDICTIONS.read_text())
+    key = f"{name}, revision {KINDS[STANDARD.definitions[name].kind].revision}"
+    if os.environ.get("STORE_PREDICTIONS") and key not in stored:
+        stored = {old: values for old, values in stored.items() if not old.startswith(f"{name},")}
+        stored[key] = found[:, 1].round(6).tolist()
+        STORED_PREDICTIONS.write_text(json.dumps(stored, indent=1, sort_keys=True) + "\n")
+    np.testing.assert_allclose(found[:, 1], stored[key], atol=1e-3)

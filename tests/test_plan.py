@@ -1,0 +1,102 @@
+import os
+import shutil
+
+import pytest
+
+from tabsym.errors import TabsymError
+from tabsym.models import registry
+from tabsym.settings.loading import load_settings
+from tabsym.studies.jobs import Evaluate, Pretrain
+from tabsym.studies.run import Run
+from tiny import tiny_settings
+
+
+def jobs(study="rotation", **overrides):
+    return Run(tiny_settings(**overrides)).plan(study).jobs
+
+
+def new_work(**overrides):
+    """The models that must be evaluated again, and the recipes that must be trained again."""
+    new = [job for path, job in jobs(**overrides).items() if path not in jobs()]
+    evaluated = {job.model for job in new if isinstance(job, Evaluate)}
+    return evaluated, {job.name for job in new if isinstance(job, Pretrain)}
+
+
+BOTH = {"xgboost", "column_pfn"}
+
+
+@pytest.mark.parametrize(
+    ("change", "evaluated", "trained"),
+    [
+        ({"definitions": {"xgboost": {"trees": 11}}}, {"xgboost"}, set()),
+        ({"recipes": {"column_pfn": {"seed": 1}}}, {"column_pfn"}, {"column_pfn"}),
+        ({"recipes": {"column_pfn": {"prior": {"features": [4]}}}}, {"column_pfn"}, {"column_pfn"}),
+        ({"rotation": {"sweep": [1, 3]}}, {"column_pfn"}, set()),
+        ({"rotation": {"split": {"scaling": "quantile"}}}, BOTH, set()),
+        ({"rotation": {"draws": 4}}, BOTH, set()),
+        ({"rotation": {"subcontext_seed": 1}}, BOTH, set()),
+        ({"definitions": {"mlp": {"width": 3}}}, set(), set()),
+        ({"sequence": {"splits": 9}, "require_cuda": True, "gpu_models": []}, set(), set()),
+        ({"tasks": "anes96"}, set(), set()),
+    ],
+)
+def test_a_setting_renames_exactly_the_files_that_depend_on_it(change, evaluated, trained):
+    assert new_work(**change) == (evaluated, trained)
+
+
+def test_a_new_revision_renames_the_models_files(monkeypatch):
+    before = jobs()
+    monkeypatch.setitem(registry.KINDS, "xgboost", registry.KINDS["xgboost"]._replace(revision=99))
+    assert {job.model for path, job in jobs().items() if path not in before} == {"xgboost"}
+
+
+def test_files_follow_the_content_of_the_data_not_its_place(tmp_path):
+    def files(folder):
+        return set(jobs(data_dir=str(folder), rotation={"tasks": ["pol"], "models": ["mlp"]}))
+
+    first, second = tmp_path / "a", tmp_path / "b"
+    first.mkdir()
+    with pytest.raises(TabsymError, match=r"44122\.parquet for the task pol"):
+        files(first)
+    (first / "44122.parquet").write_text("one")
+    shutil.copytree(first, second)
+    assert files(first) == files(second)
+    (second / "44122.parquet").write_text("two")
+    assert not files(first) & files(second)
+
+
+def test_folding_keeps_the_cells():
+    def cells(draws_per_job):
+        evaluations = [
+            j for j in jobs(draws_per_job=draws_per_job).values() if isinstance(j, Evaluate)
+        ]
+        return len(evaluations), sorted((j.task, j.model, c) for j in evaluations for c in j.cells)
+
+    (one_each, expected), (in_threes, found) = cells(1), cells(3)
+    assert (one_each, in_threes, found) == (2 * 2 * 4, 2 * 2 * 2, expected)
+
+
+def test_paper_has_a_job_for_each_task_model_rotation_and_seed():
+    plan = Run(load_settings({"preset": "paper"})).plan("rotation")
+    assert len(plan.evaluations) == 9 * 6 * 11 * 3
+
+
+def test_paper_refuses_to_pretrain_without_cuda(monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    plan = Run(load_settings({"preset": "paper"})).plan("rotation")
+    with pytest.raises(TabsymError, match="needs CUDA"):
+        plan.jobs[plan.checkpoints["column_pfn"]].run()
+
+
+def test_published_checkpoints_are_trained_only_on_request():
+    def trained(**overrides):
+        return {j.name for j in jobs("sequence", **overrides).values() if isinstance(j, Pretrain)}
+
+    assert trained() == {"hydra_pfn"}
+    assert trained(published=[]) == {"hydra_pfn", "transformer_pfn"}
+
+
+def test_missing_weights_name_the_file_and_the_way_out(tmp_path):
+    weights = {"tabpfn_v2": {"weights": os.fspath(tmp_path / "gone.ckpt")}}
+    with pytest.raises(TabsymError, match=r"gone\.ckpt.*skip_models=tabpfn_v2"):
+        jobs(models="tabpfn_v2", definitions=weights)

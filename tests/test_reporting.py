@@ -1,0 +1,38 @@
+import pandas as pd
+import pytest
+
+from tabsym.reporting.style import LOOKS
+from tabsym.reporting.typeset import TypesetTable, decimals
+from tabsym.settings.loading import load_settings
+
+
+@pytest.fixture
+def table():
+    index = pd.Index(["house_16H", r"50% & $\x{"], name="task")
+    shown = pd.DataFrame({"A\nB": ["0.9±.1", "0.8"]}, index)
+    marks = pd.DataFrame({"A\nB": ["best", "not_worse"]}, index)
+    return TypesetTable("A #caption.", shown.reset_index(), shown, marks)
+
+
+def test_latex_keeps_text_as_text(table):
+    lines = table.latex("my_preset").splitlines()
+    assert r"\caption{A \#caption. Preset: my\_preset.}" in lines
+    assert r"task & A B \\" in lines
+    assert r"house\_16H & \textbf{0.9$\pm$.1} \\" in lines
+    assert r"50\% \& \$\textbackslash{}x\{ & \underline{0.8} \\" in lines
+
+
+def test_the_figure_of_a_table_has_every_cell(table):
+    figure = table.figure()
+    figure.draw_without_rendering()
+    drawn = {text.get_text(): text.get_fontweight() for text in figure.axes[0].texts}
+    assert (drawn["0.9±.1"], drawn[r"50% & $\x{"], len(drawn)) == ("bold", "normal", 6)
+
+
+def test_numbers_have_no_negative_zero():
+    assert [decimals(-1e-9), decimals(float("nan"))] == ["0.0000", "\N{EN DASH}"]
+
+
+def test_every_model_has_a_colour_of_its_own():
+    assert set(load_settings().definitions) <= set(LOOKS)
+    assert len({look.colour for look in LOOKS.values()}) == len(LOOKS)

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from tabsym.analysis import published, sequence
+from tabsym.analysis.statistics import critical_difference
+from tabsym.reporting.sequence_figures import indistinct_groups
+
+
+def test_the_published_table_gives_the_published_means_and_gaps():
+    table = published.sequence_scores()
+    means = sequence.overall_means(table.assign(mean=table.published_mean))
+    found = means.pivot(index="metric", columns="model", values="mean")[sequence.PAPER_MODELS]
+    expected = [[0.820, 0.759, 0.795], [0.888, 0.855, 0.877]]
+    np.testing.assert_allclose(found.loc[["accuracy", "auroc"]], expected, atol=6e-4)
+    assert round(100 * (found.hydra_pfn - found.mamba_pfn)["accuracy"], 1) == 3.6
+    assert round(100 * (found.transformer_pfn - found.hydra_pfn)["auroc"], 1) == 1.1
+    assert means.groupby("metric").mean_rank.sum().tolist() == pytest.approx([6, 6])
+
+
+def test_marks_are_among_the_papers_three_models():
+    base, wobble = np.linspace(0.7, 0.9, 16), np.resize([0.01, -0.012], 16)
+    splits = pd.DataFrame(
+        {
+            "transformer_pfn": base,
+            "hydra_pfn": base + wobble,
+            "mamba_pfn": base - 0.002 - np.arange(16) / 1e4,
+            "xgboost": base + 0.05,
+        }
+    )
+    marks = sequence.marks(splits)
+    assert marks.mark.tolist() == ["best", "not_worse", "", ""]
+    assert marks.p_against_best["mamba_pfn"] == pytest.approx(2 / 2**16)
+
+
+def test_equal_scores_are_all_best():
+    splits = pd.DataFrame(1.0, range(16), sequence.PAPER_MODELS)
+    assert sequence.marks(splits).mark.tolist() == ["best"] * 3
+
+
+@pytest.mark.parametrize(("models", "quantile"), [(2, 1.960), (4, 2.569), (7, 2.949)])
+def test_the_critical_difference_has_nemenyis_tabulated_values(models, quantile):
+    expected = quantile * np.sqrt(models * (models + 1) / (6 * 30))
+    assert critical_difference(models, 30) == pytest.approx(expected, abs=1e-3)
+
+
+def test_bars_join_the_longest_indistinct_runs():
+    assert indistinct_groups([1.0, 1.5, 2.2, 2.4, 5.0], 1.0) == [(1.0, 1.5), (1.5, 2.4)]
+
+
+def test_rcp_reads_kl_from_the_second_shuffle_and_spreads_over_splits():
+    index = pd.MultiIndex.from_product(
+        [["a", "b"], range(3), (0, 1)], names=["task", "split", "draw"]
+    )
+    scores = index.to_frame(index=False).assign(model="m", members=4, auroc=0.5)
+    scores["kl"] = scores.draw * (1 + scores.split + (scores.task == "b"))
+    scores["accuracy"] = 0.6 + 0.2 * scores.draw
+    (row,) = sequence.rcp_curves(sequence._rcp_by_split(scores)).itertuples()
+    interval = stats.ttest_1samp([1.5, 2.5, 3.5], 0).confidence_interval()
+    assert (row.kl, row.kl_low, row.kl_high, row.accuracy) == pytest.approx((2.5, *interval, 0.7))
+
+
+def test_speed_keeps_a_failure_and_measures_growth():
+    timings = pd.DataFrame(
+        {"rows": [1, 1, 2, 4], "seconds": [1, 3, 5, np.nan], "status": ["ok"] * 3 + ["timeout"]}
+    )
+    speed = sequence.speed(timings.assign(model="m", peak_mb=1.0, device="cpu"))
+    assert speed.status.tolist() == ["ok", "ok", "timeout"]
+    np.testing.assert_equal(speed.growth.to_numpy(), [np.nan, 2.5, np.nan])

@@ -1,0 +1,149 @@
+"""Whole runs of the real workflow, on the tiny configuration."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tabsym.tables import load_table
+from tiny import CONFIG
+
+ROOT = Path(__file__).parents[1]
+RESULTS = "my results; $HOME's"
+PROMISED_SCORES = (
+    "study task model split symmetry protocol draw seed members "
+    "auroc accuracy log_loss brier mean_change max_change kl"
+)
+
+
+def snakemake(folder, *arguments, config=(), succeeds=True):
+    """Runs with no virtual environment on the PATH, so that jobs must find their own Python."""
+    command = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile", *arguments]
+    command += ["--cores", "2", "--configfile", CONFIG, "--config", f"results={RESULTS}", *config]
+    environment = os.environ | {"PATH": os.defpath}
+    result = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
+    assert (result.returncode == 0) == succeeds, result.stdout + result.stderr
+    return result.stdout + result.stderr
+
+
+def table(folder, name):
+    return load_table(folder / RESULTS / "tables" / f"{name}.parquet")[0]
+
+
+def file_times(folder):
+    return {path: path.stat().st_mtime_ns for path in (folder / RESULTS).rglob("*.*")}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    return folder, snakemake(folder, "--resources", "gpu=1")
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    """The finished results without Snakemake's records."""
+    shutil.copytree(finished[0] / RESULTS, tmp_path / RESULTS)
+    return tmp_path
+
+
+def test_a_run_says_what_it_is_and_what_it_found(finished):
+    _, output = finished
+    for expected in (
+        "preset quick",
+        "pretrain column_pfn: on cpu",
+        "hydra_pfn on iris: 9 cells, on cpu with tabsym's CPU scans",
+        "Under the paper's protocol",
+        "too few",
+        "KL between two shuffles",
+        f"Figures: {RESULTS}/figures",
+    ):
+        assert expected in output
+    assert "Warning" not in output
+
+
+def test_the_scores_have_every_cell_once(finished):
+    scores = table(finished[0], "scores")
+    assert list(scores) == [*PROMISED_SCORES.split(), "preset"]
+    assert scores.notna().all(axis=None)
+    assert scores.groupby(["study", "model", "protocol"]).size().to_dict() == {
+        **{
+            ("rotation", "column_pfn", p): 2 * 4 * 3
+            for p in ("coupled", "fixed_subcontext", "zero_rotation")
+        },
+        **{("rotation", "xgboost", p): 2 * 4 for p in ("coupled", "zero_rotation")},
+        **{
+            ("sequence", m, "single_pass"): 2 * 3
+            for m in ("transformer_pfn", "hydra_pfn", "logistic")
+        },
+        ("sequence", "hydra_pfn", "rcp"): 2 * 3 * 2 * 2,
+    }
+    assert scores.query("model in ('xgboost', 'logistic', 'transformer_pfn')").auroc.min() > 0.85
+    assert scores.query("model == 'xgboost' and protocol == 'zero_rotation'").max_change.max() == 0
+
+
+def test_the_other_tables_and_the_figures(finished):
+    folder, _ = finished
+    timings = table(folder, "timings")
+    assert set(timings.model) == {"transformer_pfn", "transformer_pfn_full_attention", "hydra_pfn"}
+    assert table(folder, "rotation_curves").step.tolist() == [2, 4, 6]
+    assert table(folder, "sequence_datasets").iloc[0, :6].tolist() == ["iris", 150, 4, 3, 0, 50]
+    figures = folder / RESULTS / "figures"
+    assert [len(list(figures.glob(f"*.{end}"))) for end in ("pdf", "png")] == [19, 19]
+    header = load_table(folder / RESULTS / "tables/scores.parquet")[1]["studies"]["rotation"]
+    assert set(header["data_checksums"]) == {"breast_cancer", "anes96"}
+    assert header["checkpoints"]["column_pfn"]["device"] == "cpu"
+
+
+def test_a_second_run_does_nothing(finished, copy):
+    for folder in (finished[0], copy):
+        before = file_times(folder)
+        assert "Nothing to be done" in snakemake(folder)
+        assert file_times(folder) == before
+
+
+def test_the_numbers_do_not_depend_on_how_draws_are_folded(finished, copy):
+    snakemake(copy, "rotation", config=["draws_per_job=3", "tasks=anes96"])
+    assert len(list((copy / RESULTS).glob("jobs/rotation/anes96/column_pfn/*"))) == 1 + 2
+    expected = table(finished[0], "scores").query("task != 'breast_cancer'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(table(copy, "scores"), expected, check_exact=True)
+
+
+def test_changing_a_setting_and_changing_it_back(finished, copy):
+    def drop(folder):
+        return table(folder, "rotation_summary").query("model == 'xgboost'").auroc_drop.tolist()
+
+    snakemake(copy, "rotation", config=["models=xgboost", "definitions={xgboost: {trees: 2}}"])
+    assert drop(copy) != drop(finished[0])
+    shutil.rmtree(copy / ".snakemake")
+    output = snakemake(copy, "rotation")
+    assert drop(copy) == drop(finished[0])
+    assert "cells, on" not in output  # no model ran again
+
+
+def test_a_study_of_one_model_on_one_task(copy):
+    output = snakemake(copy, "sequence", config=["models=logistic", "tasks=wine"])
+    assert "means over 1 task" in output
+    assert "Warning" not in output
+
+
+def test_a_mistake_stops_the_run_before_any_job(tmp_path):
+    assert "Did you mean 'xgboost'" in snakemake(tmp_path, config=["models=xgb"], succeeds=False)
+    assert not (tmp_path / RESULTS).exists()
+
+
+def test_a_job_runs_as_the_plain_command_that_a_dry_run_prints(tmp_path):
+    output = snakemake(tmp_path, "download", "--dry-run", "--printshellcmds")
+    line = next(
+        line for line in output.splitlines() if "studies download" in line and "wine" in line
+    )
+    words = shlex.split(line[line.index(" -m ") : line.index(" 2>&1")])
+    subprocess.run([sys.executable, *words], cwd=tmp_path, check=True)
+    assert len(list((tmp_path / RESULTS).glob("data/wine-*.parquet"))) == 1

@@ -1,0 +1,29 @@
+# The smallest configuration that still goes through every rule.
+published: [transformer_pfn]
+rotation:
+  tasks: [breast_cancer, anes96]
+  models: [xgboost, column_pfn]
+  draws: 3
+  split: {max_context_rows: 200, max_query_rows: 100}
+sequence:
+  tasks: [iris, wine]
+  models: [transformer_pfn, hydra_pfn, logistic]
+  splits: 3
+  rcp_members: [1, 3]
+  timing: {max_log2_rows: 6, repeats: 2}
+validation:
+  tasks: [iris]
+  splits: 1
+definitions:
+  xgboost: {trees: 10}
+  column_pfn: {subcontexts: {members: 5}}
+recipes:
+  column_pfn: &column
+    network: {width: 16, heads: 2, layers: 1, basis: 4, readout_width: 8}
+    trainer: {steps: 6, evaluate_every: 2}
+    held_out_batches: 1
+  scalar_pfn: *column
+  hydra_pfn:
+    network: {width: 16, layers: 1, state: 8, feed_forward: 16, head_hidden: 16}
+    trainer: {steps: 6, evaluate_every: 2, batch_size: 4, warmup_steps: 2}
+    held_out_batches: 1
