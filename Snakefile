@@ -1,4 +1,4 @@
-"""tabsym: does a prediction move when a table changes in a way that should not matter?"""
+# tabsym: does a prediction move when a table changes in a way that should not matter?
 
 from snakemake.utils import min_version
 

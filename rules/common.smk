@@ -1,4 +1,4 @@
-"""Loads the settings and connects the rules to the package, where the logic lives."""
+# Loads the settings and connects the rules to the package, where the logic lives.
 
 import os
 import sys
@@ -73,10 +73,9 @@ def job_command(wildcards, output):
     return command(RUN.job(output[0]))
 
 
-def for_study(function, study):
-    """Binds a loop's study now, and calls `function` when a target needs it."""
-    return lambda wildcards: function(study)
+def summary_inputs(study, step):
+    return planned(lambda _: RUN.summary_job(study, step).inputs)
 
 
-def study_command(make_job, study):
-    return lambda wildcards: command(make_job(study))
+def summary_command(study, step):
+    return lambda wildcards: command(RUN.summary_job(study, step))

@@ -1,4 +1,4 @@
-"""Tables and third-party weights. These run first, so that a missing network shows at once."""
+# Tables and third-party weights. These run first, so that a missing network shows at once.
 
 
 localrules:

@@ -1,4 +1,4 @@
-"""One job for each task, model, seed and fold of draws and splits; one for each timed network."""
+# One job for each task, model, seed and fold of draws and splits; one for each timed network.
 
 PREDICTIONS = RESULTS / "jobs/{study}/{task}/{model}/{name}.parquet"
 

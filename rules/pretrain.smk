@@ -1,4 +1,4 @@
-"""Pretraining. An interrupted job resumes from a side file that is not one of its outputs."""
+# Pretraining. An interrupted job resumes from a side file that is not one of its outputs.
 
 CHECKPOINT = RESULTS / "checkpoints/{name}.safetensors"
 

@@ -1,4 +1,4 @@
-"""From predictions to scores, statistics, figures and findings."""
+# From predictions to scores, statistics, figures and findings.
 
 
 localrules:
@@ -35,17 +35,18 @@ use rule collect as merge_scores with:
         job=lambda wildcards: command(RUN.merge_scores),
 
 
-for study in RUN.selections:
+# Tabulate, analyse and draw. Their outputs differ by study, so each study has rules of its own.
+for study, step, outputs in RUN.summary_steps():
 
     rule:
         name:
-            f"tabulate_{study}"
+            f"{step}_{study}"
         input:
-            planned(for_study(RUN.scores, study)),
+            summary_inputs(study, step),
         output:
-            *RUN.layout(study).measured.values(),
+            outputs,
         log:
-            LOGS / study / "tabulate.log",
+            LOGS / study / f"{step}.log",
         conda:
             "../envs/tabsym.yaml"
         threads: 1
@@ -53,47 +54,6 @@ for study in RUN.selections:
             mem_mb=2000,
             runtime=15,
         params:
-            job=study_command(RUN.tabulate, study),
-        shell:
-            "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
-
-    rule:
-        name:
-            f"analyse_{study}"
-        input:
-            planned(for_study(RUN.scores, study)),
-            *RUN.layout(study).measured.values(),
-        output:
-            *RUN.layout(study).derived.values(),
-        log:
-            LOGS / study / "analyse.log",
-        conda:
-            "../envs/tabsym.yaml"
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=15,
-        params:
-            job=study_command(RUN.analyse, study),
-        shell:
-            "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
-
-    rule:
-        name:
-            f"draw_{study}"
-        input:
-            *RUN.draw(study).inputs,
-        output:
-            *RUN.layout(study).drawn,
-        log:
-            LOGS / study / "draw.log",
-        conda:
-            "../envs/tabsym.yaml"
-        threads: 1
-        resources:
-            mem_mb=2000,
-            runtime=15,
-        params:
-            job=study_command(RUN.draw, study),
+            job=summary_command(study, step),
         shell:
             "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"

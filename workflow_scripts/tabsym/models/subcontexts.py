@@ -48,8 +48,9 @@ class SubcontextAverage(Average):
 
     def _member_predictions(self, queries: Table) -> Iterator[Table]:
         if self._is_batched:
-            return iter(self.models_[0].predict_proba_of_subsets(queries, self.subsets_))
-        return (model.predict_proba(queries) for model in self.models_)
+            yield from self.models_[0].predict_proba_of_subsets(queries, self.subsets_)
+        else:
+            yield from (model.predict_proba(queries) for model in self.models_)
 
     @property
     def _is_batched(self) -> bool:

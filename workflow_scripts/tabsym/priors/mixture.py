@@ -93,7 +93,7 @@ def _stump_scores(columns: Floats, rng: np.random.Generator) -> Floats:
     tasks, width, _ = columns.shape
     feature = columns[np.arange(tasks), rng.integers(width, size=tasks)]
     above = feature > rng.uniform(*STUMP_THRESHOLDS, (tasks, 1))
-    return (np.where(above, 1, -1) * rng.choice([-1, 1], (tasks, 1))).astype(np.float32)
+    return np.asarray(np.where(above, 1, -1) * rng.choice([-1, 1], (tasks, 1)), dtype=np.float32)
 
 
 class _Links:

@@ -159,8 +159,8 @@ def ranks(tables: Tables) -> Figure:
 
 def _rank_diagram(axes: Axes, mean_ranks: pd.Series, critical: float) -> None:
     count, groups = len(mean_ranks), indistinct_groups(mean_ranks.to_list(), critical)
-    for level, ends in enumerate(groups, start=1):
-        axes.plot(ends, [0.4 * level] * 2, color="black", lw=2.5, solid_capstyle="round", zorder=3)
+    for number, ends in enumerate(groups, start=1):
+        axes.plot(ends, [0.4 * number] * 2, color="black", lw=2.5, solid_capstyle="round", zorder=3)
     first_level, margin = 0.4 * len(groups) + 0.8, 0.05 * count
     for place, (model, rank) in enumerate(mean_ranks.items()):
         is_left = place < count / 2

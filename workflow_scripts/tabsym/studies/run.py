@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -71,15 +71,22 @@ class Run:
     def collect(self, study: str) -> Collect:
         return Collect(output=self.scores(study), study=study, settings=self.settings)
 
-    def tabulate(self, study: str) -> Tabulate:
+    def summary_steps(self) -> Iterator[tuple[str, str, list[Path]]]:
+        """The study, name and outputs of each step that follows the collection of scores."""
+        for study in self.selections:
+            layout = self.layout(study)
+            yield study, Tabulate.command, list(layout.measured.values())
+            yield study, Analyse.command, list(layout.derived.values())
+            yield study, Draw.command, layout.drawn
+
+    def summary_job(self, study: str, step: str) -> Job:
         scores = self.scores(study)
-        return Tabulate(output=self.results, study=study, settings=self.settings, scores=scores)
-
-    def analyse(self, study: str) -> Analyse:
-        return Analyse(output=self.results, study=study, scores=self.scores(study))
-
-    def draw(self, study: str) -> Draw:
-        return Draw(output=self.results, study=study)
+        jobs = (
+            Tabulate(output=self.results, study=study, scores=scores, settings=self.settings),
+            Analyse(output=self.results, study=study, scores=scores),
+            Draw(output=self.results, study=study),
+        )
+        return next(job for job in jobs if job.command == step)
 
     @cached_property
     def merge_scores(self) -> MergeScores:

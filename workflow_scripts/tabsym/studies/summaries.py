@@ -36,6 +36,10 @@ class Tabulate(StudyJob):
     command = "tabulate"
     scores: Path
 
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.scores]
+
     def run(self) -> None:
         from tabsym.studies.collection import tabulate
 
@@ -58,6 +62,10 @@ class Analyse(Job):
     command = "analyse"
     study: str
     scores: Path
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.scores, *Layout(self.output, self.study).measured.values()]
 
     def run(self) -> None:
         from tabsym.tables import load_table, save_table
