@@ -186,8 +186,8 @@ presets:
       draws: 4
       split: {max_context_rows: 1000, max_query_rows: 500}
     sequence:
-      tasks: [breast_cancer, iris, wine, digits]
-      splits: 6
+      tasks: [breast_cancer, wine, digits]
+      splits: 4
       timing: {max_log2_rows: 11, repeats: 3}
     validation:
       tasks: [anes96, diabetes_progression, modechoice]

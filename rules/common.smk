@@ -16,7 +16,9 @@ from tabsym.settings.loading import load_settings
 from tabsym.studies.run import Run, command, usable_cpus
 
 try:
-    RUN = Run(load_settings(config, Path(workflow.basedir) / "config.yaml"))
+    defaults = Path(workflow.basedir) / "config.yaml"
+    command_line = workflow.config_settings.config
+    RUN = Run(load_settings(config, command_line, config_file=defaults))
 except TabsymError as error:
     raise WorkflowError(str(error)) from None
 

@@ -96,6 +96,11 @@ def test_published_checkpoints_are_trained_only_on_request():
     assert trained(published=[]) == {"hydra_pfn", "transformer_pfn"}
 
 
+def test_a_published_checkpoint_cannot_stand_in_for_another_recipe():
+    with pytest.raises(TabsymError, match="not trained with this run's recipe"):
+        jobs("sequence", recipes={"transformer_pfn": {"network": {"layers": 12}}})
+
+
 def test_missing_weights_name_the_file_and_the_way_out(tmp_path):
     weights = {"tabpfn_v2": {"weights": os.fspath(tmp_path / "gone.ckpt")}}
     with pytest.raises(TabsymError, match=r"gone\.ckpt.*skip_models=tabpfn_v2"):

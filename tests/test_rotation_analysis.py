@@ -104,3 +104,15 @@ def test_holm_and_the_statement_on_too_few_tasks(tasks, can_reject):
     assert tests.p_holm.tolist() == pytest.approx([4 * 2 / 2**tasks] * 4)
     assert tests.significant.tolist() == tests.can_reject.tolist() == [can_reject] * 4
     assert ("too few tasks" in describe_tests(tests)[0]) != can_reject
+
+
+def test_the_drops_interval_covers_zero_when_fits_are_noisy_and_rotation_does_nothing():
+    rng = np.random.default_rng(0)
+    covered = []
+    for _ in range(100):
+        coupled, zero = rng.normal(0.8, 0.01, (2, 11))
+        zero[0] = coupled[0]
+        scores = pd.concat([scores_of(coupled, "coupled"), scores_of(zero, "zero_rotation")])
+        row = rotation.summarise(scores).iloc[0]
+        covered.append(row.auroc_drop_low < 0 < row.auroc_drop_high)
+    assert np.mean(covered) >= 0.9

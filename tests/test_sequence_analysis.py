@@ -5,6 +5,7 @@ from scipy import stats
 
 from tabsym.analysis import published, sequence
 from tabsym.analysis.statistics import critical_difference
+from tabsym.evaluation.timing import TIMING_COLUMNS
 from tabsym.reporting.sequence_figures import indistinct_groups
 
 
@@ -68,3 +69,14 @@ def test_speed_keeps_a_failure_and_measures_growth():
     speed = sequence.speed(timings.assign(model="m", peak_mb=1.0, device="cpu"))
     assert speed.status.tolist() == ["ok", "ok", "timeout"]
     np.testing.assert_equal(speed.growth.to_numpy(), [np.nan, 2.5, np.nan])
+
+
+def test_a_model_with_subcontexts_is_scored_with_all_of_them():
+    index = pd.MultiIndex.from_product([range(3), (1, 10)], names=["split", "members"])
+    scores = index.to_frame(index=False).assign(
+        study="sequence", task="t", model="m", protocol="single_pass", draw=0, kl=0.0, accuracy=0.5
+    )
+    scores["auroc"] = 0.7 + scores.members / 100
+    timings = pd.DataFrame(columns=TIMING_COLUMNS)
+    summary = sequence.analyse({"scores": scores, "timings": timings})["summary"]
+    assert summary["mean"].tolist() == pytest.approx([0.8, 0.5])

@@ -34,6 +34,7 @@ def test_a_mistyped_name_is_refused_with_the_nearest_one(overrides, nearest):
     ("overrides", "message"),
     [
         ({"draws_per_job": 0}, "draws_per_job.*greater than 0, got 0"),
+        ({"sequence": {"timing": {"min_log2_rows": 19}}}, "nothing to time"),
         ({"results": "a{b}"}, "braces"),
         ({"tasks": "credit"}, "preset=standard"),
         ({"models": "mlp", "skip_models": "mlp"}, "no study with both"),
@@ -57,6 +58,14 @@ def test_an_edited_copy_of_the_whole_file_keeps_its_preset():
     copy = yaml.safe_load((PACKAGE / "config.yaml").read_text())
     copy["definitions"]["xgboost"]["trees"] = 7
     assert load_settings(copy) == load_settings({"definitions": {"xgboost": {"trees": 7}}})
+    assert load_settings(copy, {"published": []}).published == ()
+    assert load_settings({"presets": {"mine": {}}, "rotation": {"draws": 10}}).rotation.draws == 10
+
+
+@pytest.mark.parametrize("nothing", [None, "", "null"])
+def test_nothing_can_be_written_in_several_ways(nothing):
+    settings = load_settings({"published": nothing, "data_dir": nothing, "models": nothing})
+    assert (settings.published, settings.data_dir, settings.models) == ((), None, None)
 
 
 def test_values_as_yaml_and_the_command_line_give_them():

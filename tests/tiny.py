@@ -6,13 +6,13 @@ import numpy as np
 import yaml
 
 from tabsym.data.store import Dataset
-from tabsym.settings.loading import _merge, load_settings
+from tabsym.settings.loading import load_settings
 
 CONFIG = Path(__file__).with_name("tiny.yaml")
 
 
 def tiny_settings(**overrides):
-    return load_settings(_merge(yaml.safe_load(CONFIG.read_text()), overrides))
+    return load_settings(yaml.safe_load(CONFIG.read_text()), overrides)
 
 
 def pretrain_tiny(name, folder):

@@ -54,7 +54,8 @@ def decode_header(text: str | bytes | None, path: Path) -> Header:
 @cache
 def code_digest() -> str:
     """Identifies the package's source, with or without a git checkout around it."""
-    return digest([checksum(source) for source in sorted(PACKAGE.rglob("*.py"))])
+    sources = sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.csv")])
+    return digest([checksum(source) for source in sources])
 
 
 @cache

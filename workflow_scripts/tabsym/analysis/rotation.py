@@ -8,6 +8,7 @@ from tabsym.analysis import published
 from tabsym.analysis.statistics import (
     TAILS,
     Tables,
+    at_full_size,
     compare_across_tasks,
     estimate,
     mean_estimate,
@@ -46,10 +47,12 @@ def analyse(measured: Tables) -> Tables:
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     """A row for each task, model, protocol and number of sub-contexts."""
     keys = ["task", "model", "protocol", "members"]
-    rows = [
-        dict(zip(keys, key, strict=True)) | _summarise_orbit(cells)
-        for key, cells in scores.groupby(keys, sort=False)
-    ]
+    orbits = dict(list(scores.groupby(keys, sort=False)))
+    rows = []
+    for (task, model, protocol, members), cells in orbits.items():
+        control = orbits.get((task, model, "zero_rotation", members))
+        names = dict(zip(keys, (task, model, protocol, members), strict=True))
+        rows.append(names | _summarise_orbit(cells, control if protocol == "coupled" else None))
     summary = pd.DataFrame(rows)
     paper = published.rotation_stds().stack().rename("published_rotation_std").reset_index()
     summary = summary.merge(paper.assign(protocol="coupled"), how="left")
@@ -57,16 +60,21 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     return summary.assign(published_rotation_std=summary.published_rotation_std.where(comparable))
 
 
-def _summarise_orbit(cells: pd.DataFrame) -> dict[str, float]:
-    """Seeds share their rotations, so they are averaged and add no degrees of freedom."""
+def _summarise_orbit(cells: pd.DataFrame, control: pd.DataFrame | None) -> dict[str, float]:
+    """Seeds share their rotations, so they are averaged and add no degrees of freedom.
+
+    With a `control`, each draw's drop is from the unrotated fit of the same draw. Measured from
+    draw 0 alone, the luck of that one fit would pass for an effect of rotation.
+    """
     auroc, change = (_draws_by_seeds(cells, value) for value in ("auroc", "mean_change"))
     unrotated, rotated = auroc.loc[0], auroc.drop(index=0)
+    baseline = unrotated if control is None else _draws_by_seeds(control, "auroc").drop(index=0)
     return {
         "draws": len(rotated),
         "seeds": len(unrotated),
         "auroc": unrotated.mean(),
         **std_estimate("rotation_std", _variance(rotated), len(rotated)),
-        **mean_estimate("auroc_drop", (unrotated - rotated).mean(axis=1)),
+        **mean_estimate("auroc_drop", (baseline - rotated).mean(axis=1)),
         **mean_estimate("mean_change", change.drop(index=0).mean(axis=1)),
     }
 
@@ -78,11 +86,6 @@ def _draws_by_seeds(cells: pd.DataFrame, value: str) -> pd.DataFrame:
 def _variance(draws_by_seeds: pd.DataFrame) -> float:
     # Subtracting a row first makes identical scores give exactly zero.
     return float((draws_by_seeds - draws_by_seeds.iloc[0]).var().mean())
-
-
-def at_full_size(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that average all of a model's sub-contexts."""
-    return table[table.members == table.groupby("model").members.transform("max")]
 
 
 def stds_under(protocol: str, summary: pd.DataFrame, value: str = "rotation_std") -> pd.DataFrame:

@@ -8,6 +8,7 @@ from tabsym.analysis import published
 from tabsym.analysis.statistics import (
     ALPHA,
     Tables,
+    at_full_size,
     compare_across_tasks,
     critical_difference,
     mean_estimate,
@@ -28,7 +29,7 @@ CONTRASTS = [
 
 def analyse(measured: Tables) -> Tables:
     scores = measured["scores"].query("study == 'sequence'")
-    summary = summarise(scores[scores.protocol == "single_pass"])
+    summary = summarise(at_full_size(scores[scores.protocol == "single_pass"]))
     rcp = _rcp_by_split(scores[scores.protocol == "rcp"])
     auroc = means_by_task(summary, "auroc").reindex(columns=np.unique(CONTRASTS))
     return {
@@ -81,7 +82,7 @@ def overall_means(summary: pd.DataFrame) -> pd.DataFrame:
     """Means and mean ranks over tasks. A published mean needs the paper to have all our tasks."""
     parts = []
     for metric in METRICS:
-        scores = means_by_task(summary, metric)
+        scores = means_by_task(summary, metric).round(12)  # so that equal means tie
         tasks, models = scores.shape
         table = pd.DataFrame(
             {

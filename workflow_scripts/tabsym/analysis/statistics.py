@@ -25,6 +25,11 @@ TEST_COLUMNS = [
 Tables = Mapping[str, pd.DataFrame]
 
 
+def at_full_size(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that average all of a model's members."""
+    return table[table.members == table.groupby("model").members.transform("max")]
+
+
 def estimate(name: str, value: float, interval: ArrayLike) -> dict[str, float]:
     """The three columns that an estimate takes in a table."""
     low, high = np.asarray(interval, dtype=float)

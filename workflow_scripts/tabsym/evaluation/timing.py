@@ -24,6 +24,7 @@ from tabsym.settings.schema import Timing
 
 MEGABYTE = 2**20
 POLL_SECONDS = 0.02
+WARM_UP_ROWS = 32
 TIMING_COLUMNS = ["model", "rows", "repeat", "seconds", "peak_mb", "device", "status"]
 
 
@@ -122,9 +123,10 @@ def _measure(messages: Connection, shape: RowNetwork, settings: Timing, full: bo
         peak = torch.cuda.max_memory_allocated() if device.type == "cuda" else _peak_resident()
         return {"seconds": seconds, "peak_mb": peak / MEGABYTE, "status": "ok"}
 
-    sizes = _sizes(settings)
-    one_pass(sizes[0])  # compiles the scans and fills the caches
-    for rows in sizes:
+    one_pass(WARM_UP_ROWS)  # compiles our scans and fills the caches
+    for rows in _sizes(settings):
+        if device.type == "cuda":
+            one_pass(rows)  # Triton compiles again for a new length
         spent = 0.0
         for repeat in range(settings.repeats):
             if repeat >= settings.min_repeats and spent > settings.seconds_per_size:

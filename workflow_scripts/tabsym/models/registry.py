@@ -45,8 +45,9 @@ def make_model(name: str, **parameters: Any) -> Any:
         weights = published_checkpoint(definition.recipe)
         if "checkpoint" not in parameters and not weights.exists():
             raise TabsymError(
-                f"The package has no checkpoint of {name}. `./run --config models={name}` trains "
-                "one under results/<preset>/checkpoints; pass its path as `checkpoint`."
+                f"The package has no checkpoint of {name}. Train one with `./run rotation --config "
+                f"preset=standard models={name}`, and pass the file that it leaves in "
+                "results/standard/checkpoints as `checkpoint`."
             )
     model = build_model(definition, weights)
     inner = model.model if definition.subcontexts else model

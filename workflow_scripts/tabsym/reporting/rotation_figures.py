@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from tabsym.analysis import published
-from tabsym.analysis.rotation import COMPONENTS, PAPER_MODELS, at_full_size
-from tabsym.analysis.statistics import Tables
+from tabsym.analysis.rotation import COMPONENTS, PAPER_MODELS
+from tabsym.analysis.statistics import Tables, at_full_size
 from tabsym.reporting.curves import draw_curve
 from tabsym.reporting.style import (
     GREY,

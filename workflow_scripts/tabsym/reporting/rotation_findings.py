@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from tabsym.analysis.rotation import at_full_size
-from tabsym.analysis.statistics import Tables
+from tabsym.analysis.statistics import Tables, at_full_size
 from tabsym.reporting.prose import counted, describe_tests, section
 from tabsym.reporting.rotation_tables import medians_table
 from tabsym.reporting.style import look

@@ -18,14 +18,14 @@ Config = Mapping[str, Any]
 NETWORK_OF_MODEL = {"column_pfn": "column", "row_pfn": "row"}
 
 
-def load_settings(
-    overrides: Config | None = None, config_file: Path = PACKAGE / "config.yaml"
-) -> Settings:
+def load_settings(*layers: Config, config_file: Path = PACKAGE / "config.yaml") -> Settings:
+    """Each of `layers` overrides what comes before it."""
     defaults = yaml.safe_load(config_file.read_text(encoding="utf-8"))
-    overrides = dict(overrides or {})
-    if "presets" in overrides:
-        # A whole copy of config.yaml: what was not edited in it must not undo the preset.
-        overrides = _changed(overrides, defaults)
+    overrides: dict[str, Any] = {}
+    for layer in layers:
+        # In a whole copy of config.yaml, what was not edited must not undo the preset.
+        is_copy = layer.keys() >= defaults.keys()
+        overrides = _merge(overrides, _changed(layer, defaults) if is_copy else layer)
     presets = _merge(defaults.pop("presets"), overrides.pop("presets", {}))
     preset = str(overrides.get("preset", defaults["preset"]))
     if preset not in presets:
@@ -70,7 +70,7 @@ def _merge(base: Config, overrides: Config) -> dict[str, Any]:
         # Another kind has other fields, so it replaces the section.
         if is_nested and value.get("kind", base[key].get("kind")) == base[key].get("kind"):
             value = _merge(base[key], value)  # noqa: PLW2901
-        merged[key] = value
+        merged[key] = None if value in ("", "null") else value  # the command line gives text
     return merged
 
 

@@ -1,7 +1,7 @@
 """Model definitions. Beyond `kind`, their fields are the arguments of the kind's estimator."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
@@ -49,7 +49,7 @@ class RowAffineTransformer(PerTaskNetwork):
     heads: PositiveInt
 
     @model_validator(mode="after")
-    def _heads_divide_width(self) -> "RowAffineTransformer":
+    def _heads_divide_width(self) -> Self:
         check_heads(self.width, self.heads)
         return self
 

@@ -1,7 +1,7 @@
 """The top level of config.yaml and the settings of each study."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -11,6 +11,7 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     StringConstraints,
+    model_validator,
 )
 
 from tabsym.settings.models import ModelDefinition
@@ -20,6 +21,8 @@ from tabsym.settings.section import Section
 
 def _as_list(value: Any) -> Any:
     """On the command line a list is one value, or several with commas between them."""
+    if value is None:
+        return []
     if isinstance(value, str | int):
         value = [part.strip() for part in str(value).split(",") if part.strip()]
     if isinstance(value, list | tuple):
@@ -78,6 +81,12 @@ class Timing(Section):
     max_seconds: PositiveFloat
     max_memory_mb: PositiveInt
     threads: PositiveInt
+
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        if self.min_log2_rows > self.max_log2_rows:
+            raise ValueError("min_log2_rows is above max_log2_rows, which leaves nothing to time")
+        return self
 
 
 class SequenceStudy(Study):

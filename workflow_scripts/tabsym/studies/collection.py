@@ -9,8 +9,9 @@ import pandas as pd
 from tabsym.data.store import load_dataset
 from tabsym.evaluation.metrics import score_predictions
 from tabsym.evaluation.timing import TIMING_COLUMNS
+from tabsym.files import digest
 from tabsym.networks.checkpoints import load_header
-from tabsym.progress import with_progress
+from tabsym.progress import say, with_progress
 from tabsym.provenance import Header
 from tabsym.studies.layout import Layout, collected_scores
 from tabsym.studies.plan import StudyPlan
@@ -50,6 +51,12 @@ def tabulate(plan: StudyPlan, scores: Path) -> None:
 
 def merge_scores(results: Path, output: Path) -> None:
     studies = {path.parent.name: load_table(path) for path in collected_scores(results)}
+    shared = ("preset", "definitions", "recipes")
+    if len({digest([h["settings"][key] for key in shared]) for _, h in studies.values()}) > 1:
+        say(
+            f"Note: the studies in {output} were last run with different model settings. "
+            "Its header has those of each."
+        )
     scores = pd.concat([frame for frame, _ in studies.values()], ignore_index=True)
     save_table(scores, output, {"studies": {name: header for name, (_, header) in studies.items()}})
 

@@ -15,7 +15,7 @@ from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import checksum, digest
 from tabsym.models.registry import KINDS, TABPFN_FILE, existing_tabpfn_weights
-from tabsym.networks.checkpoints import published_checkpoint
+from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.settings.models import Pretrained, RowModel, TabPFN
 from tabsym.settings.recipes import RowNetwork
 from tabsym.settings.schema import Settings
@@ -97,6 +97,11 @@ class StudyPlan:
             raise TabsymError(
                 f"The package has no checkpoint of {definition.recipe}. Take it out of "
                 "`published`, and the run trains one."
+            )
+        if load_header(path)["recipe"] != self.settings.recipes[definition.recipe].plain():
+            raise TabsymError(
+                f"The package's checkpoint of {definition.recipe} was not trained with this run's "
+                "recipe. Take it out of `published`, and the run trains one."
             )
         return Weights(path, checksum(path), is_made=False)
 

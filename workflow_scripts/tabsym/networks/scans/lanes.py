@@ -2,6 +2,8 @@
 
 numba's auto-vectoriser cannot keep a scan's inputs and sums in registers, because it must assume
 that the arrays overlap. With explicit vectors it can, and LLVM maps them to whatever the CPU has.
+
+numba does not see that its cached kernels depend on this file: after an edit, delete __pycache__.
 """
 
 import math
