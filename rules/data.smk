@@ -20,6 +20,8 @@ rule download_table:
         runtime=15,
     params:
         job=job_command,
+    message:
+        "Get {wildcards.name}"
     shell:
         "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
 

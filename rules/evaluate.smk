@@ -19,6 +19,8 @@ rule evaluate:
         runtime=120,
     params:
         job=job_command,
+    message:
+        "Evaluate {wildcards.model} on {wildcards.task}"
     shell:
         "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
 
@@ -38,5 +40,7 @@ rule time_network:
         runtime=60,
     params:
         job=job_command,
+    message:
+        "Time {wildcards.name}"
     shell:
         "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"

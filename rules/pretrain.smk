@@ -20,5 +20,7 @@ rule pretrain:
         runtime=24 * 60,
     params:
         job=job_command,
+    message:
+        "Pretrain {wildcards.name}"
     shell:
         "python3 -m tabsym.studies {params.job} 2>&1 | tee -a {log:q}"

@@ -20,6 +20,8 @@ rule collect:
         runtime=30,
     params:
         job=lambda wildcards: command(RUN.collect(wildcards.study)),
+    message:
+        "Collect {output}"
     shell:
         "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
 
@@ -55,5 +57,7 @@ for study, step, outputs in RUN.summary_steps():
             runtime=15,
         params:
             job=summary_command(study, step),
+        message:
+            f"{step.capitalize()} the {study} study"
         shell:
             "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"

@@ -3,4 +3,4 @@ scheduler: greedy # the ILP scheduler costs more than these jobs gain from it
 rerun-incomplete: true
 # File names hold a digest of the settings, so a changed command line alone is no reason to rerun.
 rerun-triggers: [mtime, input]
-quiet: [rules, host, reason]
+quiet: [host, reason]
