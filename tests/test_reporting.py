@@ -1,6 +1,8 @@
 import pandas as pd
 import pytest
 
+from tabsym.analysis import rotation
+from tabsym.reporting import rotation_figures
 from tabsym.reporting.style import LOOKS
 from tabsym.reporting.typeset import TypesetTable, decimals
 from tabsym.settings.loading import load_settings
@@ -36,3 +38,13 @@ def test_numbers_have_no_negative_zero():
 def test_every_model_has_a_colour_of_its_own():
     assert set(load_settings().definitions) <= set(LOOKS)
     assert len({look.colour for look in LOOKS.values()}) == len(LOOKS)
+
+
+def test_measured_and_published_values_stand_on_the_same_logarithmic_axis():
+    scores = pd.DataFrame({"draw": range(3), "auroc": [0.9, 0.8, 0.7], "mean_change": 0.1}).assign(
+        task="pol", model="mlp", protocol="coupled", seed=0, members=1
+    )
+    measured, published = rotation_figures.std({"summary": rotation.summarise(scores)}).axes
+    assert (measured.get_xscale(), published.get_xscale()) == ("log", "log")
+    assert measured.get_xlim() == published.get_xlim()
+    assert published.lines[0].get_xdata().tolist() == [0.0001]

@@ -63,18 +63,20 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
 def _summarise_orbit(cells: pd.DataFrame, control: pd.DataFrame | None) -> dict[str, float]:
     """Seeds share their rotations, so they are averaged and add no degrees of freedom.
 
-    With a `control`, each draw's drop is from the unrotated fit of the same draw. Measured from
-    draw 0 alone, the luck of that one fit would pass for an effect of rotation.
+    The drop is measured from one unrotated fit. Where fits are noisy, its interval takes in that
+    noise from the `control`, or the luck of that one fit would pass for an effect of rotation.
     """
     auroc, change = (_draws_by_seeds(cells, value) for value in ("auroc", "mean_change"))
     unrotated, rotated = auroc.loc[0], auroc.drop(index=0)
-    baseline = unrotated if control is None else _draws_by_seeds(control, "auroc").drop(index=0)
+    noise = (
+        0.0 if control is None else _variance(_draws_by_seeds(control, "auroc")) / len(unrotated)
+    )
     return {
         "draws": len(rotated),
         "seeds": len(unrotated),
         "auroc": unrotated.mean(),
         **std_estimate("rotation_std", _variance(rotated), len(rotated)),
-        **mean_estimate("auroc_drop", (baseline - rotated).mean(axis=1)),
+        **mean_estimate("auroc_drop", (unrotated - rotated).mean(axis=1), shared_variance=noise),
         **mean_estimate("mean_change", change.drop(index=0).mean(axis=1)),
     }
 

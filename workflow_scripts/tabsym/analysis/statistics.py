@@ -36,10 +36,10 @@ def estimate(name: str, value: float, interval: ArrayLike) -> dict[str, float]:
     return {name: float(value), f"{name}_low": low, f"{name}_high": high}
 
 
-def mean_estimate(name: str, values: pd.Series) -> dict[str, float]:
-    """The mean with Student's t interval."""
-    mean = values.mean()
-    return estimate(name, mean, mean + stats.t.ppf(TAILS, len(values) - 1) * values.sem())
+def mean_estimate(name: str, values: pd.Series, shared_variance: float = 0.0) -> dict[str, float]:
+    """The mean with Student's t interval. Noise that all values share does not average out."""
+    mean, error = values.mean(), np.sqrt(values.sem() ** 2 + shared_variance)
+    return estimate(name, mean, mean + stats.t.ppf(TAILS, len(values) - 1) * error)
 
 
 def std_estimate(name: str, variance: float, draws: int) -> dict[str, float]:

@@ -40,11 +40,12 @@ def std(tables: Tables) -> Figure:
     paper = published.rotation_stds().reindex(tasks)
     has_paper = paper.notna().any(axis=None)
     shown = list(dict.fromkeys(PAPER_MODELS + models)) if has_paper else models
-    figure, axes = panels(1 + has_paper, _height(tasks), share_y=True)
+    figure, axes = panels(1 + has_paper, _height(tasks), share_x=True, share_y=True)
     _std_dots(axes[0], summary[summary.protocol == "coupled"], tasks, shown)
-    axes[0].set_title("Measured, with 95% intervals")
+    absent = [look(model).label for model in shown if model not in models]
+    note = f"\nnot_run: {', '.join(absent)}" if absent else ""
+    axes[0].set_title("Measured, with 95% intervals" + note)
     if has_paper:
-        axes[1].sharex(axes[0])
         positions = task_rows(axes[1], tasks, shown)
         for model in paper:
             axes[1].plot(paper[model], positions[model], ls="", mfc="white", **drawn_as(model))
@@ -57,8 +58,7 @@ def controls(tables: Tables) -> Figure:
     summary = at_full_size(tables["summary"])
     tasks, models = list(summary.task.unique()), list(summary.model.unique())
     rotated = summary[summary.protocol != "zero_rotation"].sort_values("protocol", kind="stable")
-    figure, (left, right) = panels(2, _height(tasks), share_y=True)
-    right.sharex(left)
+    figure, (left, right) = panels(2, _height(tasks), share_x=True, share_y=True)
     _std_dots(left, rotated.drop_duplicates(["task", "model"], keep="last"), tasks, models)
     _std_dots(right, summary[summary.protocol == "zero_rotation"], tasks, models)
     left.set_title("Rotation alone: sub-contexts and seed held")

@@ -77,9 +77,11 @@ def paper_style() -> AbstractContextManager[None]:
     )
 
 
-def panels(count: int, height: float, *, share_y: bool = False) -> tuple[Figure, list[Axes]]:
+def panels(
+    count: int, height: float, *, share_x: bool = False, share_y: bool = False
+) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    return figure, list(figure.subplots(1, count, sharey=share_y, squeeze=False)[0])
+    return figure, list(figure.subplots(1, count, sharex=share_x, sharey=share_y, squeeze=False)[0])
 
 
 def not_run(what_it_needs: str) -> Figure:
