@@ -64,7 +64,8 @@ def test_an_edited_copy_of_the_whole_file_keeps_its_preset():
 
 @pytest.mark.parametrize("nothing", [None, "", "null"])
 def test_nothing_can_be_written_in_several_ways(nothing):
-    settings = load_settings({"published": nothing, "data_dir": nothing, "models": nothing})
+    settings = load_settings(dict.fromkeys(["preset", "published", "data_dir", "models"], nothing))
+    assert settings.preset == "quick"
     assert (settings.published, settings.data_dir, settings.models) == ((), None, None)
 
 

@@ -29,8 +29,9 @@ def join(spans: list[Tensor]) -> Tensor:
     return spans[0] if len(spans) == 1 else torch.cat(spans, dim=1)
 
 
-def in_spans(rowwise: Callable[[Tensor], Tensor], tokens: Tensor) -> Tensor:
-    return join([rowwise(span) for span in tokens.split(span_rows(tokens), dim=1)])
+def in_spans(rowwise: Callable[..., Tensor], *sequences: Tensor) -> Tensor:
+    spans = (sequence.split(span_rows(sequence), dim=1) for sequence in sequences)
+    return join([rowwise(*aligned) for aligned in zip(*spans, strict=True)])
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -119,10 +120,10 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
         mixed, memory = self.mixer(self.norm(tokens), context_rows)
-        return self._finish(tokens + mixed), memory
+        return in_spans(self._finish, tokens, mixed), memory
 
     def read(self, queries: Tensor, memory: Memory, context_rows: int) -> Tensor:
-        return self._finish(queries + self.mixer.read(self.norm(queries), memory, context_rows))
+        return self._finish(queries, self.mixer.read(self.norm(queries), memory, context_rows))
 
     @torch.no_grad()
     def start_in_context(self, feature_width: int) -> None:
@@ -131,10 +132,9 @@ class Block(nn.Module):
             for parameter in self.feed_forward[-1].parameters():
                 parameter.mul_(QUIET)
 
-    def _finish(self, tokens: Tensor) -> Tensor:
-        if self.feed_forward is None:
-            return tokens
-        return tokens + in_spans(self.feed_forward, tokens)
+    def _finish(self, tokens: Tensor, mixed: Tensor) -> Tensor:
+        tokens = tokens + mixed
+        return tokens if self.feed_forward is None else tokens + self.feed_forward(tokens)
 
 
 class SetTransformer(nn.Module):

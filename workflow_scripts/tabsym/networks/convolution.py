@@ -3,6 +3,8 @@
 Shapes: B batch, L length, Q queries, D width, C channels.
 """
 
+from collections.abc import Iterator
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -23,14 +25,14 @@ class ProjectedConvolution(nn.Module):
         self.taps = nn.Parameter(torch.empty(channels, taps).uniform_(-1, 1) / taps**0.5)
         self.bias = nn.Parameter(torch.zeros(channels))
 
-    def windows(self, tokens: Tensor) -> list[tuple[Tensor, Tensor]]:
+    def windows(self, tokens: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """Each span of `tokens`, and that span with the neighbouring rows that `forward` needs."""
-        rows, margin = span_rows(tokens), self.before + self.after
-        padded = functional.pad(tokens, (0, 0, self.before, self.after))
-        return [
-            (tokens[:, start : start + rows], padded[:, start : start + rows + margin])
-            for start in range(0, tokens.shape[1], rows)
-        ]
+        rows, length = span_rows(tokens), tokens.shape[1]
+        for start in range(0, length, rows):
+            first, last = start - self.before, min(start + rows, length) + self.after
+            beyond_the_ends = (0, 0, max(-first, 0), max(last - length, 0))
+            window = functional.pad(tokens[:, max(first, 0) : last], beyond_the_ends)
+            yield tokens[:, start : start + rows], window
 
     def forward(self, window: Tensor) -> Tensor:
         """(B, before + L + after, D) to (B, L, C)."""

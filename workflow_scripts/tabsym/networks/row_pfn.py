@@ -98,8 +98,11 @@ class RowPFN(nn.Module):
         return in_spans(embed, rows)
 
     def _embed_context(self, context: Tensor, labels: Tensor, scaling: Scaling) -> Tensor:
-        tokens: Tensor = self._embed(context, scaling) + self.label_embedding(labels)
-        return tokens
+        return in_spans(
+            lambda rows, codes: self._embed(rows, scaling) + self.label_embedding(codes),
+            context,
+            labels,
+        )
 
     def _logits(self, tokens: Tensor) -> Tensor:
         logits: Tensor = self.head(self.norm(tokens))

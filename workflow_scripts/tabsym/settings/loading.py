@@ -27,11 +27,11 @@ def load_settings(*layers: Config, config_file: Path = PACKAGE / "config.yaml") 
         is_copy = layer.keys() >= defaults.keys()
         overrides = _merge(overrides, _changed(layer, defaults) if is_copy else layer)
     presets = _merge(defaults.pop("presets"), overrides.pop("presets", {}))
-    preset = str(overrides.get("preset", defaults["preset"]))
+    preset = str(overrides.pop("preset", None) or defaults["preset"])
     if preset not in presets:
         raise unknown_name("preset", preset, presets)
 
-    config = _merge(_merge(defaults, presets[preset] or {}), overrides)
+    config = _merge(_merge(defaults, presets[preset] or {}), overrides) | {"preset": preset}
     if config["results"] is None:
         config["results"] = f"results/{preset}"
     try:

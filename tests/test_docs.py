@@ -1,0 +1,38 @@
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tabsym.settings.loading import load_settings
+from tabsym.studies.run import Run
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), flags=re.DOTALL)
+
+
+def test_the_python_example_runs():
+    (example,) = blocks("docs/models.md", "python")
+    names = {}
+    exec(example, names)
+    assert len(names["rcp"].models_) == 16
+
+
+def test_the_example_of_a_variant_plans_its_jobs():
+    (example,) = blocks("docs/configuration.md", "yaml")
+    plan = Run(load_settings(yaml.safe_load(example))).plan("rotation")
+    assert {job.model for job in plan.evaluations} == {"xgboost", "xgboost_subsampled"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), flags=re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
