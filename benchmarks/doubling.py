@@ -10,8 +10,8 @@ from functools import partial
 from itertools import pairwise
 
 import torch
-from clock import best_seconds
 
+from clock import best_seconds
 from tabsym.networks.loading import build_network
 from tabsym.settings.loading import load_settings
 
