@@ -50,9 +50,8 @@ class RowPFN(nn.Module):
     def forward(self, context: Tensor, labels: Tensor, queries: Tensor) -> Tensor:
         """The joint read-out: context (B, N, P) and queries (B, Q, P) pass as one sequence."""
         scaling, rows = _scaling(context), context.shape[1]
-        tokens = torch.cat(
-            [self._embed_context(context, labels, scaling), self._embed(queries, scaling)], dim=1
-        )
+        asked = in_spans(lambda span: self._embed(span, scaling), queries)
+        tokens = torch.cat([self._embed_context(context, labels, scaling), asked], dim=1)
         for block in self.blocks:
             if self.settings.recompute and torch.is_grad_enabled():
                 tokens, _ = checkpoint(block, tokens, rows, use_reentrant=False)
@@ -80,22 +79,13 @@ class RowPFN(nn.Module):
 
         return in_spans(answer, queries)
 
-    def embed_normalised(self, features: Tensor) -> Tensor:
-        """The row-affine encoder. Leaving out the weights of unused columns equals zero-padding."""
-        embedding = self.feature_embedding
-        return functional.linear(
-            features, embedding.weight[:, : features.shape[-1]], embedding.bias
-        )
-
-    def _embed(self, rows: Tensor, scaling: Scaling) -> Tensor:
+    def _embed(self, span: Tensor, scaling: Scaling) -> Tensor:
         used = (scaling.precision > 0).sum(dim=-1, keepdim=True).clamp(min=1)
-        gain = (self.settings.max_features / used.to(rows.dtype)).sqrt()
-
-        def embed(span: Tensor) -> Tensor:
-            scores = _soft_clip((span - scaling.mean) * scaling.precision) * gain
-            return self.embed_normalised(scores.to(self.feature_embedding.weight.dtype))
-
-        return in_spans(embed, rows)
+        gain = (self.settings.max_features / used.to(span.dtype)).sqrt()
+        scores = _soft_clip((span - scaling.mean) * scaling.precision) * gain
+        # Leaving out the weights of unused columns equals padding the row with zeros.
+        weight = self.feature_embedding.weight[:, : span.shape[-1]]
+        return functional.linear(scores.to(weight.dtype), weight, self.feature_embedding.bias)
 
     def _embed_context(self, context: Tensor, labels: Tensor, scaling: Scaling) -> Tensor:
         return in_spans(
