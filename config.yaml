@@ -117,18 +117,43 @@ recipes:
   column_pfn: &column_recipe
     network: &column_network
       {kind: column, width: 128, heads: 8, layers: 4, basis: 16, readout_width: 48}
-    prior: # the scaled geometry; the small one has 64 rows, a share of 0.5 and 10 features
+    prior: &scaled_prior
       kind: mixture
       rows: *scaled_rows
       context_shares: [0.25, 0.5, 0.75]
       features: [6, 8, 10, 12, 16, 20, 24, 32]
-    trainer:
-      {steps: 6000, batch_size: 8, optimiser: adamw, learning_rate: 0.0003, evaluate_every: 250}
+    trainer: &column_trainer
+      steps: 20000
+      batch_size: 8
+      optimiser: adamw
+      learning_rate: 0.0003
+      evaluate_every: 500
+      snapshots: [1, 10, 30, 100, 300, 1000, 3000] # steps whose weights are kept as well
     seed: 0
     held_out_batches: 48 # of 8 tasks each
   scalar_pfn:
     <<: *column_recipe
-    network: {<<: *column_network, scalar_hidden: 2048}
+    network: &scalar_network {<<: *column_network, scalar_hidden: 2048}
+
+  # The rotation paper's appendices C and D.
+  column_pfn_small: &small_column
+    <<: *column_recipe
+    prior: &small_prior
+      {kind: mixture, rows: {sizes: [64], weights: [1]}, context_shares: [0.5], features: [10]}
+    trainer: &small_trainer {<<: *column_trainer, steps: 50000, snapshots: []}
+    held_out_batches: 64
+  scalar_pfn_small: &small_scalar {<<: *small_column, network: *scalar_network}
+  column_pfn_rate_1e-4:
+    {<<: *small_column, trainer: &slow {<<: *small_trainer, steps: 5000, learning_rate: 0.0001}}
+  column_pfn_rate_1e-3: {<<: *small_column, trainer: &fast {<<: *slow, learning_rate: 0.001}}
+  column_pfn_rate_3e-3: {<<: *small_column, trainer: &fastest {<<: *slow, learning_rate: 0.003}}
+  scalar_pfn_rate_1e-4: {<<: *small_scalar, trainer: *slow}
+  scalar_pfn_rate_1e-3: {<<: *small_scalar, trainer: *fast}
+  scalar_pfn_rate_3e-3: {<<: *small_scalar, trainer: *fastest}
+  column_pfn_large:
+    <<: *column_recipe
+    network: {<<: *column_network, width: 192, layers: 6}
+    trainer: {<<: *column_trainer, steps: 5000, batch_size: 4, snapshots: []}
 
   transformer_pfn: &row_recipe
     network: &row_network

@@ -21,6 +21,11 @@ def published_checkpoint(name: str) -> Path:
     return PACKAGE / "weights" / f"{name}.safetensors"
 
 
+def snapshot_of(checkpoint: Path, step: int) -> Path:
+    """Where the run that ends in `checkpoint` keeps its weights of an earlier step."""
+    return checkpoint.with_suffix(f".step{step}.safetensors")
+
+
 def save_checkpoint(arrays: Mapping[str, NDArray[Any]], path: Path, details: Header) -> None:
     contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     write_bytes(path, save(contiguous, metadata={HEADER_KEY: encode_header(details)}))

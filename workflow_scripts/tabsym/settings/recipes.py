@@ -105,6 +105,8 @@ class Trainer(Section):
     clip_norm: PositiveFloat | None = None
     warmup_steps: NonNegativeInt = 0
     schedule: Literal["constant", "cosine"] = "constant"
+    weight_average: Share | None = None
+    snapshots: tuple[PositiveInt, ...] = ()
     micro_batches: PositiveInt = 1
     mixed_precision: bool = False
     select: Literal["last", "held_out_loss", "validation_auroc"] = "last"

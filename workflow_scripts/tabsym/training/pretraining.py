@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tabsym.networks.checkpoints import save_checkpoint
+from tabsym.networks.checkpoints import save_checkpoint, snapshot_of
 from tabsym.networks.loading import PFN, build_network, describe_backend, to_arrays
 from tabsym.priors.batch import Batch
 from tabsym.priors.mixture import sample_mixture
@@ -43,25 +43,31 @@ def pretrain(
         loss = float(np.mean([query_loss(network, batch).item() for batch in held_out]))
         return {"held_out_loss": loss} | (validate(network) if validate else {})
 
+    def save(path: Path, progress: Header) -> None:
+        header = {
+            "recipe": recipe.plain(),
+            "parameters": sum(parameter.numel() for parameter in network.parameters()),
+            "device": describe_backend(recipe.network, device),
+            "threads": torch.get_num_threads(),
+        }
+        save_checkpoint(to_arrays(network.state_dict()), path, header | progress | (details or {}))
+
     resume_file = output.with_suffix(".resume")
     history = train(
         network,
         recipe.trainer,
         loss_of_batch=loss_of_batch,
         validate=scores,
+        take_snapshot=lambda step: save(snapshot_of(output, step), {"selected_step": step}),
         resume_file=resume_file,
         label=label,
     )
-    header = {
-        "recipe": recipe.plain(),
-        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+    progress = {
         "selected_step": history.selected_step,
         "curve": history.curve,
         "training_seconds": round(history.seconds),
-        "device": describe_backend(recipe.network, device),
-        "threads": torch.get_num_threads(),
     }
-    save_checkpoint(to_arrays(network.state_dict()), output, header | (details or {}))
+    save(output, progress)
     resume_file.unlink(missing_ok=True)
 
 

@@ -1,6 +1,8 @@
 """Everything that a training run needs in order to go on after an interruption."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -26,9 +28,34 @@ class TrainingState:
     optimisers: list[Optimizer]
     history: History = field(default_factory=History)
     selected_weights: dict[str, Tensor] = field(default_factory=dict)
+    averaged_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def copy_of_weights(self) -> dict[str, Tensor]:
+        return {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
+
+    def update_average(self, decay: float) -> None:
+        """An exponential moving average of the steps so far, with Adam's correction of its start."""
+        share = (1 - decay) / (1 - decay**self.history.step)
+        for name, tensor in self.network.state_dict().items():
+            self.averaged_weights[name] = self.averaged_weights.get(name, tensor).lerp(tensor, share)
+
+    @contextmanager
+    def averaged(self) -> Iterator[None]:
+        """The network holds the averaged weights meanwhile, if there are any."""
+        if not self.averaged_weights:
+            yield
+            return
+        trained = self.copy_of_weights()
+        self.network.load_state_dict(self.averaged_weights)
+        yield
+        self.network.load_state_dict(trained)
 
     def save(self, path: Path) -> None:
-        parts = {"network": self.network.state_dict(), "selected": self.selected_weights}
+        parts = {
+            "network": self.network.state_dict(),
+            "selected": self.selected_weights,
+            "averaged": self.averaged_weights,
+        }
         for number, optimiser in enumerate(self.optimisers):
             for index, moments in optimiser.state_dict()["state"].items():
                 parts[f"optimiser.{number}.{index}"] = moments
@@ -45,7 +72,7 @@ class TrainingState:
             parts[part][name] = tensor
         self.history = History(**header["history"])
         self.network.load_state_dict(parts["network"])
-        self.selected_weights = parts["selected"]
+        self.selected_weights, self.averaged_weights = parts["selected"], parts["averaged"]
         for number, optimiser in enumerate(self.optimisers):
             prefix = f"optimiser.{number}."
             moments = {

@@ -26,6 +26,7 @@ def train(
     *,
     loss_of_batch: Callable[[int], Tensor],
     validate: Callable[[], Scores],
+    take_snapshot: Callable[[int], None] | None = None,
     resume_file: Path | None = None,
     label: str | None = None,
 ) -> History:
@@ -49,11 +50,17 @@ def train(
         started = time.monotonic()
         history.recent_losses.append(_take_step(state, settings, step, loss_of_batch))
         history.step = step
+        if settings.weight_average:
+            state.update_average(settings.weight_average)
         history.seconds += time.monotonic() - started
 
+        if take_snapshot and step in settings.snapshots:
+            with state.averaged():
+                take_snapshot(step)
         is_evaluated = step % settings.evaluate_every == 0 or step == settings.steps
         if is_evaluated:
-            _evaluate(state, settings, validate)
+            with state.averaged():
+                _evaluate(state, settings, validate)
             if label:
                 say(f"{label}: {_describe(history.curve[-1])}")
         if resume_file and (is_evaluated or time.monotonic() - last_save > SECONDS_BETWEEN_SAVES):
@@ -98,9 +105,7 @@ def _evaluate(state: TrainingState, settings: Trainer, validate: Callable[[], Sc
     history.recent_losses.clear()
     if _is_best(history, settings):
         history.selected_step = history.step
-        state.selected_weights = {
-            name: tensor.clone() for name, tensor in state.network.state_dict().items()
-        }
+        state.selected_weights = state.copy_of_weights()
 
 
 def _is_best(history: History, settings: Trainer) -> bool:
