@@ -9,6 +9,7 @@ include: "rules/common.smk"
 include: "rules/data.smk"
 include: "rules/pretrain.smk"
 include: "rules/evaluate.smk"
+include: "rules/probe.smk"
 include: "rules/summarise.smk"
 
 
@@ -17,6 +18,7 @@ localrules:
     download,
     rotation,
     sequence,
+    prior,
     figures,
 
 
@@ -39,6 +41,11 @@ rule rotation:
 rule sequence:
     input:
         finished("sequence"),
+
+
+rule prior:
+    input:
+        finished("prior"),
 
 
 rule figures:

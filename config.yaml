@@ -19,7 +19,7 @@ splits_per_job: 16
 
 published: [] # recipes whose checkpoints are taken from the package instead of being trained
 require_cuda: false # refuse to pretrain on a CPU
-gpu_models: [tabpfn_v2] # their jobs ask for gpu=1; other evaluation jobs stay on the CPU
+gpu_models: [tabpfn_v2, tabicl] # their jobs ask for gpu=1; other evaluation jobs stay on the CPU
 pretraining_threads: 1 # more is faster, but changes the rounding and with it the weights
 
 openml:
@@ -28,13 +28,14 @@ openml:
   download_seconds: 600 # the wait for one table
 
 rotation:
-  tasks: # the paper's nine from suite 337
+  tasks: &study_337 # the paper's nine
     [credit, electricity, pol, house_16H, MagicTelescope, bank-marketing, eye_movements,
      Diabetes130US, Bioresponse]
   models: [mlp, xgboost, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn]
-  on_request: [logistic] # these join only when the top-level `models` names them
+  on_request: [logistic, ft_transformer, tabicl, transformer_pfn] # only if `models` names them
   draws: 10 # rotations, besides the identity
-  seeds: [0] # two or more also give the interaction of rotation and resampling
+  seeds: [0]
+  crossed_seeds: [1, 2] # more, for models with sub-contexts: they split the variance three ways
   subcontext_seed: 0 # the first entry of the paper's seed sequence
   sweep: [1, 2, 5, 10, 20, 50] # numbers of sub-contexts at which the running average is kept
   split:
@@ -72,6 +73,26 @@ sequence:
     max_memory_mb: 6144 # a process that grows beyond this is recorded as `out_of_memory`
     threads: 1
 
+prior: # its cells use the draws, seeds and split of `rotation`
+  tasks: *study_337
+  models:
+    [column_pfn_small, scalar_pfn_small, tabpfn_v2, # the pre-registered experiment
+     column_pfn, scalar_pfn, # with the snapshots of their recipes
+     transformer_pfn, tabicl, ft_transformer] # the rows that the paper's Table 1 leaves empty
+  on_request: []
+  experiments: # recipes; each experiment compares its runs at the last step that all of them have
+    small: [column_pfn_small, scalar_pfn_small]
+    scaled: [column_pfn, scalar_pfn] # the gates judge these
+    sweep:
+      [column_pfn_rate_1e-4, column_pfn_small, column_pfn_rate_1e-3, column_pfn_rate_3e-3,
+       scalar_pfn_rate_1e-4, scalar_pfn_small, scalar_pfn_rate_1e-3, scalar_pfn_rate_3e-3]
+    capacity: [column_pfn, column_pfn_large]
+  geometries: {small: column_pfn_small, scaled: column_pfn} # the recipes whose priors get floors
+  floors: {tasks: 2000, resamples: 200}
+  stump_risk:
+    {tasks: 1000, features: 10, queries: 64, context_rows: [4, 8, 16, 32, 64, 128, 256, 512, 1024]}
+  orbit: {tasks: 64, members: [4, 16, 64]}
+
 validation: # the tables on which `select: validation_auroc` chooses a checkpoint
   tasks: [13, 43, 59, 1498, 40710]
   splits: 8
@@ -93,10 +114,13 @@ definitions:
       validation_share: 0.15 # of the training split
   ft_row_affine:
     {kind: ft_row_affine, tokens: 4, width: 32, heads: 2, layers: 2, <<: *early_stopping}
+  ft_transformer:
+    {kind: ft_transformer, max_features: 100, width: 32, heads: 2, layers: 2, <<: *early_stopping}
   tabpfn_v2:
     kind: tabpfn_v2
     estimators: 8
     weights: null # the path of tabpfn-v2-classifier.ckpt; null fetches it from huggingface.co
+  tabicl: {kind: tabicl, estimators: 8, weights: null} # needs the extra of that name
   column_pfn:
     kind: column_pfn
     recipe: column_pfn
@@ -104,6 +128,8 @@ definitions:
       members: 50
       <<: &scaled_rows {sizes: [128, 256, 512, 768, 1024], weights: [0.1, 0.2, 0.4, 0.2, 0.1]}
   scalar_pfn: {kind: column_pfn, recipe: scalar_pfn, subcontexts: *subcontexts}
+  column_pfn_small: {kind: column_pfn, recipe: column_pfn_small, subcontexts: *subcontexts}
+  scalar_pfn_small: {kind: column_pfn, recipe: scalar_pfn_small, subcontexts: *subcontexts}
   transformer_pfn: {kind: row_pfn, recipe: transformer_pfn, readout: isolated} # equals joint
   mamba_pfn: {kind: row_pfn, recipe: mamba_pfn, readout: joint}
   mamba2_pfn: {kind: row_pfn, recipe: mamba2_pfn, readout: joint}
@@ -207,18 +233,30 @@ presets:
     rotation:
       tasks: [breast_cancer, digits_parity, diabetes_progression, anes96, fair, modechoice, randhie]
       models: [mlp, xgboost, ft_row_affine, column_pfn, scalar_pfn]
-      on_request: [logistic, tabpfn_v2]
+      on_request: [logistic, tabpfn_v2, ft_transformer, tabicl, transformer_pfn]
       draws: 4
+      crossed_seeds: []
       split: {max_context_rows: 1000, max_query_rows: 500}
     sequence:
       tasks: [breast_cancer, wine, digits]
       splits: 4
       timing: {max_log2_rows: 11, repeats: 3}
+    prior:
+      tasks: [diabetes_progression, fair]
+      models: [column_pfn_small, scalar_pfn_small]
+      on_request: [column_pfn, scalar_pfn, tabpfn_v2, transformer_pfn, tabicl, ft_transformer]
+      experiments: {scaled: [], sweep: [], capacity: []}
+      floors: {tasks: 400}
+      stump_risk: {tasks: 96, context_rows: [4, 16, 64, 256]}
+      orbit: {tasks: 8, members: [4, 16]}
     validation:
       tasks: [anes96, diabetes_progression, modechoice]
     recipes:
-      column_pfn: &short {trainer: {steps: 300, evaluate_every: 50}, held_out_batches: 8}
+      column_pfn: &short
+        {trainer: {steps: 300, evaluate_every: 50, snapshots: [1, 30]}, held_out_batches: 8}
       scalar_pfn: *short
+      column_pfn_small: *short
+      scalar_pfn_small: *short
 
   # One workstation, hours.
   standard: {}
@@ -228,16 +266,22 @@ presets:
     draws_per_job: 1
     require_cuda: true
     gpu_models:
-      [tabpfn_v2, column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn,
+      [tabpfn_v2, tabicl, ft_transformer, column_pfn, scalar_pfn, column_pfn_small,
+       scalar_pfn_small, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn,
        mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated]
     rotation:
       seeds: [0, 1, 2]
     sequence:
       rcp_members: [1, 2, 4, 8, 16, 32]
       timing: {min_repeats: 10, max_memory_mb: 65536}
+    definitions:
+      ft_transformer: {max_features: null}
     recipes:
-      column_pfn: &full {trainer: {steps: 100000, evaluate_every: 500}, held_out_batches: 128}
+      column_pfn: &full
+        trainer: {steps: 100000, snapshots: [1, 10, 30, 100, 300, 1000, 3000, 10000, 30000]}
+        held_out_batches: 128
       scalar_pfn: *full
+      column_pfn_large: {trainer: {steps: 50000}, held_out_batches: 128}
       # Table 2 of the state-space paper. It gives steps per epoch, which is `evaluate_every`, but
       # no number of epochs: `steps`, the warm-up and the rows of a task are our choice.
       transformer_pfn:

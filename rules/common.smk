@@ -63,6 +63,11 @@ def wanted_scores(wildcards):
     return [RUN.scores(study) for study in RUN.studies_of(targets())]
 
 
+def wanted_statistics(wildcards):
+    layouts = map(RUN.layout, RUN.studies_of(targets()))
+    return [RUN.merged_scores, *(path for layout in layouts for path in layout.derived.values())]
+
+
 def job_at(pattern, wildcards):
     return RUN.job(str(pattern).format(**wildcards))
 

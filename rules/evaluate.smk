@@ -1,4 +1,4 @@
-# One job for each task, model, seed and fold of draws and splits; one for each timed network.
+# One job for each task, model, seed and fold of draws and splits.
 
 PREDICTIONS = RESULTS / "jobs/{study}/{task}/{model}/{name}.parquet"
 
@@ -21,26 +21,5 @@ rule evaluate:
         job=job_command,
     message:
         "Evaluate {wildcards.model} on {wildcards.task}"
-    shell:
-        "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
-
-
-rule time_network:
-    output:
-        RESULTS / "jobs/timing/{name}.parquet",
-    log:
-        LOGS / "timing/{name}.log",
-    conda:
-        "../envs/tabsym.yaml"
-    # Claims every core, so that no other job disturbs the clock.
-    threads: workflow.cores
-    resources:
-        gpu=1,
-        mem_mb=RUN.settings.sequence.timing.max_memory_mb + 1000,
-        runtime=60,
-    params:
-        job=job_command,
-    message:
-        "Time {wildcards.name}"
     shell:
         "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"

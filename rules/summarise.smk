@@ -61,3 +61,16 @@ for study, step, outputs in RUN.summary_steps():
             f"{step.capitalize()} the {study} study"
         shell:
             "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
+
+
+use rule collect as ledger with:
+    input:
+        planned(wanted_statistics),
+    output:
+        RUN.ledger.outputs,
+    log:
+        LOGS / "ledger.log",
+    params:
+        job=lambda wildcards: command(RUN.ledger),
+    message:
+        "Judge the papers' claims"

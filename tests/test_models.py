@@ -11,16 +11,19 @@ from sklearn.model_selection import cross_val_score
 import tabsym
 from tabsym.errors import TabsymError
 from tabsym.models.registry import KINDS
+from tabsym.networks.blocks import SetTransformer
 from tabsym.networks.checkpoints import load_header, published_checkpoint
+from tabsym.networks.loading import seeded
 from tabsym.settings.loading import load_settings
 from tiny import blobs
 
 STANDARD = load_settings({"preset": "standard"})
 PUBLISHED = load_settings().published
+PER_TASK = ("mlp", "ft_row_affine", "ft_transformer")
 STORED_PREDICTIONS = Path(__file__).with_name("stored_predictions.json")
 
 
-@pytest.mark.parametrize("name", ["logistic", "xgboost", "mlp", "ft_row_affine", *PUBLISHED])
+@pytest.mark.parametrize("name", ["logistic", "xgboost", *PER_TASK, *PUBLISHED])
 def test_models_learn_from_a_frame_with_named_classes(name):
     features, codes = blobs(rows=300, classes=3)
     order = np.random.default_rng(0).permutation(300)
@@ -29,7 +32,7 @@ def test_models_learn_from_a_frame_with_named_classes(name):
     assert scores.mean() > 0.85  # the Bayes accuracy is 0.93
 
 
-@pytest.mark.parametrize("name", ["mlp", "ft_row_affine"])
+@pytest.mark.parametrize("name", PER_TASK)
 def test_per_task_networks_stop_early_and_follow_their_seed(name):
     features, labels = blobs()
     global_state = torch.get_rng_state()
@@ -49,6 +52,7 @@ def test_per_task_networks_stop_early_and_follow_their_seed(name):
         ("transformer_pfn", {"classes": 11, "features": 11}, "11 classes.*at most 10 classes"),
         ("column_pfn", {"classes": 3}, "3 classes.*at most 2 classes"),
         ("tabpfn_v2", {"features": 501}, "501 features.*at most 500 features"),
+        ("ft_transformer", {"features": 101}, "101 features.*at most 100 features"),
         ("mlp", {"classes": 1}, "only one class"),
     ],
 )
@@ -103,11 +107,11 @@ def test_only_the_joint_readout_depends_on_the_other_queries(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["logistic", "xgboost", "mlp", "ft_row_affine", "column_pfn", "scalar_pfn", "hydra_pfn"]
+    "name", ["logistic", "xgboost", *PER_TASK, "column_pfn", "scalar_pfn", "hydra_pfn"]
 )
 def test_predictions_change_only_with_the_revision(checkpoints, name):
     """If this fails, raise the kind's revision and run it once with STORE_PREDICTIONS=1."""
-    parameters = {"max_epochs": 2} if name in ("mlp", "ft_row_affine") else {}
+    parameters = {"max_epochs": 2} if name in PER_TASK else {}
     parameters |= {"checkpoint": checkpoints[name]} if name in checkpoints else {}
     features, labels = blobs()
     found = (
@@ -121,3 +125,9 @@ def test_predictions_change_only_with_the_revision(checkpoints, name):
         stored[key] = found[:, 1].round(6).tolist()
         STORED_PREDICTIONS.write_text(json.dumps(stored, indent=1, sort_keys=True) + "\n")
     np.testing.assert_allclose(found[:, 1], stored[key], atol=1e-3)
+
+
+def test_the_class_token_alone_is_the_first_token_of_a_full_pass():
+    with seeded(0):
+        trunk, tokens = SetTransformer(width=8, heads=2, layers=2, hidden=16), torch.randn(3, 5, 8)
+    torch.testing.assert_close(trunk.first_token(tokens), trunk(tokens)[:, 0])

@@ -105,3 +105,20 @@ def test_missing_weights_name_the_file_and_the_way_out(tmp_path):
     weights = {"tabpfn_v2": {"weights": os.fspath(tmp_path / "gone.ckpt")}}
     with pytest.raises(TabsymError, match=r"gone\.ckpt.*skip_models=tabpfn_v2"):
         jobs(models="tabpfn_v2", definitions=weights)
+
+
+def test_the_prior_study_shares_the_jobs_of_a_model_without_snapshots():
+    run = Run(load_settings({"preset": "standard"}))
+    shared = [
+        job for job in run.plan("prior").evaluations if job.output in run.plan("rotation").jobs
+    ]
+    assert {job.model for job in shared} == {"tabpfn_v2"}
+
+
+def test_narrowing_the_models_narrows_the_pretraining_experiments():
+    def recipes(**overrides):
+        return set(Run(load_settings({"preset": "standard"} | overrides)).plan("prior").checkpoints)
+
+    assert recipes(models="transformer_pfn") == {"transformer_pfn"}
+    assert {"column_pfn_large", "scalar_pfn_rate_1e-3"} < recipes()
+    assert recipes() - recipes(skip_models="scalar_pfn") == {"scalar_pfn"}

@@ -41,6 +41,9 @@ def fit_line(settings, scores=None):
 @pytest.mark.parametrize("stop_at", [3, 5])
 def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch, name, stop_at):
     recipe, sample, drawn = tiny_settings().recipes[name], pretraining.sample_batch, []
+    if name == "column_pfn":
+        averaging = recipe.trainer.model_copy(update={"weight_average": 0.5})
+        recipe = recipe.model_copy(update={"trainer": averaging})
     monkeypatch.setattr(trainer, "SECONDS_BETWEEN_SAVES", 0)
 
     def run(file, interrupt_after=None):
@@ -157,3 +160,27 @@ def test_the_papers_networks_build_and_take_a_step(
     for old, new in zip(before, watched, strict=True):
         assert new.isfinite().all()
         assert not torch.equal(old, new)
+
+
+def test_the_weight_average_is_the_closed_form_and_leaves_training_alone():
+    *_, trained = fit_line(settings())
+    line, _, averaged = fit_line(settings(weight_average=0.7))
+    for step, average in enumerate(averaged, start=1):
+        shares = 0.7 ** torch.arange(step - 1, -1, -1)
+        expected = sum(w * share for w, share in zip(trained, shares, strict=False)) / shares.sum()
+        torch.testing.assert_close(average, expected)
+    torch.testing.assert_close(line.weight, averaged[-1])
+
+
+def test_a_snapshot_equals_a_run_that_ends_there(tmp_path):
+    recipe = tiny_settings().recipes["column_pfn"]
+
+    def run(file, **changes):
+        changed = recipe.model_copy(update={"trainer": recipe.trainer.model_copy(update=changes)})
+        pretraining.pretrain(changed, tmp_path / file, device=CPU)
+
+    run("long.safetensors", snapshots=(3, 99))
+    run("short.safetensors", steps=3, snapshots=())
+    snapshot, header = load_checkpoint(tmp_path / "long.step3.safetensors")
+    np.testing.assert_equal(snapshot, load_checkpoint(tmp_path / "short.safetensors")[0])
+    assert (header["selected_step"], len(list(tmp_path.iterdir()))) == (3, 3)

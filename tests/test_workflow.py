@@ -62,6 +62,8 @@ def test_a_run_says_what_it_is_and_what_it_found(finished):
         "hydra_pfn on iris: 9 cells, on cpu with tabsym's CPU scans",
         "Under the paper's protocol",
         "too few",
+        "FT (per feature) is not_run on anes96. The table has",
+        "checks of the theory hold",
         "KL between two shuffles",
         f"Figures: {RESULTS}/figures",
     ):
@@ -84,6 +86,11 @@ def test_the_scores_have_every_cell_once(finished):
             for m in ("transformer_pfn", "hydra_pfn", "logistic")
         },
         ("sequence", "hydra_pfn", "rcp"): 2 * 3 * 2 * 2,
+        **{
+            ("prior", model, "coupled"): 4
+            for model in ("column_pfn_small", "column_pfn_small@1", "xgboost")
+        },
+        ("prior", "xgboost", "zero_rotation"): 4,
     }
     assert scores.query("model in ('xgboost', 'logistic', 'transformer_pfn')").auroc.min() > 0.85
     assert scores.query("model == 'xgboost' and protocol == 'zero_rotation'").max_change.max() == 0
@@ -96,10 +103,17 @@ def test_the_other_tables_and_the_figures(finished):
     assert table(folder, "rotation_curves").step.tolist() == [2, 4, 6]
     assert table(folder, "sequence_datasets").iloc[0, :6].tolist() == ["iris", 150, 4, 3, 0, 50]
     figures = folder / RESULTS / "figures"
-    assert [len(list(figures.glob(f"*.{end}"))) for end in ("pdf", "png")] == [19, 19]
+    assert [len(list(figures.glob(f"*.{end}"))) for end in ("pdf", "png")] == [28, 28]
     header = load_table(folder / RESULTS / "tables/scores.parquet")[1]["studies"]["rotation"]
     assert set(header["data_checksums"]) == {"breast_cancer", "anes96"}
     assert header["checkpoints"]["column_pfn"]["device"] == "cpu"
+
+
+def test_a_run_on_other_tables_passes_no_verdict_on_the_papers_tasks(finished):
+    claims = table(finished[0], "claims")
+    judged = claims[claims.verdict.isin(["reproduced", "differs", "calibrated"])]
+    assert set(judged.source) == {"Table 2", "Appendix D"}
+    assert judged.claim[judged.source == "Appendix D"].tolist() == ["column_pfn: parameters"]
 
 
 def test_a_second_run_does_nothing(finished, copy):
@@ -122,6 +136,7 @@ def test_changing_a_setting_and_changing_it_back(finished, copy):
 
     snakemake(copy, "rotation", config=["models=xgboost", "definitions={xgboost: {trees: 2}}"])
     assert drop(copy) != drop(finished[0])
+    assert set(table(copy, "scores").study) == {"rotation", "sequence"}  # prior had the other trees
     shutil.rmtree(copy / ".snakemake")
     output = snakemake(copy, "rotation")
     assert drop(copy) == drop(finished[0])

@@ -26,6 +26,7 @@ LIBRARIES = (
     "xgboost-cpu",
     "openml",
     "tabpfn",
+    "tabicl",
     "mamba-ssm",
 )
 

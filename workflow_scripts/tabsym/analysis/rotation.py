@@ -104,9 +104,11 @@ def medians(summary: pd.DataFrame) -> pd.DataFrame:
     columns["published_coupled"] = paper.median(skipna=False)
     for value in ("auroc", "auroc_drop", "mean_change"):
         columns[value] = stds_under("coupled", summary, value).median()
+    columns["tasks"] = summary.groupby("model").task.nunique()
     ran = list(summary.model.unique())
     table = pd.DataFrame(columns).reindex(dict.fromkeys(PAPER_MODELS + ran))
     table["status"] = np.where(table.index.isin(ran), "measured", "not_run")
+    table["tasks"] = table.tasks.fillna(0).astype(int)
     return table.rename_axis("model").reset_index()
 
 
@@ -120,11 +122,11 @@ def separation(stds: pd.DataFrame) -> pd.DataFrame:
 
 
 def _group_extremes(stds: pd.DataFrame) -> pd.DataFrame:
-    stds = stds.reindex(columns=PAPER_MODELS)
+    """NaN on a task that one of the groups' models did not take."""
     return pd.DataFrame(
         {
-            "largest_low": stds[LOW_STD_MODELS].max(axis=1),
-            "smallest_column": stds[COLUMN_MODELS].min(axis=1),
+            "largest_low": stds.filter(items=LOW_STD_MODELS).max(axis=1, skipna=False),
+            "smallest_column": stds.filter(items=COLUMN_MODELS).min(axis=1, skipna=False),
         }
     )
 

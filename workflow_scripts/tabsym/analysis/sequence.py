@@ -79,15 +79,17 @@ def means_by_task(summary: pd.DataFrame, metric: str, value: str = "mean") -> pd
 
 
 def overall_means(summary: pd.DataFrame) -> pd.DataFrame:
-    """Means and mean ranks over tasks. A published mean needs the paper to have all our tasks."""
+    """Means and mean ranks over tasks. A model that did not take every task has neither, and a
+    published mean needs the paper to have them all."""
     parts = []
     for metric in METRICS:
         scores = means_by_task(summary, metric).round(12)  # so that equal means tie
+        counts, scores = scores.count(), scores.dropna(axis=1)
         tasks, models = scores.shape
         table = pd.DataFrame(
             {
                 "metric": metric,
-                "tasks": tasks,
+                "tasks": counts,
                 "mean": scores.mean(),
                 "published_mean": means_by_task(summary, metric, "published_mean").mean(
                     skipna=False
@@ -95,7 +97,8 @@ def overall_means(summary: pd.DataFrame) -> pd.DataFrame:
                 "mean_rank": scores.rank(axis=1, ascending=False).mean(),
                 "critical_difference": critical_difference(models, tasks) if models > 1 else np.nan,
                 "p_friedman": _friedman(scores),
-            }
+            },
+            index=counts.index,
         )
         parts.append(table.reset_index())
     return pd.concat(parts, ignore_index=True)

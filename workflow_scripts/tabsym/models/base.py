@@ -17,6 +17,10 @@ from tabsym.symmetries import Codes, Table
 FLOATS = (np.float64, np.float32)
 
 
+class BeyondLimitsError(TabsymError):
+    """The table is larger than the model takes. A study records that as `not_run`."""
+
+
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
     """Checks the input and encodes the labels, so that subclasses see floats and class codes."""
 
@@ -54,7 +58,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def _check_limits(self, **counts_and_limits: tuple[int, int]) -> None:
         for what, (count, limit) in counts_and_limits.items():
             if count > limit:
-                raise TabsymError(
+                raise BeyondLimitsError(
                     f"The table has {count:,} {what}, and {type(self).__name__} takes at most "
                     f"{limit:,} {what}. Use fewer {what} or another model."
                 )

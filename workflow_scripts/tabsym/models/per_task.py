@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from tabsym.models.base import Classifier
 from tabsym.networks.loading import best_device, seeded
-from tabsym.networks.per_task import MLP, RowAffineTransformer
+from tabsym.networks.per_task import MLP, FeatureTransformer, RowAffineTransformer
 from tabsym.settings.recipes import Trainer
 from tabsym.symmetries import Codes, Table
 from tabsym.training.trainer import train
@@ -25,14 +25,14 @@ class PerTaskClassifier(Classifier):
     """Scales nothing, so that a rotated table reaches the first layer as it is."""
 
     @abstractmethod
-    def _network(self, features: int, classes: int) -> nn.Module: ...
+    def new_network(self, features: int, classes: int) -> nn.Module: ...
 
     def _fit(self, context: Table, labels: Codes) -> None:
         rng = np.random.default_rng(self.random_state)
         fitting, validation = _hold_out(labels, self.validation_share, rng)
         seed, device = int(rng.integers(2**63)), best_device()
         with seeded(seed):
-            network = self._network(context.shape[1], len(self.classes_)).to(device)
+            network = self.new_network(context.shape[1], len(self.classes_)).to(device)
         rows = torch.tensor(np.ascontiguousarray(context), dtype=torch.float32, device=device)
         targets = torch.tensor(labels, device=device)
         batches = -(-len(fitting) // self.batch_size)
@@ -90,7 +90,7 @@ class MLPClassifier(PerTaskClassifier):
         self.max_epochs, self.patience = max_epochs, patience
         self.validation_share, self.random_state = validation_share, random_state
 
-    def _network(self, features: int, classes: int) -> nn.Module:
+    def new_network(self, features: int, classes: int) -> nn.Module:
         return MLP(features, classes, width=self.width, layers=self.layers)
 
 
@@ -115,7 +115,7 @@ class RowAffineClassifier(PerTaskClassifier):
         self.max_epochs, self.patience = max_epochs, patience
         self.validation_share, self.random_state = validation_share, random_state
 
-    def _network(self, features: int, classes: int) -> nn.Module:
+    def new_network(self, features: int, classes: int) -> nn.Module:
         return RowAffineTransformer(
             features,
             classes,
@@ -123,6 +123,35 @@ class RowAffineClassifier(PerTaskClassifier):
             width=self.width,
             heads=self.heads,
             layers=self.layers,
+        )
+
+
+class FeatureTransformerClassifier(PerTaskClassifier):
+    """Its cost grows with the square of the number of features, hence `max_features`."""
+
+    def __init__(
+        self,
+        *,
+        max_features: int | None,
+        heads: int,
+        width: int,
+        layers: int,
+        learning_rate: float,
+        batch_size: int,
+        max_epochs: int,
+        patience: int,
+        validation_share: float,
+        random_state: int | None = 0,
+    ) -> None:
+        self.max_features, self.heads, self.width, self.layers = max_features, heads, width, layers
+        self.learning_rate, self.batch_size = learning_rate, batch_size
+        self.max_epochs, self.patience = max_epochs, patience
+        self.validation_share, self.random_state = validation_share, random_state
+
+    def new_network(self, features: int, classes: int) -> nn.Module:
+        self._check_limits(features=(features, self.max_features or features))
+        return FeatureTransformer(
+            features, classes, width=self.width, heads=self.heads, layers=self.layers
         )
 
 

@@ -9,8 +9,6 @@ from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.settings.loading import load_settings
 from tabsym.settings.models import ModelDefinition, Pretrained
 
-TABPFN_FILE = "tabpfn-v2-classifier.ckpt"
-
 
 class Kind(NamedTuple):
     estimator: str
@@ -24,7 +22,9 @@ KINDS = {
     "xgboost": Kind("tabsym.models.baselines:XGBoostClassifier", 1, uses_torch=False),
     "mlp": Kind("tabsym.models.per_task:MLPClassifier", 1),
     "ft_row_affine": Kind("tabsym.models.per_task:RowAffineClassifier", 1),
-    "tabpfn_v2": Kind("tabsym.models.tabpfn_v2:TabPFNv2Classifier", 1),
+    "ft_transformer": Kind("tabsym.models.per_task:FeatureTransformerClassifier", 1),
+    "tabpfn_v2": Kind("tabsym.models.foundation:TabPFNv2Classifier", 1),
+    "tabicl": Kind("tabsym.models.foundation:TabICLClassifier", 1),
     "column_pfn": Kind("tabsym.models.pfn:ColumnPFNClassifier", 1),
     "row_pfn": Kind("tabsym.models.pfn:RowPFNClassifier", 1),
 }
@@ -71,13 +71,3 @@ def build_model(definition: ModelDefinition, weights: Path | None) -> Any:
     from tabsym.models.subcontexts import SubcontextAverage
 
     return SubcontextAverage(model, **definition.subcontexts.model_dump())
-
-
-def existing_tabpfn_weights(path: Path) -> Path:
-    path = path.expanduser()
-    if not path.is_file():
-        raise TabsymError(
-            f"The weights of tabpfn_v2 are not at {path}. Give the path of {TABPFN_FILE}, or leave "
-            "the model out with --config skip_models=tabpfn_v2."
-        )
-    return path

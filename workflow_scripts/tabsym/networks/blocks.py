@@ -5,6 +5,7 @@ Shapes: B batch, L tokens, Q queries, D width, H heads.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -82,9 +83,11 @@ class Attention(Mixer):
         self.output = nn.Linear(width, width)
 
     def forward(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
-        context = tokens[:, :context_rows]
-        memory = (self._split(self.key(context)), self._split(self.value(context)))
+        memory = self.remember(tokens[:, :context_rows])
         return self.read(tokens, memory, context_rows), memory
+
+    def remember(self, context: Tensor) -> Memory:
+        return self._split(self.key(context)), self._split(self.value(context))
 
     def read(self, queries: Tensor, memory: Memory, context_rows: int) -> Tensor:
         keys, values = memory
@@ -151,4 +154,13 @@ class SetTransformer(nn.Module):
         for block in self.blocks:
             tokens, _ = block(tokens, tokens.shape[1])
         normed: Tensor = self.norm(tokens)
+        return normed
+
+    def first_token(self, tokens: Tensor) -> Tensor:
+        """(B, D): the first token of `forward`, without the last layer's work on the others."""
+        *blocks, last = cast(list[Block], list(self.blocks))
+        for block in blocks:
+            tokens, _ = block(tokens, tokens.shape[1])
+        memory = cast(Attention, last.mixer).remember(last.norm(tokens))
+        normed: Tensor = self.norm(last.read(tokens[:, :1], memory, tokens.shape[1])[:, 0])
         return normed

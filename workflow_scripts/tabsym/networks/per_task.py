@@ -1,8 +1,10 @@
-"""Networks that are trained on one table. Both begin with an affine map of the whole row."""
+"""Networks that are trained on one table."""
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from tabsym.networks.blocks import SetTransformer
 
@@ -31,4 +33,23 @@ class RowAffineTransformer(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         logits: Tensor = self.head(self.trunk(self.tokeniser(rows)).mean(dim=1))
+        return logits
+
+
+class FeatureTransformer(nn.Module):
+    """The standard FT-Transformer: a token for each feature, and a class token that is read out."""
+
+    def __init__(self, features: int, classes: int, *, width: int, heads: int, layers: int) -> None:
+        super().__init__()
+        # Position 0 is the class token, a feature whose value is always zero.
+        self.slopes, self.offsets = (
+            nn.Parameter(torch.empty(1 + features, width).uniform_(-1, 1) / width**0.5)
+            for _ in range(2)
+        )
+        self.trunk = SetTransformer(width=width, heads=heads, layers=layers, hidden=2 * width)
+        self.head = nn.Linear(width, classes)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        tokens = functional.pad(rows, (1, 0))[..., None] * self.slopes + self.offsets
+        logits: Tensor = self.head(self.trunk.first_token(tokens))
         return logits

@@ -52,6 +52,10 @@ class RowPFN(nn.Module):
         scaling, rows = _scaling(context), context.shape[1]
         asked = in_spans(lambda span: self._embed(span, scaling), queries)
         tokens = torch.cat([self._embed_context(context, labels, scaling), asked], dim=1)
+        return self.logits_of_tokens(tokens, rows)
+
+    def logits_of_tokens(self, tokens: Tensor, rows: int) -> Tensor:
+        """The trunk and the head, which never see a feature. The first `rows` are the context."""
         for block in self.blocks:
             if self.settings.recompute and torch.is_grad_enabled():
                 tokens, _ = checkpoint(block, tokens, rows, use_reentrant=False)

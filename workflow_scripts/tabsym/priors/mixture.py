@@ -31,10 +31,15 @@ class MixtureBatch(Batch):
     probabilities: Floats  # (T, N) the chance of label 1 that each label was drawn with
 
 
-def sample_mixture(prior: MixturePrior, tasks: int, rng: np.random.Generator) -> MixtureBatch:
+def sample_mixture(
+    prior: MixturePrior, tasks: int, rng: np.random.Generator, family: int | None = None
+) -> MixtureBatch:
+    """With a `family`, every task is of that one."""
     rows, context_rows = draw_rows(prior, rng)
     width = int(rng.choice(prior.features))
     families = rng.choice(len(FAMILIES), size=tasks, p=FAMILY_PROBABILITIES)
+    if family is not None:
+        families[:] = family
 
     # Every family gets its features from a graph, so that they do not give the family away.
     columns = _graph_features(tasks, width, rows, rng)

@@ -6,16 +6,27 @@ from collections.abc import Iterable
 import pandas as pd
 
 from tabsym.analysis.statistics import ALPHA
+from tabsym.reporting.style import look
 
 LINE_WIDTH = 100
 
 
 def section(title: str, table: pd.DataFrame, sentences: Iterable[str]) -> str:
-    bullets = [
-        textwrap.fill(sentence, LINE_WIDTH, initial_indent="- ", subsequent_indent="  ")
+    return "\n".join([title, "", _plain_table(table), "", _bullets(sentences)])
+
+
+def describe_not_run(not_run: pd.DataFrame) -> str:
+    return _bullets(
+        f"{look(row.model).label} is not_run on {row.task}. {row.reason}"
+        for row in not_run.itertuples()
+    )
+
+
+def _bullets(sentences: Iterable[str]) -> str:
+    return "".join(
+        textwrap.fill(sentence, LINE_WIDTH, initial_indent="- ", subsequent_indent="  ") + "\n"
         for sentence in sentences
-    ]
-    return "\n".join([title, "", _plain_table(table), "", *bullets, ""])
+    )
 
 
 def counted(count: int, noun: str) -> str:

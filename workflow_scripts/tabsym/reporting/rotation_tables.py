@@ -58,6 +58,8 @@ def medians_table(tables: Tables) -> TypesetTable:
     shown = medians[list(MEDIAN_HEADINGS)].map(decimals)
     shown.loc[medians.status == "not_run", "coupled"] = "not_run"
     shown = shown.loc[:, (shown != MISSING).any()].rename(columns=MEDIAN_HEADINGS)
+    if medians.tasks[medians.status == "measured"].nunique() > 1:
+        shown["Tasks"] = medians.tasks.astype(str)
     return TypesetTable(
         caption=f"Medians over {tables['summary'].task.nunique()} tasks. Measured, except where a "
         "column says published.",
@@ -67,4 +69,5 @@ def medians_table(tables: Tables) -> TypesetTable:
 
 
 def _with_median(stds: pd.DataFrame) -> pd.DataFrame:
-    return pd.concat([stds, stds.median().to_frame("median").T]).rename_axis("task")
+    """A model that did not take every task has no median here."""
+    return pd.concat([stds, stds.median(skipna=False).to_frame("median").T]).rename_axis("task")

@@ -64,7 +64,7 @@ def differences(tables: Tables) -> Figure:
     for panel, (metric, label) in zip(axes, METRIC_LABELS.items(), strict=True):
         by_task = means_by_task(summary, metric, "difference")
         for position, model in enumerate(models):
-            _box_with_points(panel, by_task[model], position, model, 0.6, horizontal=True)
+            _box_with_points(panel, by_task[model].dropna(), position, model, 0.6, horizontal=True)
         panel.axvline(0, color=look(BASELINE).colour, lw=0.7)
         panel.set_yticks(range(len(models)), [look(model).label for model in models])
         panel.set(ylim=(len(models) - 0.5, -0.5), title=label)
@@ -141,7 +141,7 @@ def _box_with_points(
 
 def ranks(tables: Tables) -> Figure:
     """Critical-difference diagrams."""
-    means = tables["means"]
+    means = tables["means"].dropna(subset="mean_rank")
     models = means.model.nunique()
     if models < 2:
         return not_run("two models or more")

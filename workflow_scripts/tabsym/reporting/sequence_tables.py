@@ -27,7 +27,8 @@ def _scores_table(summary: pd.DataFrame, metric: str) -> TypesetTable:
     )
     paper = paper.dropna(axis=1, how="all")
     measured = means.map(decimals, places=3) + "±" + stds.map(decimals, places=3).map(_no_zero)
-    measured.loc["mean"] = means.mean().map(lambda mean: decimals(mean, 3))
+    measured = measured.mask(means.isna(), "not_run")
+    measured.loc["mean"] = means.mean(skipna=False).map(lambda mean: decimals(mean, 3))
     paper.loc["mean"] = paper.mean(skipna=False)
     shown = _headed(measured, "measured").join(_headed(paper.map(decimals, places=3), "published"))
     return TypesetTable(

@@ -2,19 +2,24 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tabsym.reporting.style import WIDTH
+from tabsym.files import write_text
+from tabsym.reporting.style import WIDTH, save_figure
 
 MISSING = "\N{EN DASH}"
 LATEX = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
     "±": r"$\pm$",
     MISSING: "--",
     "\n": " ",
@@ -30,6 +35,12 @@ class TypesetTable:
     values: pd.DataFrame  # the numbers in full, for the CSV
     shown: pd.DataFrame  # the cells as text; the index is the first column
     marks: pd.DataFrame | None = None  # "best" or "not_worse" for some of the shown cells
+
+    def save(self, texts: Sequence[Path], figures: Sequence[Path], preset: str) -> None:
+        csv, latex = texts
+        write_text(csv, self.csv(preset))
+        write_text(latex, self.latex(preset))
+        save_figure(self.figure(), figures, preset)
 
     def csv(self, preset: str) -> str:
         text: str = self.values.assign(preset=preset).to_csv(index=False, lineterminator="\n")
@@ -94,8 +105,8 @@ class TypesetTable:
         marks = marks.reindex(index=self.shown.index, columns=self.shown.columns).fillna("")
         header = [(str(name), "") for name in (self.shown.index.name, *self.shown.columns)]
         body = [
-            [(str(name), ""), *zip(row, marks.loc[name], strict=True)]
-            for name, row in self.shown.iterrows()
+            [(str(name), ""), *zip(row, marked, strict=True)]
+            for (name, row), marked in zip(self.shown.iterrows(), marks.to_numpy(), strict=True)
         ]
         return [header, *body]
 

@@ -15,8 +15,6 @@ from tabsym.settings.schema import Settings
 
 Config = Mapping[str, Any]
 
-NETWORK_OF_MODEL = {"column_pfn": "column", "row_pfn": "row"}
-
 
 def load_settings(*layers: Config, config_file: Path = PACKAGE / "config.yaml") -> Settings:
     """Each of `layers` overrides what comes before it."""
@@ -86,7 +84,7 @@ def _changed(config: Config, defaults: Config) -> dict[str, Any]:
 
 
 def _check_references(settings: Settings) -> None:
-    studies = (settings.rotation, settings.sequence)
+    studies = (settings.rotation, settings.sequence, settings.prior)
     _require(
         "model",
         settings.definitions,
@@ -96,12 +94,18 @@ def _check_references(settings: Settings) -> None:
         *settings.sequence.rcp_models,
         *(name for study in studies for name in study.models + study.on_request),
     )
-    _require("recipe", settings.recipes, *settings.published)
+    _require(
+        "recipe",
+        settings.recipes,
+        *settings.published,
+        *settings.prior.geometries.values(),
+        *(recipe for _, recipes in settings.prior.experiments for recipe in recipes),
+    )
     for name, definition in settings.definitions.items():
         if isinstance(definition, Pretrained):
             _require("recipe", settings.recipes, definition.recipe)
             network = settings.recipes[definition.recipe].network.kind
-            if network != NETWORK_OF_MODEL[definition.kind]:
+            if definition.kind != f"{network}_pfn":
                 raise TabsymError(
                     f"The model {name!r} is a {definition.kind}, but its recipe "
                     f"{definition.recipe!r} trains a {network} network. Name another recipe."

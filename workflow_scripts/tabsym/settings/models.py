@@ -43,9 +43,7 @@ class Mlp(PerTaskNetwork):
     kind: Literal["mlp"]
 
 
-class RowAffineTransformer(PerTaskNetwork):
-    kind: Literal["ft_row_affine"]
-    tokens: PositiveInt
+class PerTaskTransformer(PerTaskNetwork):
     heads: PositiveInt
 
     @model_validator(mode="after")
@@ -54,8 +52,20 @@ class RowAffineTransformer(PerTaskNetwork):
         return self
 
 
-class TabPFN(Definition):
-    kind: Literal["tabpfn_v2"]
+class RowAffineTransformer(PerTaskTransformer):
+    kind: Literal["ft_row_affine"]
+    tokens: PositiveInt
+
+
+class FeatureTransformer(PerTaskTransformer):
+    kind: Literal["ft_transformer"]
+    max_features: PositiveInt | None = None
+
+
+class FoundationModel(Definition):
+    """Someone else's pretrained model, through its own package."""
+
+    kind: Literal["tabpfn_v2", "tabicl"]
     estimators: PositiveInt
     weights: Path | None = None
 
@@ -74,6 +84,13 @@ class RowModel(Pretrained):
 
 
 ModelDefinition = Annotated[
-    Logistic | XGBoost | Mlp | RowAffineTransformer | TabPFN | ColumnModel | RowModel,
+    Logistic
+    | XGBoost
+    | Mlp
+    | RowAffineTransformer
+    | FeatureTransformer
+    | FoundationModel
+    | ColumnModel
+    | RowModel,
     Field(discriminator="kind"),
 ]

@@ -56,18 +56,56 @@ class SplitDesign(Section):
     scaling: Literal["zscore", "quantile"]
 
 
-class Study(Section):
+class Lineup(Section):
     tasks: Names
     models: Names
     on_request: Names
+
+
+class Study(Lineup):
     split: SplitDesign
 
 
 class RotationStudy(Study):
     draws: Annotated[int, Field(ge=2)]
     seeds: Seeds
+    crossed_seeds: Annotated[tuple[NonNegativeInt, ...], BeforeValidator(_as_list)] = ()
     subcontext_seed: NonNegativeInt
     sweep: Counts
+
+
+class Floors(Section):
+    tasks: PositiveInt
+    resamples: PositiveInt
+
+
+class StumpRisk(Section):
+    tasks: Annotated[int, Field(ge=2)]
+    features: PositiveInt
+    queries: PositiveInt
+    context_rows: Counts
+
+
+class OrbitCheck(Section):
+    tasks: Annotated[int, Field(ge=2)]
+    members: Counts
+
+
+class Experiments(Section):
+    """The recipes of each pretraining experiment."""
+
+    small: Names
+    scaled: Names
+    sweep: Names
+    capacity: Names
+
+
+class PriorStudy(Lineup):
+    experiments: Experiments
+    geometries: Annotated[dict[str, str], Field(min_length=1)]
+    floors: Floors
+    stump_risk: StumpRisk
+    orbit: OrbitCheck
 
 
 class Timing(Section):
@@ -124,6 +162,7 @@ class Settings(Section):
     openml: OpenML
     rotation: RotationStudy
     sequence: SequenceStudy
+    prior: PriorStudy
     validation: Validation
     definitions: dict[FileName, ModelDefinition]
     recipes: dict[FileName, Recipe]

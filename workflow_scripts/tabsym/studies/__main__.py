@@ -8,7 +8,9 @@ from pydantic import ValidationError
 
 from tabsym.errors import TabsymError
 from tabsym.settings.loading import explain
-from tabsym.studies.jobs import Download, Evaluate, FetchWeights, Job, Pretrain, Time
+from tabsym.studies.jobs import Download, Evaluate, FetchWeights, Job, Pretrain
+from tabsym.studies.ledger import Ledger
+from tabsym.studies.probes import MeasureFloors, MeasureStumpRisk, RunTheory, Time
 from tabsym.studies.summaries import Analyse, Collect, Draw, MergeScores, Tabulate
 
 JOBS: tuple[type[Job], ...] = (
@@ -17,11 +19,15 @@ JOBS: tuple[type[Job], ...] = (
     Pretrain,
     Evaluate,
     Time,
+    MeasureFloors,
+    MeasureStumpRisk,
+    RunTheory,
     Collect,
     Tabulate,
     MergeScores,
     Analyse,
     Draw,
+    Ledger,
 )
 
 

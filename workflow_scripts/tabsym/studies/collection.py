@@ -1,104 +1,87 @@
-"""From the files of single jobs to a study's measured tables."""
+"""From the files of single jobs to a study's scores, and from those to the merged table."""
 
 from collections import defaultdict
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from tabsym.data.store import load_dataset
+from tabsym.errors import TabsymError
 from tabsym.evaluation.metrics import score_predictions
-from tabsym.evaluation.timing import TIMING_COLUMNS
-from tabsym.files import digest
 from tabsym.networks.checkpoints import load_header
 from tabsym.progress import say, with_progress
 from tabsym.provenance import Header
-from tabsym.studies.layout import Layout, collected_scores
+from tabsym.studies.layout import collected_scores
 from tabsym.studies.plan import StudyPlan
 from tabsym.tables import load_table, save_table
 
-CURVE_COLUMNS = ["model", "step", "train_loss", "held_out_loss", "validation_auroc", "selected"]
-DATASET_COLUMNS = ["task", "rows", "features", "classes", "missing", "smallest_class", "rows_used"]
-
 
 def collect(plan: StudyPlan, output: Path) -> None:
-    settings, study = plan.settings, plan.study.name
-    # With the old scores gone, going back to their settings collects and draws again.
-    for stale in collected_scores(settings.results, study):
-        stale.unlink()
-
-    scores, environments = _scores(plan)
+    settings = plan.settings
+    scores, environments, not_run = _scores(plan)
     details = {
         "preset": settings.preset,
         "settings": settings.portable(),
+        "meanings": plan.meanings(),
         "data_checksums": {task: load_dataset(path).checksum for task, path in plan.tables.items()},
         "checkpoints": {
             recipe: {key: value for key, value in load_header(path).items() if key != "curve"}
             for recipe, path in plan.checkpoints.items()
         },
         "computed_with": environments,
+        "not_run": not_run,
     }
+    # With the old scores gone, going back to their settings collects and draws again.
+    for stale in collected_scores(settings.results, plan.study.name):
+        stale.unlink()
     save_table(scores.assign(preset=settings.preset), output, details)
 
 
-def tabulate(plan: StudyPlan, scores: Path) -> None:
-    """The measured tables other than the scores, under the same header."""
-    _, header = load_table(scores)
-    makers = {"datasets": _datasets, "curves": _curves, "timings": _timings}
-    for name, path in Layout(plan.settings.results, plan.study.name).measured.items():
-        save_table(makers[name](plan).assign(preset=plan.settings.preset), path, header)
-
-
 def merge_scores(results: Path, output: Path) -> None:
-    studies = {path.parent.name: load_table(path) for path in collected_scores(results)}
-    shared = ("preset", "definitions", "recipes")
-    if len({digest([h["settings"][key] for key in shared]) for _, h in studies.values()}) > 1:
-        say(
-            f"Note: the studies in {output} were last run with different model settings. "
-            "Its header has those of each."
-        )
-    scores = pd.concat([frame for frame, _ in studies.values()], ignore_index=True)
-    save_table(scores, output, {"studies": {name: header for name, (_, header) in studies.items()}})
+    """Of two studies in which one name means different things, only the later one is kept."""
+    studies: dict[str, tuple[pd.DataFrame, Header]] = {}
+    meanings: dict[str, str] = {}
+    for path in sorted(collected_scores(results), key=lambda path: -path.stat().st_mtime_ns):
+        scores, header = load_table(path)
+        own = header.get("meanings", {"preset": header["preset"]})
+        if changed := [name for name in own if meanings.get(name, own[name]) != own[name]]:
+            say(
+                f"Note: the {path.parent.name} study was run with another {changed[0]}, so it is "
+                f"left out of {output.name}. Run it again to bring it back; its jobs are kept."
+            )
+            path.unlink()
+        else:
+            studies[path.parent.name], meanings = (scores, header), meanings | own
+    names = sorted(studies)
+    merged = pd.concat([studies[name][0] for name in names], ignore_index=True)
+    save_table(merged, output, {"studies": {name: studies[name][1] for name in names}})
 
 
-def _scores(plan: StudyPlan) -> tuple[pd.DataFrame, list[Header]]:
-    """The scores, and each distinct combination of code, libraries and device behind them."""
+def _scores(plan: StudyPlan) -> tuple[pd.DataFrame, list[Header], list[Header]]:
+    """The scores; each distinct code, libraries and device behind them; and what did not run."""
     files = defaultdict(list)
     for job in plan.evaluations:
         files[job.task, job.model].append(job.output)
-    frames, environments = [], []
+    frames, environments, not_run = [], [], []
     for task, model in with_progress(list(files), f"collect {plan.study.name}"):
-        parts = [load_table(path) for path in files[task, model]]
-        scores = score_predictions(pd.concat([predictions for predictions, _ in parts]))
-        names = pd.DataFrame({"study": plan.study.name, "task": task, "model": model}, scores.index)
-        frames.append(names.join(scores))
-        for _, header in parts:
+        parts, headers = zip(*map(load_table, files[task, model]), strict=True)
+        if reasons := [header["not_run"] for header in headers if "not_run" in header]:
+            not_run.append({"task": task, "model": model, "reason": reasons[0]})
+            continue
+        # Only a job with snapshots holds more than one model.
+        predictions = pd.concat(
+            part if "model" in part else part.assign(model=model) for part in parts
+        )
+        for variant, cells in predictions.groupby("model", sort=False):
+            scores = score_predictions(cells)
+            names = {"study": plan.study.name, "task": task, "model": variant}
+            frames.append(pd.DataFrame(names, scores.index).join(scores))
+        for header in headers:
             environment = {key: header[key] for key in ("code", "versions", "device")}
             if environment not in environments:
                 environments.append(environment)
-    return pd.concat(frames, ignore_index=True), environments
-
-
-def _datasets(plan: StudyPlan) -> pd.DataFrame:
-    rows = []
-    for task, path in plan.tables.items():
-        dataset = load_dataset(path)
-        missing, smallest = np.isnan(dataset.features).sum(), np.bincount(dataset.labels).min()
-        used = len(dataset.complete_rows().labels)
-        rows.append((task, *dataset.features.shape, dataset.classes, missing, smallest, used))
-    return pd.DataFrame(rows, columns=DATASET_COLUMNS)
-
-
-def _curves(plan: StudyPlan) -> pd.DataFrame:
-    checkpoints = {recipe: load_header(path) for recipe, path in plan.checkpoints.items()}
-    points = [
-        point | {"model": recipe, "selected": point["step"] == header["selected_step"]}
-        for recipe, header in checkpoints.items()
-        for point in header["curve"]
-    ]
-    return pd.DataFrame(points, columns=CURVE_COLUMNS)
-
-
-def _timings(plan: StudyPlan) -> pd.DataFrame:
-    frames = [load_table(job.output)[0] for job in plan.timings]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=TIMING_COLUMNS)
+    if not frames:
+        raise TabsymError(
+            f"No model of the {plan.study.name} study takes its tasks. {not_run[0]['reason']}"
+        )
+    return pd.concat(frames, ignore_index=True), environments, not_run

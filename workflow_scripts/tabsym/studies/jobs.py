@@ -3,17 +3,25 @@
 import os
 from abc import abstractmethod
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from tabsym.data.catalogue import BundledTask, find_task
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
+from tabsym.models.hub import HUB_FILES
 from tabsym.models.registry import KINDS, build_model
+from tabsym.networks.checkpoints import load_header, snapshot_of
 from tabsym.progress import say
 from tabsym.settings.models import ModelDefinition
-from tabsym.settings.recipes import Recipe, RowNetwork
-from tabsym.settings.schema import OpenML, SplitDesign, Timing, Validation
+from tabsym.settings.recipes import Recipe
+from tabsym.settings.schema import OpenML, SplitDesign, Validation
 from tabsym.settings.section import Section
+
+
+class Weights(NamedTuple):
+    path: Path
+    identity: str
+    is_made: bool  # by a job of this run
 
 
 class Job(Section):
@@ -52,11 +60,10 @@ class Download(Job):
 
 class FetchWeights(Job):
     command = "fetch-weights"
+    kind: str
 
     def run(self) -> None:
-        from tabsym.models.tabpfn_v2 import fetch_weights
-
-        fetch_weights(self.output)
+        HUB_FILES[self.kind].copy_to(self.output)
 
 
 class Pretrain(Job):
@@ -107,6 +114,7 @@ class Evaluate(Job):
     members: tuple[int, ...]
     member_seed: int
     cells: tuple[Cell, ...]
+    snapshots: tuple[int, ...] = ()
 
     @property
     def inputs(self) -> list[Path]:
@@ -115,54 +123,53 @@ class Evaluate(Job):
     def run(self) -> None:
         if not self.gpu:
             os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the scheduler gave this job no GPU
+        import pandas as pd
+
         from tabsym.data.store import load_dataset
         from tabsym.evaluation.cells import Evaluator
+        from tabsym.models.base import BeyondLimitsError
         from tabsym.tables import save_table
 
-        label, backend = f"{self.model} on {self.task}", self._backend()
-        say(f"{label}: {len(self.cells)} cells, on {backend}")
-        dataset = load_dataset(self.table).complete_rows()
-        evaluator = Evaluator(
-            model=build_model(self.definition, self.weights),
-            dataset=dataset,
-            task_key=find_task(self.task).key,
-            design=self.split,
-            members=self.members,
-            member_seed=self.member_seed,
-        )
+        backend, dataset = self._backend(), load_dataset(self.table).complete_rows()
         details = {
             "settings": self.model_dump(mode="json", include={"task", "model", "split"}),
             "data_checksum": dataset.checksum,
             "device": backend,
         }
-        save_table(evaluator.predict(self.cells, label), self.output, details)
+
+        def predict(model: str, weights: Path | None) -> pd.DataFrame:
+            label = f"{model} on {self.task}"
+            say(f"{label}: {len(self.cells)} cells, on {backend}")
+            evaluator = Evaluator(
+                model=build_model(self.definition, weights),
+                dataset=dataset,
+                task_key=find_task(self.task).key,
+                design=self.split,
+                members=self.members,
+                member_seed=self.member_seed,
+            )
+            return evaluator.predict(self.cells, label).assign(model=model)
+
+        try:
+            predictions = pd.concat(predict(*variant) for variant in self._variants().items())
+        except BeyondLimitsError as error:
+            say(f"{self.model} on {self.task} is not_run. {error}")
+            predictions, details["not_run"] = pd.DataFrame(), str(error)
+        save_table(predictions, self.output, details)
+
+    def _variants(self) -> dict[str, Path | None]:
+        """The model and its snapshots, which share a job because they share a process start."""
+        if self.weights is None:
+            return {self.model: None}
+        early = {f"{self.model}@{step}": snapshot_of(self.weights, step) for step in self.snapshots}
+        return {**early, self.model: self.weights}
 
     def _backend(self) -> str:
         if not KINDS[self.definition.kind].uses_torch:
             return "cpu"
-        from tabsym.networks.checkpoints import load_header
         from tabsym.networks.loading import best_device, describe_backend
 
         network = None
         if self.weights and self.definition.kind == "row_pfn":
             network = Recipe.model_validate(load_header(self.weights)["recipe"]).network
         return describe_backend(network, best_device())
-
-
-class Time(Job):
-    command = "time"
-    model: str
-    network: RowNetwork
-    full_attention: bool
-    timing: Timing
-
-    def run(self) -> None:
-        from tabsym.evaluation.timing import time_network
-        from tabsym.tables import save_table
-
-        timings = time_network(
-            self.model, self.network, self.timing, full_attention=self.full_attention
-        )
-        save_table(
-            timings, self.output, {"settings": self.model_dump(mode="json", exclude={"output"})}
-        )

@@ -17,10 +17,10 @@ class Layout:
     @property
     def measured(self) -> dict[str, Path]:
         """The tables that are collected beside the scores."""
-        tables = {name: self._table(name) for name in ("datasets", "curves")}
-        if STUDIES[self.study].has_timings:
-            tables["timings"] = self.results / "tables" / "timings.parquet"
-        return tables
+        return {
+            name: self._table(name).with_stem(name) if name == "timings" else self._table(name)
+            for name in STUDIES[self.study].measured_tables
+        }
 
     @property
     def derived(self) -> dict[str, Path]:
@@ -45,6 +45,10 @@ class Layout:
 
     def _table(self, name: str) -> Path:
         return self.results / "tables" / f"{self.study}_{name}.parquet"
+
+
+def merged_scores(results: Path) -> Path:
+    return results / "tables" / "scores.parquet"
 
 
 def collected_scores(results: Path, study: str = "*") -> list[Path]:

@@ -8,32 +8,27 @@ from collections import defaultdict
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from tabsym.data.catalogue import BundledTask, Task, find_task
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import checksum, digest
-from tabsym.models.registry import KINDS, TABPFN_FILE, existing_tabpfn_weights
+from tabsym.models.hub import HUB_FILES
+from tabsym.models.registry import KINDS
 from tabsym.networks.checkpoints import load_header, published_checkpoint
-from tabsym.settings.models import Pretrained, RowModel, TabPFN
-from tabsym.settings.recipes import RowNetwork
-from tabsym.settings.schema import Settings
-from tabsym.studies.jobs import Download, Evaluate, FetchWeights, Job, Pretrain, Time
+from tabsym.settings.models import FoundationModel, Pretrained
+from tabsym.settings.schema import Lineup, Settings
+from tabsym.studies.jobs import Download, Evaluate, FetchWeights, Job, Pretrain, Weights
+from tabsym.studies.probes import Probe
 from tabsym.studies.selection import STUDIES, Selection
-from tabsym.studies.study import Study
 
-# Raise these when stored tables, or the evaluator's predictions, come out differently.
+# Raise these when stored tables, predictions or a probe's rows come out differently.
 DATA_REVISION = 1
 EVALUATOR_REVISION = 1
+PROBE_REVISION = 1
 
 AnyJob = TypeVar("AnyJob", bound=Job)
-
-
-class Weights(NamedTuple):
-    path: Path
-    identity: str
-    is_made: bool
 
 
 class StudyPlan:
@@ -44,15 +39,33 @@ class StudyPlan:
         self.jobs: dict[Path, Job] = {}
         self.tables = {task.name: self._table(task) for task in selection.tasks}
         self.weights = {model: self._weights(model) for model in selection.models}
-        self.evaluations = [
-            job for model in selection.models for job in self._evaluations(self.study, model)
-        ]
+        self.evaluations = [job for model in selection.models for job in self._evaluations(model)]
+        definitions = (settings.definitions[model] for model in selection.models)
+        recipes = [d.recipe for d in definitions if isinstance(d, Pretrained)]
         self.checkpoints = {
-            definition.recipe: weights.path
-            for model, weights in self.weights.items()
-            if weights and isinstance(definition := settings.definitions[model], Pretrained)
+            recipe: self._checkpoint(recipe).path for recipe in recipes + self.study.recipes()
         }
-        self.timings = list(self._timings(selection.models)) if self.study.has_timings else []
+        self.probes = [self._add(probe) for probe in self.study.probes(self)]
+
+    def meanings(self) -> dict[str, str]:
+        """What each name stands for. Studies that disagree on one must not share a table."""
+        models = {f"model {model}": digest(self._model_identity(model)) for model in self.weights}
+        tasks = {f"table {task}": path.name for task, path in self.tables.items()}
+        section = self.study.protocol_section
+        protocol = getattr(self.settings, section).model_dump(exclude=set(Lineup.model_fields))
+        return (
+            {"preset": self.settings.preset, f"{section} protocol": digest(protocol)}
+            | models
+            | tasks
+        )
+
+    def probe(self, kind: type[Probe], **fields: Any) -> Probe:
+        """A probe whose file is named after all its fields, with weights by their identity."""
+        probe = kind(output=Path(), **fields)
+        described = probe.model_dump(mode="json", exclude_defaults=True, exclude={"trained"})
+        weights = {name: weights.identity for name, weights in fields.get("trained", {}).items()}
+        name = f"{kind.command}-{digest(described, weights, PROBE_REVISION)}.parquet"
+        return probe.model_copy(update={"output": self.settings.results / "jobs" / "probes" / name})
 
     def _add(self, job: AnyJob) -> AnyJob:
         self.jobs[job.output] = job
@@ -81,32 +94,36 @@ class StudyPlan:
 
     def _weights(self, model: str) -> Weights | None:
         definition = self.settings.definitions[model]
-        if isinstance(definition, TabPFN):
+        if isinstance(definition, FoundationModel):
+            file = HUB_FILES[definition.kind]
             if definition.weights:
-                path = existing_tabpfn_weights(definition.weights)
+                path = file.at(definition.weights)
                 return Weights(path, checksum(path), is_made=False)
-            fetch = FetchWeights(output=self.settings.results / "weights" / TABPFN_FILE)
-            return Weights(self._add(fetch).output, TABPFN_FILE, is_made=True)
-        if not isinstance(definition, Pretrained):
-            return None
-        if definition.recipe not in self.settings.published:
-            path = self._pretraining(definition.recipe, KINDS[definition.kind].revision).output
+            output = self.settings.results / "weights" / file.name
+            self._add(FetchWeights(output=output, kind=definition.kind))
+            return Weights(output, file.name, is_made=True)
+        return self._checkpoint(definition.recipe) if isinstance(definition, Pretrained) else None
+
+    def _checkpoint(self, recipe: str) -> Weights:
+        if recipe not in self.settings.published:
+            path = self._pretraining(recipe).output
             return Weights(path, path.name, is_made=True)
-        path = published_checkpoint(definition.recipe)
+        path = published_checkpoint(recipe)
         if not path.exists():
             raise TabsymError(
-                f"The package has no checkpoint of {definition.recipe}. Take it out of "
-                "`published`, and the run trains one."
+                f"The package has no checkpoint of {recipe}. Take it out of `published`, and the "
+                "run trains one."
             )
-        if load_header(path)["recipe"] != self.settings.recipes[definition.recipe].plain():
+        if load_header(path)["recipe"] != self.settings.recipes[recipe].plain():
             raise TabsymError(
-                f"The package's checkpoint of {definition.recipe} was not trained with this run's "
-                "recipe. Take it out of `published`, and the run trains one."
+                f"The package's checkpoint of {recipe} was not trained with this run's recipe. "
+                "Take it out of `published`, and the run trains one."
             )
         return Weights(path, checksum(path), is_made=False)
 
-    def _pretraining(self, name: str, revision: int) -> Pretrain:
+    def _pretraining(self, name: str) -> Pretrain:
         recipe, validation, tables = self.settings.recipes[name], None, {}
+        revision = KINDS[f"{recipe.network.kind}_pfn"].revision
         identity: list[object] = [recipe.plain(), revision, self.settings.pretraining_threads]
         if recipe.trainer.select == "validation_auroc":
             validation = self.settings.validation
@@ -122,16 +139,21 @@ class StudyPlan:
         )
         return self._add(job)
 
-    def _evaluations(self, study: Study, model: str) -> Iterator[Evaluate]:
+    def _model_identity(self, model: str) -> list[object]:
+        """The weights enter by their content or recipe, so moving them reruns nothing."""
         definition, weights = self.settings.definitions[model], self.weights[model]
-        members, split = study.members(model), study.section.split
-        # The weights enter by their content or recipe, so moving or renaming them reruns nothing.
         described = definition.model_dump(
             mode="json", exclude_defaults=True, exclude={"weights", "recipe"}
         )
+        return [described, KINDS[definition.kind].revision, weights and weights.identity]
+
+    def _evaluations(self, model: str) -> Iterator[Evaluate]:
+        study, snapshots = self.study.owner(model), self.study.snapshots(model)
+        definition, weights = self.settings.definitions[model], self.weights[model]
+        members, split = study.members(model), study.split
         identity = digest(
-            [described, KINDS[definition.kind].revision, weights and weights.identity],
-            [split.plain(), members, study.member_seed, EVALUATOR_REVISION],
+            self._model_identity(model),
+            [split.plain(), members, study.member_seed, EVALUATOR_REVISION, *snapshots],
         )
         for (seed, split_number, draw), cells in self._fold(study.cells(model)).items():
             for task, table in self.tables.items():
@@ -150,6 +172,7 @@ class StudyPlan:
                     members=members,
                     member_seed=study.member_seed,
                     cells=tuple(cells),
+                    snapshots=snapshots,
                 )
                 yield self._add(job)
 
@@ -162,28 +185,3 @@ class StudyPlan:
                 cell
             )
         return folded
-
-    def _timings(self, models: list[str]) -> Iterator[Time]:
-        timing = self.settings.sequence.timing
-        definitions = (self.settings.definitions[model] for model in models)
-        for recipe in dict.fromkeys(d.recipe for d in definitions if isinstance(d, RowModel)):
-            network = self.settings.recipes[recipe].network
-            assert isinstance(network, RowNetwork)
-            if timing.columns > network.max_features:
-                raise TabsymError(
-                    f"sequence.timing.columns is {timing.columns}, but {recipe} takes at most "
-                    f"{network.max_features} features. Lower it."
-                )
-            identity = digest(network.plain(), timing.plain(), KINDS["row_pfn"].revision)
-            for full in (False, True) if network.mixer == "attention" else (False,):
-                model = f"{recipe}_full_attention" if full else recipe
-                output = self.settings.results / "jobs" / "timing" / f"{model}-{identity}.parquet"
-                yield self._add(
-                    Time(
-                        output=output,
-                        model=model,
-                        network=network,
-                        full_attention=full,
-                        timing=timing,
-                    )
-                )

@@ -19,10 +19,11 @@ class Rotation(Study):
 
     def cells(self, model: str) -> Iterator[Cell]:
         settings = self.settings.rotation
-        protocols = ["coupled", "zero_rotation"]
+        protocols, seeds = ["coupled", "zero_rotation"], settings.seeds
         if self.settings.definitions[model].subcontexts:
             protocols.append("fixed_subcontext")
-        for seed, draw, protocol in product(settings.seeds, range(settings.draws + 1), protocols):
+            seeds = tuple(dict.fromkeys(seeds + settings.crossed_seeds))
+        for seed, draw, protocol in product(seeds, range(settings.draws + 1), protocols):
             yield Cell(0, "rotation", protocol, draw, seed)
 
     def members(self, model: str) -> tuple[int, ...]:

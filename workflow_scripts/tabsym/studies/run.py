@@ -11,7 +11,8 @@ from tabsym.files import digest
 from tabsym.provenance import code_digest
 from tabsym.settings.schema import Settings
 from tabsym.studies.jobs import Download, FetchWeights, Job
-from tabsym.studies.layout import Layout
+from tabsym.studies.layout import Layout, merged_scores
+from tabsym.studies.ledger import Ledger
 from tabsym.studies.plan import StudyPlan
 from tabsym.studies.selection import STUDIES, select
 from tabsym.studies.summaries import Analyse, Collect, Draw, MergeScores, Tabulate
@@ -23,7 +24,8 @@ class Run:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.results = settings, settings.results
         self.selections = select(settings)
-        self.merged_scores = self.results / "tables" / "scores.parquet"
+        self.merged_scores = merged_scores(self.results)
+        self.ledger = Ledger(output=self.results)
         self._plans: dict[str, StudyPlan] = {}
         self.scores = cache(self._scores)
 
@@ -66,7 +68,7 @@ class Run:
         """Naming the scores makes Snakemake notice when these settings have none yet."""
         layout = self.layout(study)
         tables = [*layout.measured.values(), *layout.derived.values(), self.merged_scores]
-        return [self.scores(study), *tables, *layout.drawn]
+        return [self.scores(study), *tables, *layout.drawn, *self.ledger.outputs]
 
     def collect(self, study: str) -> Collect:
         return Collect(output=self.scores(study), study=study, settings=self.settings)
@@ -102,6 +104,7 @@ class Run:
         if set(targets) == {"download"}:
             return f"Tables: {self.results / 'data'}"
         files = [self.layout(study).findings for study in self.studies_of(targets)]
+        files.append(self.ledger.findings)
         findings = [path.read_text(encoding="utf-8") for path in files if path.exists()]
         places = [f"{name.capitalize()}: {self.results / name}" for name in ("tables", "figures")]
         return "\n".join(["", *findings, *places])

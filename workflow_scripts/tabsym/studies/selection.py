@@ -5,11 +5,12 @@ from typing import NamedTuple
 from tabsym.data.catalogue import Task, find_task
 from tabsym.errors import TabsymError
 from tabsym.settings import schema
+from tabsym.studies.prior import Prior
 from tabsym.studies.rotation import Rotation
 from tabsym.studies.sequence import Sequence
 from tabsym.studies.study import Study
 
-STUDIES: dict[str, type[Study]] = {"rotation": Rotation, "sequence": Sequence}
+STUDIES: dict[str, type[Study]] = {study.name: study for study in (Rotation, Sequence, Prior)}
 
 
 class Selection(NamedTuple):
@@ -19,7 +20,7 @@ class Selection(NamedTuple):
 
 def select(settings: schema.Settings) -> dict[str, Selection]:
     """The studies that are left with at least one task and one model."""
-    sections = {name: study(settings).section for name, study in STUDIES.items()}
+    sections = {name: study(settings).lineup for name, study in STUDIES.items()}
     wanted_tasks = None if settings.tasks is None else list(map(find_task, settings.tasks))
     selections = {}
     for name, section in sections.items():

@@ -2,30 +2,45 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from tabsym.evaluation.protocols import Cell
 from tabsym.settings import schema
+from tabsym.studies.probes import Probe
+
+if TYPE_CHECKING:
+    from tabsym.studies.plan import StudyPlan
 
 
 class Study(ABC):
     """Its tables come from `tabsym.analysis.<name>`, and its figures from `tabsym.reporting`."""
 
     name: ClassVar[str]
+    # Collected beside the scores: a table that `tabulation` makes, or the rows of some probes.
+    measured_tables: ClassVar[tuple[str, ...]] = ("datasets", "recipes", "curves", "not_run")
+    derived_tables: ClassVar[tuple[str, ...]]
     # Each figure is the function of that name in `tabsym.reporting.<name>_figures`.
     figures: ClassVar[tuple[str, ...]]
     # Each is a function in `tabsym.reporting.<name>_tables`, saved as CSV, LaTeX and a figure.
     typeset_tables: ClassVar[tuple[str, ...]]
-    derived_tables: ClassVar[tuple[str, ...]]
-    has_timings: ClassVar[bool] = False
 
     def __init__(self, settings: schema.Settings) -> None:
         self.settings = settings
 
     @property
-    def section(self) -> schema.Study:
-        section: schema.Study = getattr(self.settings, self.name)
-        return section
+    def lineup(self) -> schema.Lineup:
+        lineup: schema.Lineup = getattr(self.settings, self.name)
+        return lineup
+
+    @property
+    def protocol_section(self) -> str:
+        """The section of the settings that says how the cells are split, drawn and seeded."""
+        return self.name
+
+    @property
+    def split(self) -> schema.SplitDesign:
+        split: schema.SplitDesign = getattr(self.settings, self.protocol_section).split
+        return split
 
     @property
     def member_seed(self) -> int:
@@ -38,3 +53,18 @@ class Study(ABC):
     @abstractmethod
     def members(self, model: str) -> tuple[int, ...]:
         """The numbers of members at which the model's averages are recorded."""
+
+    def owner(self, model: str) -> "Study":
+        """The study whose jobs compute the cells of `model`. Two studies can share them."""
+        return self
+
+    def snapshots(self, model: str) -> tuple[int, ...]:
+        """The steps of pretraining at which the model runs its cells too."""
+        return ()
+
+    def recipes(self) -> list[str]:
+        """The recipes that the study wants for their curves, beside those of its models."""
+        return []
+
+    def probes(self, plan: "StudyPlan") -> Iterator[Probe]:
+        return iter(())

@@ -41,7 +41,7 @@ class Tabulate(StudyJob):
         return [self.scores]
 
     def run(self) -> None:
-        from tabsym.studies.collection import tabulate
+        from tabsym.studies.tabulation import tabulate
 
         tabulate(self._plan(), self.scores)
 
@@ -96,6 +96,7 @@ class Draw(Job):
         return layout.measured | layout.derived
 
     def run(self) -> None:
+        from tabsym.reporting.prose import describe_not_run
         from tabsym.reporting.style import paper_style, save_figure
         from tabsym.tables import load_table
 
@@ -111,8 +112,6 @@ class Draw(Job):
                 save_figure(getattr(figures, name)(tables), layout.figure(name), preset)
             for name in study.typeset_tables:
                 table = getattr(typeset, name)(tables)
-                csv, latex = layout.typeset(name)
-                write_text(csv, table.csv(preset))
-                write_text(latex, table.latex(preset))
-                save_figure(table.figure(), layout.figure(name), preset)
-        write_text(layout.findings, findings.findings(tables, preset))
+                table.save(layout.typeset(name), layout.figure(name), preset)
+        text = findings.findings(tables, preset) + describe_not_run(tables["not_run"])
+        write_text(layout.findings, text)

@@ -34,10 +34,12 @@ class TrainingState:
         return {name: tensor.clone() for name, tensor in self.network.state_dict().items()}
 
     def update_average(self, decay: float) -> None:
-        """An exponential moving average of the steps so far, with Adam's correction of its start."""
+        """An exponential moving average of the weights, with Adam's correction of its start."""
         share = (1 - decay) / (1 - decay**self.history.step)
         for name, tensor in self.network.state_dict().items():
-            self.averaged_weights[name] = self.averaged_weights.get(name, tensor).lerp(tensor, share)
+            self.averaged_weights[name] = self.averaged_weights.get(name, tensor).lerp(
+                tensor, share
+            )
 
     @contextmanager
     def averaged(self) -> Iterator[None]:

@@ -27,3 +27,27 @@ def sequence_scores() -> pd.DataFrame:
             "published_std": table["std"],
         }
     )
+
+
+def bayes_floors() -> pd.DataFrame:
+    """Table 2 of the rotation paper."""
+    return _marked("bayes_floors.csv", keys=["geometry", "family"])
+
+
+def learning_rates() -> pd.DataFrame:
+    """Table 3 of the rotation paper."""
+    return _marked("learning_rates.csv", keys=["encoder", "learning_rate"])
+
+
+def plateaus() -> pd.DataFrame:
+    """The rotation paper's pretraining runs, from appendices C and D, by our recipes' names."""
+    return _marked("plateaus.csv", keys=["recipe"])
+
+
+def taxonomy() -> pd.DataFrame:
+    """Table 1 of the rotation paper. `transformer_pfn` has the architecture of TabPFN v1."""
+    return pd.read_csv(FOLDER / "taxonomy.csv", keep_default_na=False)
+
+
+def _marked(file: str, keys: list[str]) -> pd.DataFrame:
+    return pd.read_csv(FOLDER / file, index_col=keys).add_prefix("published_").reset_index()

@@ -1,17 +1,27 @@
-"""The real tabpfn package on a tiny checkpoint of random weights: a fixture, never a result."""
+"""The real packages on tiny checkpoints of random weights: fixtures, never results."""
 
 from dataclasses import asdict
 
 import numpy as np
 import pytest
 import torch
+from tabicl import TabICLClassifier
+from tabicl._model.tabicl import TabICL
 from tabpfn import TabPFNClassifier
 from tabpfn.architectures import tabpfn_v2
 
 import tabsym
 from tabsym.errors import TabsymError
-from tabsym.models.tabpfn_v2 import fetch_weights
+from tabsym.models.hub import HUB_FILES
 from tiny import blobs
+
+
+def random_weights(network):
+    generator = torch.Generator().manual_seed(0)
+    return {
+        name: 0.3 * torch.randn(tensor.shape, generator=generator)
+        for name, tensor in network.state_dict().items()
+    }
 
 
 @pytest.fixture(scope="module")
@@ -19,11 +29,7 @@ def weights(tmp_path_factory):
     config = tabpfn_v2.TabPFNV2Config(
         emsize=32, nlayers=1, nhead=2, max_num_classes=10, num_buckets=0
     )
-    generator = torch.Generator().manual_seed(0)
-    state = {
-        name: 0.3 * torch.randn(tensor.shape, generator=generator)
-        for name, tensor in tabpfn_v2.get_architecture(config).state_dict().items()
-    }
+    state = random_weights(tabpfn_v2.get_architecture(config))
     path = tmp_path_factory.mktemp("weights") / "tabpfn-v2-classifier.ckpt"
     torch.save({"state_dict": state, "config": asdict(config)}, path)
     return path
@@ -47,7 +53,7 @@ def test_it_takes_more_rows_than_the_package_allows_on_a_cpu(weights):
 def test_the_papers_file_is_fetched(weights, tmp_path, monkeypatch):
     files = {("Prior-Labs/TabPFN-v2-clf", "tabpfn-v2-classifier.ckpt"): weights}
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *name: files[name])
-    fetch_weights(tmp_path / "copy.ckpt")
+    HUB_FILES["tabpfn_v2"].copy_to(tmp_path / "copy.ckpt")
     assert (tmp_path / "copy.ckpt").read_bytes() == weights.read_bytes()
 
 
@@ -57,5 +63,18 @@ def test_weights_that_cannot_be_had_name_the_file_and_the_way_out(tmp_path, monk
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
     with pytest.raises(TabsymError, match=r"tabpfn-v2-classifier\.ckpt.*skip_models=tabpfn_v2"):
-        fetch_weights(tmp_path / "copy.ckpt")
+        HUB_FILES["tabpfn_v2"].copy_to(tmp_path / "copy.ckpt")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_tabicl_predicts_what_its_package_does(tmp_path):
+    blocks = {f"{part}_num_blocks": 1 for part in ("col", "row", "icl")}
+    config = blocks | {"embed_dim": 16, "col_num_inds": 4, "col_nhead": 2, "row_nhead": 2}
+    path = tmp_path / "tabicl.ckpt"
+    torch.save({"state_dict": random_weights(TabICL(**config)), "config": config}, path)
+    features, labels = blobs(rows=60)
+    ours = tabsym.make_model("tabicl", weights=path).fit(features, labels)
+    theirs = TabICLClassifier(model_path=path, n_estimators=8, random_state=0)
+    expected = theirs.fit(features, labels).predict_proba(features)
+    assert expected[:, 1].std() > 1e-4
+    np.testing.assert_allclose(ours.predict_proba(features), expected, atol=1e-6)

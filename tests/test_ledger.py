@@ -1,0 +1,107 @@
+"""Fed the papers' own numbers, the ledger must find them reproduced; fed others, it must not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from tabsym.analysis import ledger, published, rotation, sequence
+from tabsym.analysis.ledger.claim import VERDICTS
+
+
+def rotation_tables(stds, steps=100_000):
+    unit = np.r_[0, stats.zscore(np.arange(10), ddof=1)]
+    scores = pd.DataFrame(
+        {"task": task, "model": model, "draw": draw, "auroc": 0.8 + std * z - 0.05 * (draw > 0)}
+        for (task, model), std in stds.stack().dropna().items()
+        for draw, z in enumerate(unit)
+    ).assign(study="rotation", protocol="coupled", seed=0, members=1, mean_change=0.0)
+    tables = dict(rotation.analyse({"scores": scores}))
+    tables["datasets"] = pd.DataFrame({"task": stds.index})
+    tables["recipes"] = pd.DataFrame({"recipe": rotation.COLUMN_MODELS, "steps": steps})
+    return {f"rotation_{name}": table for name, table in tables.items()}
+
+
+def judged(tables):
+    claims = ledger.analyse(tables)["claims"].set_index("claim")
+    return claims[claims.verdict != "not_run"]
+
+
+PAPER = published.rotation_stds()
+SEPARATED = "tasks on which the two groups are separated"
+
+
+def test_without_results_every_claim_is_listed_as_not_run():
+    claims = ledger.analyse({})["claims"]
+    assert list(claims)[:6] == ["paper", "claim", "published", "measured", "verdict", "note"]
+    assert claims.paper.value_counts().min() >= 25
+    assert claims.claim.is_unique
+    assert set(claims.verdict) == {"not_run"} < set(VERDICTS)
+
+
+def test_the_rotation_papers_table_reproduces_its_claims_but_for_what_we_calibrated():
+    claims = judged(rotation_tables(PAPER))
+    calibrated = claims.index.str.startswith("xgboost:")
+    assert len(claims) == 21
+    assert set(claims.verdict[calibrated]) == {"calibrated"}
+    assert set(claims.verdict[~calibrated]) == {"reproduced"}
+
+
+def test_other_numbers_differ_even_where_we_calibrated():
+    claims = judged(rotation_tables(PAPER.assign(xgboost=PAPER.xgboost * 30)))
+    assert claims.verdict["xgboost: median rotation_std"] == "differs"
+    assert claims.verdict[SEPARATED] == "differs"
+    assert claims.verdict["mlp: median rotation_std"] == "reproduced"
+
+
+def test_other_tasks_get_no_verdict():
+    for stds in (PAPER.rename(index={"pol": "wine"}), PAPER.drop(index="pol")):
+        assert set(judged(rotation_tables(stds)).verdict) == {"not_comparable"}
+
+
+@pytest.mark.parametrize(("steps", "verdict"), [(20_000, "reproduced"), (300, "not_comparable")])
+def test_the_note_says_when_the_scale_differs(steps, verdict):
+    claim = judged(rotation_tables(PAPER, steps)).loc[SEPARATED]
+    assert claim.verdict == verdict
+    assert f"{steps:,} steps against 100,000" in claim.note
+
+
+def test_a_model_that_did_not_run_is_named_and_never_replaced():
+    claims = judged(rotation_tables(PAPER.drop(columns="tabpfn_v2")))
+    assert not claims.index.str.contains("tabpfn_v2").any()
+    assert "Without tabpfn_v2" in claims.note[SEPARATED]
+    without_xgboost = judged(rotation_tables(PAPER.drop(columns="xgboost")))
+    assert without_xgboost.verdict[SEPARATED] == "not_comparable"
+
+
+def test_the_state_space_papers_table_gives_the_figures_of_its_text():
+    summary = published.sequence_scores().rename(columns={"published_mean": "mean"})
+    claims = judged(
+        {
+            "sequence_summary": summary,
+            "sequence_datasets": summary[["task"]],
+            "sequence_recipes": pd.DataFrame({"parameters": [200_000]}),
+        }
+    )
+    assert set(claims.verdict) == {"reproduced"}
+    assert claims.published["Hydra's lead over Mamba in accuracy"].round(3) == 0.036
+    assert claims.published["the Transformer's lead over Hydra in AUC"].round(3) == 0.011
+    assert claims.note.str.contains("200,000 parameters").all()
+
+
+def test_table_1_reports_the_tasks_that_a_model_does_not_take():
+    stds = PAPER.assign(transformer_pfn=PAPER.mlp.drop("Bioresponse"))
+    table = ledger.analyse(rotation_tables(stds))["taxonomy"].set_index("model")
+    assert table.loc["transformer_pfn", ["tasks", "left_out"]].tolist() == [8, "Bioresponse"]
+    assert table.rotation_std["column_pfn"] == pytest.approx(0.0311)
+    assert table.status["tabicl"] == "not_run"
+
+
+def test_a_missing_cell_is_never_counted_as_present():
+    stds = PAPER.assign(xgboost=PAPER.xgboost.drop("pol"))
+    assert "pol" not in set(rotation_tables(stds)["rotation_separation"].task)
+
+    summary = published.sequence_scores().assign(mean=lambda table: table.published_mean)
+    means = sequence.overall_means(summary.drop(index=1)).query("metric == 'auroc'")
+    mamba = means.set_index("model").loc["mamba_pfn"]
+    assert (mamba.tasks, np.isnan(mamba["mean"]), np.isnan(mamba.mean_rank)) == (29, True, True)

@@ -1,0 +1,79 @@
+"""The measured side of a claim: looking values up, and whether they compare with the paper's."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tabsym.analysis import published
+from tabsym.analysis.statistics import Tables
+
+# A run that is shorter than this share of the paper's says nothing of where training ends up.
+LEAST_SHARE_OF_STEPS = 0.1
+
+
+class NotRunError(LookupError):
+    """This folder lacks what a claim needs."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    tables: Tables
+
+    def rows(self, table: str, **where: object) -> pd.DataFrame:
+        if table not in self.tables:
+            raise NotRunError(f"Needs the {table.partition('_')[0]} study.")
+        rows = self.tables[table]
+        for column, value in where.items():
+            rows = rows[rows[column] == value]
+        if rows.empty:
+            raise NotRunError(f"Needs {', '.join(map(str, where.values())) or table}.")
+        return rows
+
+    def value(self, table: str, column: str, **where: object) -> float:
+        value = float(self.rows(table, **where)[column].iloc[0])
+        if np.isnan(value):
+            raise NotRunError(f"Needs {', '.join(map(str, where.values())) or table}.")
+        return value
+
+
+class Scope(NamedTuple):
+    is_comparable: bool
+    note: str = ""
+
+
+Condition = Callable[[Evidence], Scope]
+
+
+def looked_up(table: str, column: str, **where: object) -> Callable[[Evidence], float]:
+    return lambda evidence: evidence.value(table, column, **where)
+
+
+def on_tasks(study: str, papers_tasks: Iterable[str]) -> Condition:
+    expected = set(papers_tasks)
+
+    def condition(evidence: Evidence) -> Scope:
+        if set(evidence.rows(f"{study}_datasets").task) == expected:
+            return Scope(is_comparable=True)
+        return Scope(False, f"This run's tasks are not the paper's {len(expected)}.")
+
+    return condition
+
+
+def pretrained(study: str, *recipes: str) -> Condition:
+    """The column networks are our reconstruction, and may have trained for less long."""
+
+    def condition(evidence: Evidence) -> Scope:
+        ours = min(evidence.value(f"{study}_recipes", "steps", recipe=name) for name in recipes)
+        theirs = published.plateaus().set_index("recipe").published_steps[list(recipes)].min()
+        scale = "" if ours == theirs else f", {ours:,.0f} steps against {theirs:,}"
+        note = f"Our own network and prior{scale}."
+        return Scope(ours >= LEAST_SHARE_OF_STEPS * theirs, note)
+
+    return condition
+
+
+def remark(note: str, *, is_comparable: bool = True) -> Condition:
+    return lambda _: Scope(is_comparable, note)
