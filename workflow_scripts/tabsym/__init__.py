@@ -4,13 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tabsym.data.reading import read_table
+    from tabsym.evaluation.auditing import assert_invariant, audit
     from tabsym.models.orbit import OrbitAverage
     from tabsym.models.registry import make_model
 
-__all__ = ["OrbitAverage", "make_model"]
+__all__ = ["OrbitAverage", "assert_invariant", "audit", "make_model", "read_table"]
 
 # Imported on first use, so that planning a workflow does not wait for scikit-learn.
-_HOMES = {"OrbitAverage": "tabsym.models.orbit", "make_model": "tabsym.models.registry"}
+_HOMES = {
+    "OrbitAverage": "tabsym.models.orbit",
+    "assert_invariant": "tabsym.evaluation.auditing",
+    "audit": "tabsym.evaluation.auditing",
+    "make_model": "tabsym.models.registry",
+    "read_table": "tabsym.data.reading",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""The error that users are meant to read."""
+"""The error and the warning that users are meant to read."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class TabsymError(ValueError):
     """A problem that the user can fix. The message names the cause and the remedy."""
+
+
+class TabsymWarning(UserWarning):
+    """The work goes on, but its result may not mean what the user expects."""
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> TabsymError:

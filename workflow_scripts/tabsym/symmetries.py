@@ -3,7 +3,8 @@
 A symmetry draws a group element. The element acts on the context, its labels and the queries, and
 maps the predictions back, so that an invariant model's predictions come out unchanged.
 
-Labels are class codes 0, 1, ... and predictions are (..., queries, classes).
+Labels are class codes 0, 1, ... and predictions are (..., queries, classes). The permutations also
+act on a DataFrame, whose names move with its columns.
 """
 
 from collections.abc import Callable
@@ -40,6 +41,9 @@ class Element:
         """Ask a model that was fitted to the transformed context about the original queries."""
         return predict(self.features(queries))
 
+    def is_identity(self) -> bool:
+        return type(self) is Element
+
 
 @dataclass(frozen=True, eq=False)
 class Rotation(Element):
@@ -47,6 +51,9 @@ class Rotation(Element):
 
     def features(self, table: Table) -> Table:
         return table @ self.matrix
+
+    def is_identity(self) -> bool:
+        return bool(np.allclose(self.matrix.diagonal(), 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +63,19 @@ class SignFlip(Element):
     def features(self, table: Table) -> Table:
         return table * self.signs
 
+    def is_identity(self) -> bool:
+        return bool((self.signs == 1).all())
+
 
 @dataclass(frozen=True, eq=False)
 class ColumnOrder(Element):
     order: Codes
 
     def features(self, table: Table) -> Table:
-        return table[:, self.order]
+        return _by_position(table)[:, self.order]
+
+    def is_identity(self) -> bool:
+        return _is_sorted(self.order)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +83,10 @@ class RowOrder(Element):
     order: Codes
 
     def context(self, context: Table, labels: Codes) -> tuple[Table, Codes]:
-        return context[self.order], labels[self.order]
+        return _by_position(context)[self.order], labels[self.order]
+
+    def is_identity(self) -> bool:
+        return _is_sorted(self.order)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,19 +99,33 @@ class LabelOrder(Element):
     def predict(self, predict: Predict, queries: Table) -> Table:
         return predict(queries)[..., self.new_codes]
 
+    def is_identity(self) -> bool:
+        return _is_sorted(self.new_codes)
+
 
 @dataclass(frozen=True)
 class QueryBatch(Element):
     """The queries in another order and in other batches. Their number is not known in advance."""
 
     seed: int
+    # This many queries are each asked about on their own.
+    alone: int = 0
 
     def predict(self, predict: Predict, queries: Table) -> Table:
         rng = np.random.default_rng(self.seed)
         order = rng.permutation(len(queries))
-        batches = np.array_split(order, min(len(order), int(rng.integers(MAX_QUERY_BATCHES)) + 1))
-        shuffled = np.concatenate([predict(queries[batch]) for batch in batches], axis=-2)
-        return shuffled[..., np.argsort(order), :]
+        alone, rest = np.split(order, [min(self.alone, len(order) - 1)])
+        together = np.array_split(rest, min(len(rest), int(rng.integers(MAX_QUERY_BATCHES)) + 1))
+        answers = [predict(_by_position(queries)[batch]) for batch in (*alone[:, None], *together)]
+        return np.concatenate(answers, axis=-2)[..., np.argsort(order), :]
+
+
+def _by_position(table: Table) -> Table:
+    return getattr(table, "iloc", table)
+
+
+def _is_sorted(order: Codes) -> bool:
+    return bool((np.diff(order) > 0).all())
 
 
 def haar(features: int, rng: np.random.Generator) -> Table:

@@ -45,6 +45,23 @@ def make_split(dataset: Dataset, design: SplitDesign, key: int, number: int) -> 
     )
 
 
+def split_any_classes(
+    labels: NDArray[np.int64], query_share: float, rows: int, rng: np.random.Generator
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """About `rows` shuffled rows, stratified into a context and queries.
+
+    No class is too small: its first row goes to the context and its second to the queries.
+    """
+    context, queries = [], []
+    for code in range(labels.max() + 1):
+        members = rng.permutation(np.flatnonzero(labels == code))
+        members = members[: max(len(members) * rows // len(labels), 2)]
+        asked = min(max(round(query_share * len(members)), 1), len(members) - 1)
+        queries.append(members[:asked])
+        context.append(members[asked:])
+    return rng.permutation(np.concatenate(context)), rng.permutation(np.concatenate(queries))
+
+
 def _choose_rows(
     dataset: Dataset, design: SplitDesign, rng: np.random.Generator
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

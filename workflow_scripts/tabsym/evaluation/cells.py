@@ -13,6 +13,7 @@ from tabsym.data.splits import Split, make_split
 from tabsym.data.store import Dataset
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import PROTOCOLS, Cell
+from tabsym.evaluation.seeds import set_seeds
 from tabsym.models.base import Average
 from tabsym.models.orbit import OrbitAverage
 from tabsym.progress import with_progress
@@ -98,7 +99,5 @@ class Evaluator:
         member_seed = (self.member_seed, self.task_key, fit.member_draw, fit.seed)
         entropy = np.random.SeedSequence([self.task_key, fit.fit_draw, fit.seed])
         fit_seed = int(entropy.generate_state(1)[0]) % 2**31
-        for part in (model, *model.get_params().values()):
-            if hasattr(part, "random_state"):
-                part.random_state = member_seed if isinstance(part, Average) else fit_seed
+        set_seeds(model, lambda part: member_seed if isinstance(part, Average) else fit_seed)
         return model

@@ -1,0 +1,1 @@
+"""The `tabsym` command. A subcommand imports its libraries only when it runs."""
