@@ -22,6 +22,18 @@ def test_the_python_example_runs():
     assert len(names["rcp"].models_) == 16
 
 
+def test_ten_lines_lead_from_a_model_to_an_audit_report(tmp_path, monkeypatch, capsys):
+    example, assertion = blocks("docs/audit.md", "python")
+    assert len(example.splitlines()) <= 10
+    monkeypatch.chdir(tmp_path)
+    exec(example + assertion, {})
+    verdicts = re.compile(r"^(\w+) +(invariant|within_noise|sensitive) ", flags=re.MULTILINE)
+    shown = verdicts.findall(blocks("docs/audit.md", "text")[0])
+    assert len(shown) == 6
+    assert verdicts.findall(capsys.readouterr().out) == shown
+    assert "row_order" in (tmp_path / "audit.html").read_text()
+
+
 def test_the_example_of_a_variant_plans_its_jobs():
     (example,) = blocks("docs/configuration.md", "yaml")
     plan = Run(load_settings(yaml.safe_load(example))).plan("rotation")

@@ -11,7 +11,7 @@ from tabsym.progress import say
 BAD_INPUT = 2
 INTERRUPTED = 130
 
-# Each module's docstring is its help. It has add_arguments(parser) and execute(arguments) -> status.
+# Each module's docstring is its help. It has add_arguments(parser) and execute(arguments).
 COMMANDS = {"audit": auditing}
 
 

@@ -37,9 +37,7 @@ class TrainingState:
         """An exponential moving average of the steps so far, with Adam's correction of its start."""
         share = (1 - decay) / (1 - decay**self.history.step)
         for name, tensor in self.network.state_dict().items():
-            self.averaged_weights[name] = self.averaged_weights.get(name, tensor).lerp(
-                tensor, share
-            )
+            self.averaged_weights[name] = self.averaged_weights.get(name, tensor).lerp(tensor, share)
 
     @contextmanager
     def averaged(self) -> Iterator[None]:

@@ -104,7 +104,8 @@ class Auditor:
                 continue
             if failures:
                 self._notes.append(
-                    f"{WARNING}The model failed on {table}, so it was given {changed}. {failures[0]}"
+                    f"{WARNING}The model failed on {table}, so it was given {changed}. "
+                    f"{failures[0]}"
                 )
             return self._experiments[view]
         unfit = ModelFailure(f"It failed before any transformation, on {table}. {failures[0]}")

@@ -11,8 +11,7 @@ from tabsym.evaluation.auditing.options import Options
 from tabsym.evaluation.auditing.statistics import ALPHA
 
 WIDTH = 100
-HEADINGS = ["symmetry", "verdict", "max change", "mean change", "flipped", "AUROC drop [95%]"]
-HEADINGS += ["AUROC std", "p"]
+HEADINGS = ["symmetry", "verdict", "max", "mean", "flipped", "AUROC drop [95%]", "AUROC std", "p"]
 ROTATION = (
     "Breaking rotation is often a useful bias, since a table's columns have meanings of their own. "
     "It is not a defect like breaking row order."
@@ -93,6 +92,7 @@ def _auroc(value: float) -> str:
 
 def _legend(options: Options) -> list[str]:
     return [
+        "max, mean: the change in a probability. flipped: the share of predicted classes changed.",
         f"invariant: with the seed held, no probability moved by more than {options.tolerance:g} "
         f"in {options.draws} draws.",
         "within_noise: predictions moved, but not detectably more than noise. This is no proof.",

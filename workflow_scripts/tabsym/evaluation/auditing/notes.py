@@ -78,16 +78,14 @@ def encoding_notes(sample: Sample, *, everything: bool) -> Iterator[str]:
     gaps = np.isnan(sample.encoded)
     incomplete = np.flatnonzero(treated & sample.varying & gaps.any(axis=0))
     for position in incomplete[:LISTED]:
-        column = sample.frame.iloc[:, position]
+        name, column = _named("column", names[[position]]), sample.frame.iloc[:, position]
         odd = "a category seen only in test rows" if kinds[position] == "category" else "infinite"
         missing = column.isna().to_numpy()
-        if kinds[position] != "category":
-            missing = np.isnan(as_numbers(column))
         for what, rows in {"missing": missing, odd: gaps[:, position] & ~missing}.items():
             if rows.any():
                 yield (
-                    f"Standardising put the training mean where {_named('column', names[[position]])}"
-                    f" is {what}: {_named('row', _in_order(column.index[rows]))}."
+                    f"Standardising put the training mean where {name} "
+                    f"is {what}: {_named('row', _in_order(column.index[rows]))}."
                 )
     if len(incomplete) > LISTED:
         yield f"It also filled gaps in {_named('column', names[incomplete[LISTED:]])}."

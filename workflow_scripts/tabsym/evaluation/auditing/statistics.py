@@ -35,7 +35,7 @@ def energy_test(first: Table, second: Table, tolerance: float, rng: np.random.Ge
         signs = 2 * inside - 1
         energy = -_form(signs, distances, signs) / size**2
         # Energy distance is weak against scatter on all sides of a model that has no noise. So a
-        # group that agrees with itself, and with none of the other, outranks any energy (at most 2).
+        # group that agrees with itself, and with none of the other, outranks any energy (<= 2).
         agreeing = np.maximum(_form(inside, agree, inside), _form(1 - inside, agree, 1 - inside))
         apart = (agreeing == size**2) & (_form(inside, agree, 1 - inside) == 0)
         # Divisions that are equal but for rounding must tie.
