@@ -1,0 +1,93 @@
+"""Columns of text become numbers, flags or text."""
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabsym.data.reading import missing
+from tabsym.data.reading.grid import Grid
+from tabsym.data.reading.intruders import refuse_other_rows, refuse_stray_words, refuse_totals
+from tabsym.data.reading.names import find_target
+from tabsym.data.reading.notes import Notes, quoted
+from tabsym.data.reading.numerals import Numerals, as_numerals, every
+from tabsym.errors import TabsymError
+
+
+def typed_frame(grid: Grid, target: str, notes: Notes) -> pd.DataFrame:
+    label = find_target(list(grid.columns), target)
+    refuse_other_rows(grid, label)
+    gaps = {name: missing.spellings_among_numbers(cells) for name, cells in grid.columns.items()}
+    numerals = {
+        name: as_numerals(missing.without(cells, gaps[name]))
+        for name, cells in grid.columns.items()
+    }
+    marks_in_use = {column.marks for column in numerals.values() if len(column.marks) == 1}
+    typed = {}
+    for name, column in numerals.items():
+        spellings, cells = gaps[name], grid.columns[name]
+        has_values = column.cells.null_count < len(cells)
+        if has_values and column.marks and not _are_codes(column.cells):
+            typed[name] = _numbers(name, column, marks_in_use, grid, notes)
+        elif has_values and every(column.cells, "^(?i:true|false)$"):
+            flags = pc.equal(pc.ascii_lower(column.cells), "true").to_pandas()
+            typed[name] = flags.astype("boolean" if column.cells.null_count else bool)
+        else:
+            spellings = missing.spellings_among_words(cells, spellings)
+            typed[name] = _text(missing.without(cells, spellings))
+            if kept := [word for word in gaps[name] if word not in spellings]:
+                notes.about(name, f"kept {quoted(kept)} as a category, not as a missing value")
+            if has_values and column.marks:
+                notes.about(name, "kept as text, since numbers would lose leading zeros or digits")
+            elif has_values:
+                refuse_stray_words(name, column.cells, grid, notes, is_label=name == label)
+        if spellings:
+            notes.about(name, f"read {quoted(spellings)} as missing")
+    frame = pd.DataFrame(typed)
+    refuse_totals(frame, label, grid)
+    return frame
+
+
+def _text(cells: pa.Array) -> pd.Series:
+    return (cells.cast(pa.float64()) if cells.null_count == len(cells) else cells).to_pandas()
+
+
+def _are_codes(cells: pa.Array) -> bool:
+    """Digits alone, with a leading zero or more of them than a number would keep."""
+    too_long = 16 if cells.null_count else 19
+    marked = pc.match_substring_regex(cells, rf"^(0\d+|\d{{{too_long},}})$")
+    return bool(pc.any(marked).as_py()) and every(cells, r"^\d+$")
+
+
+def _numbers(
+    name: str, column: Numerals, marks_in_use: set[str], grid: Grid, notes: Notes
+) -> pd.Series:
+    mark = (
+        column.marks if len(column.marks) == 1 else _decimal_mark(name, column, marks_in_use, grid)
+    )
+    if mark == ",":
+        notes.about(name, "read with a comma as the decimal mark")
+    elif not every(column.cells, r"^[\w.+-]*$"):
+        notes.about(name, "dropped the thousands separators")
+    if column.unit:
+        notes.about(name, "read 1% as 0.01" if column.unit == "%" else f"dropped {column.unit!r}")
+    return column.values(mark).to_pandas()
+
+
+def _decimal_mark(name: str, column: Numerals, marks_in_use: set[str], grid: Grid) -> str:
+    """For a column that reads both ways, as 1,234 and 1.234 do, the other columns decide."""
+    marked = pc.index(pc.match_substring_regex(column.cells, "[.,]"), True).as_py()
+    if marked < 0:
+        return "."
+    example = column.cells[marked].as_py()
+    # A sheet's own numbers have points, and only a semicolon hints at decimal commas.
+    points_are_usual = grid.separator is None or (grid.separator != ";" and marks_in_use != {","})
+    if "." in example and points_are_usual:
+        return "."
+    if len(marks_in_use) == 1:
+        return next(iter(marks_in_use))
+    whole = example.replace(",", "").replace(".", "")
+    raise TabsymError(
+        f"{example!r} in column {name!r}, {grid.place(marked)}, may be {whole} or a fraction, and "
+        "no other column settles it. Save the table without thousands separators, with a fourth "
+        "decimal, or as Parquet."
+    )

@@ -1,0 +1,57 @@
+"""The spellings of a missing value. Which of them count depends on the rest of the column."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tabsym.data.reading.numerals import every
+
+# Among words, case counts: "Na" is sodium and "Nan" is a name.
+_AMONG_WORDS = {
+    *[
+        "?",
+        "NA",
+        "N/A",
+        "n/a",
+        "N.A.",
+        "n.a.",
+        "NaN",
+        "nan",
+        "NAN",
+        "NULL",
+        "null",
+        "<NA>",
+        "NaT",
+        "\\N",
+        "(null)",
+    ],
+    *["#N/A", "#NA", "#NV", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"],
+}
+# Among words these may well be categories, such as a class "None", or "-" beside "+".
+MAYBE_CATEGORIES = {
+    *["none", "nil", "missing", "unknown", "undefined", "na", "-", "--", "---", ".", "–", "—"]
+}
+_AMONG_NUMBERS = {word.lower() for word in _AMONG_WORDS} | MAYBE_CATEGORIES | {"-nan", "..", "n.d."}
+_LOWER_CASE = pa.array(sorted(_AMONG_NUMBERS), pa.large_string())
+
+
+def spellings_among_numbers(cells: pa.Array) -> list[str]:
+    found = cells.filter(pc.is_in(pc.ascii_lower(cells), _LOWER_CASE))
+    return sorted(found.unique().to_pylist())
+
+
+def spellings_among_words(cells: pa.Array, candidates: list[str]) -> list[str]:
+    spellings = [word for word in candidates if word in _AMONG_WORDS]
+    if "NA" in spellings and _are_abbreviations(without(cells, spellings)):
+        spellings.remove("NA")  # North America, or Namibia
+    return spellings
+
+
+def without(cells: pa.Array, spellings: list[str]) -> pa.Array:
+    if not spellings:
+        return cells
+    return pc.if_else(pc.is_in(cells, pa.array(spellings, cells.type)), None, cells)
+
+
+def _are_abbreviations(cells: pa.Array) -> bool:
+    answers = every(cells, "^(YES|NO|TRUE|FALSE|POS|NEG|LOW|MED|HIGH|OK|FAIL|PASS)$")
+    return every(cells, "^[A-Z]{2,5}$") and not answers
