@@ -26,7 +26,8 @@ def typed_frame(grid: Grid, target: str, notes: Notes) -> pd.DataFrame:
     for name, column in numerals.items():
         spellings, cells = gaps[name], grid.columns[name]
         has_values = column.cells.null_count < len(cells)
-        if has_values and column.marks and not _are_codes(column.cells):
+        are_codes = _are_codes(column.cells) or (name == label and _would_merge(column))
+        if has_values and column.marks and not are_codes:
             typed[name] = _numbers(name, column, marks_in_use, grid, notes)
         elif has_values and every(column.cells, "^(?i:true|false)$"):
             flags = pc.equal(pc.ascii_lower(column.cells), "true").to_pandas()
@@ -37,9 +38,11 @@ def typed_frame(grid: Grid, target: str, notes: Notes) -> pd.DataFrame:
             if kept := [word for word in gaps[name] if word not in spellings]:
                 notes.about(name, f"kept {quoted(kept)} as a category, not as a missing value")
             if has_values and column.marks:
-                notes.about(name, "kept as text, since numbers would lose leading zeros or digits")
+                notes.about(name, "kept as text, since numbers would lose zeros or digits")
             elif has_values:
                 refuse_stray_words(name, column.cells, grid, notes, is_label=name == label)
+            if name == label:
+                _note_lookalikes(name, cells, notes)
         if spellings:
             notes.about(name, f"read {quoted(spellings)} as missing")
     frame = pd.DataFrame(typed)
@@ -51,11 +54,27 @@ def _text(cells: pa.Array) -> pd.Series:
     return (cells.cast(pa.float64()) if cells.null_count == len(cells) else cells).to_pandas()
 
 
+def _note_lookalikes(name: str, labels: pa.Array, notes: Notes) -> None:
+    classes = pd.Series(labels.drop_null().unique().to_pylist(), dtype=object)
+    bare = classes.map(lambda text: text.casefold().rstrip("."))
+    if alike := classes[bare.duplicated(keep=False)].tolist():
+        notes.about(name, f"kept {quoted(alike)} apart, though they look alike")
+
+
 def _are_codes(cells: pa.Array) -> bool:
     """Digits alone, with a leading zero or more of them than a number would keep."""
     too_long = 16 if cells.null_count else 19
     marked = pc.match_substring_regex(cells, rf"^(0\d+|\d{{{too_long},}})$")
     return bool(pc.any(marked).as_py()) and every(cells, r"^\d+$")
+
+
+def _would_merge(labels: Numerals) -> bool:
+    """1 and 1.0 are one class, but 1.1 and 1.10 are two."""
+    if not labels.plain:
+        return False
+    numbers = labels.cells.drop_null().unique().cast(pa.float64())
+    fractions = numbers.filter(pc.not_equal(numbers, pc.floor(numbers)))
+    return len(fractions.unique()) < len(fractions)
 
 
 def _numbers(
@@ -67,7 +86,7 @@ def _numbers(
     if mark == ",":
         notes.about(name, "read with a comma as the decimal mark")
     elif not every(column.cells, r"^[\w.+-]*$"):
-        notes.about(name, "dropped the thousands separators")
+        notes.about(name, "dropped thousands separators, or respelt the minus")
     if column.unit:
         notes.about(name, "read 1% as 0.01" if column.unit == "%" else f"dropped {column.unit!r}")
     return column.values(mark).to_pandas()
@@ -79,12 +98,13 @@ def _decimal_mark(name: str, column: Numerals, marks_in_use: set[str], grid: Gri
     if marked < 0:
         return "."
     example = column.cells[marked].as_py()
-    # A sheet's own numbers have points, and only a semicolon hints at decimal commas.
-    points_are_usual = grid.separator is None or (grid.separator != ";" and marks_in_use != {","})
-    if "." in example and points_are_usual:
-        return "."
     if len(marks_in_use) == 1:
         return next(iter(marks_in_use))
+    if "." in example:
+        if grid.separator == "," or (grid.separator != ";" and not marks_in_use):
+            return "."
+    elif grid.separator == "," and not marks_in_use and not every(column.cells, ","):
+        return "."  # 987 beside "1,234"
     whole = example.replace(",", "").replace(".", "")
     raise TabsymError(
         f"{example!r} in column {name!r}, {grid.place(marked)}, may be {whole} or a fraction, and "

@@ -29,7 +29,7 @@ def read_delimited(content: bytes, target: str, notes: Notes) -> Grid:
     lines = max(content.count(b"\n"), content.count(b"\r"))
     check_shape(lines - 1, 1)
     dialects = [(s, quote) for quote in "\"'" for s in separators if s != quote]
-    separator, quote = max(dialects, key=lambda dialect: _fit(head, *dialect, target))
+    separator, quote = max(dialects, key=lambda pair: _fit(head, pair[0], pair[1], target))
     _check_size(content, separator, quote, lines)
     if separator not in ",\t":
         notes.add(f"Split the columns at {_SEPARATORS.get(separator, repr(separator))}.")

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabsym.data.reading.header import SAMPLE_ROWS, extent, find_header, no_header
-from tabsym.data.reading.limits import check_shape
+from tabsym.data.reading.limits import check_bytes, check_shape
+from tabsym.data.reading.missing import says_nothing
 from tabsym.data.reading.names import distinct_names, target_positions, tidy
 from tabsym.data.reading.notes import Notes, listed
 from tabsym.errors import TabsymError
@@ -61,10 +62,10 @@ def _unit(separator: str | None) -> str:
 
 def _without_empty(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
     for number, cells in rows:
-        if extent(cells):
-            yield number, cells
-        else:
+        if says_nothing(cells):
             empty.append(number)
+        else:
+            yield number, cells
 
 
 def _lacks_row_names(header: list[str], body: list[list[str]]) -> bool:
@@ -80,21 +81,31 @@ def _transpose(
     rows: Iterable[Row], header: list[str], separator: str | None
 ) -> tuple[list[int], list[pa.Array]]:
     width, named = len(header), extent(header)
-    numbers, batches, batch = [], [], []
+    numbers, batches, batch, padded = [], [], [], []
+    characters = 0  # a workbook stores a repeated text once
     for number, cells in rows:
-        if len(cells) != width:
-            if extent(cells) > width or (separator and len(cells) < named):
-                raise _ragged(number, cells, named, separator)
-            cells = (cells + [""] * width)[:width]  # noqa: PLW2901
+        characters += sum(map(len, cells))
+        check_bytes(characters)
+        if extent(cells) > width or (separator and len(cells) < named):
+            raise _ragged(number, cells, named, separator)
+        if len(cells) > width:
+            padded.append(number)
         numbers.append(number)
-        batch += cells
+        batch += cells[:width] + [""] * (width - len(cells))
         if len(batch) >= _BATCH_CELLS:
             check_shape(len(numbers), width)
             batches.append(_trimmed(batch))
             batch = []
     check_shape(len(numbers), width)
     flat = pa.concat_arrays([*batches, _trimmed(batch)])
-    return numbers, [flat.take(np.arange(column, len(flat), width)) for column in range(width)]
+    columns = [flat.take(np.arange(column, len(flat), width)) for column in range(width)]
+    if 0 < len(padded) < len(numbers) and columns[-1].null_count:
+        # Its last value may be missing, and an unquoted separator have shifted the others.
+        raise TabsymError(
+            f"Line {padded[0]} has more separators than the header and other lines. Delete the "
+            f"last, or put quotes around any value that contains {separator!r}."
+        )
+    return numbers, columns
 
 
 def _ragged(number: int, cells: list[str], named: int, separator: str | None) -> TabsymError:

@@ -29,8 +29,10 @@ def refuse_other_rows(grid: Grid, label: str) -> None:
             same = pc.equal(pc.utf8_ltrim(cells, "\ufeff"), name)
             headers = pc.and_kleene(headers, same)
         if unlabelled.true_count:
-            totals = pc.and_(unlabelled, _lone_total(cells) if cells is labels else _totals(cells))
-            _refuse_first(totals, grid, "seems to be a total")
+            totals = _totals(cells)
+            # "Average" is a category if a row with a label has it too.
+            if not pc.and_not(totals, unlabelled).true_count:
+                _refuse_first(totals, grid, "seems to be a total")
     if len(grid.columns) > 1:
         _refuse_first(headers, grid, "repeats the header")
     last = [cells[-1].as_py() for cells in grid.columns.values()]
@@ -59,7 +61,7 @@ def refuse_stray_words(
     numbers, words = cells.filter(numeric), cells.filter(pc.invert(numeric))
     if len(numbers) < len(words) and not every(cells, r"^[+-]?[\d.,]*\d$"):
         return
-    if len(numbers) == 0 or (every(words, r"^\d+(\.\d+){2,}$") and len(words) > 1):
+    if len(numbers) == 0 or every(cells, r"^\d+(\.\d+){2,}$"):
         return  # dates, addresses or versions
     first = pc.index(numeric, False).as_py()
     measured = len(numbers.unique()) > _FEW_VALUES

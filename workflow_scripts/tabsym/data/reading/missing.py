@@ -7,31 +7,22 @@ from tabsym.data.reading.numerals import every
 
 # Among words, case counts: "Na" is sodium and "Nan" is a name.
 _AMONG_WORDS = {
-    *[
-        "?",
-        "NA",
-        "N/A",
-        "n/a",
-        "N.A.",
-        "n.a.",
-        "NaN",
-        "nan",
-        "NAN",
-        "NULL",
-        "null",
-        "<NA>",
-        "NaT",
-        "\\N",
-        "(null)",
-    ],
-    *["#N/A", "#NA", "#NV", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"],
+    *("?", "NA", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "NAN", "<NA>", "NaT"),
+    *("NULL", "null", "(null)", "\\N"),
+    *("#N/A", "#NA", "#NV", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"),
 }
-# Among words these may well be categories, such as a class "None", or "-" beside "+".
-MAYBE_CATEGORIES = {
-    *["none", "nil", "missing", "unknown", "undefined", "na", "-", "--", "---", ".", "–", "—"]
+# Among words the others may well be categories, such as a class "None", or "-" beside "+".
+_AMONG_NUMBERS = {
+    *(word.lower() for word in _AMONG_WORDS),
+    *("none", "nil", "missing", "unknown", "undefined", "n.d.", "-nan"),
+    *(".", "..", "\N{EN DASH}", "\N{EM DASH}", "-", "--", "---"),
 }
-_AMONG_NUMBERS = {word.lower() for word in _AMONG_WORDS} | MAYBE_CATEGORIES | {"-nan", "..", "n.d."}
 _LOWER_CASE = pa.array(sorted(_AMONG_NUMBERS), pa.large_string())
+
+
+def says_nothing(row: list[str]) -> bool:
+    """A row of blanks or dashes is a gap or a rule, not a record."""
+    return not any(cell.strip().strip("-") for cell in row)
 
 
 def spellings_among_numbers(cells: pa.Array) -> list[str]:

@@ -41,7 +41,7 @@ class Numerals:
             cells = pc.replace_substring(cells, ",", ".")
         if self.unit == "%":
             # Moving the point in the text gives the very float that 0.123 would.
-            cells = pc.replace_substring_regex(cells, r"^([^eE]*[\d.])$", r"\1e-2")
+            cells = pc.replace_substring_regex(cells, r"([\d.])$", r"\1e-2")
         if not cells.null_count and every(cells, r"^[+-]?\d{1,18}$"):
             return pc.utf8_ltrim(cells, "+").cast(pa.int64())
         return cells.cast(pa.float64())
@@ -50,6 +50,8 @@ class Numerals:
 def as_numerals(cells: pa.Array) -> Numerals:
     if every(cells, _PLAIN):
         return Numerals(cells, ".," if every(cells, _pattern(",")) else ".")
+    if every(cells, r"^([12]?\d?\d\.){3}[12]?\d?\d$"):
+        return Numerals(cells, "")  # IP addresses
     cells = pc.replace_substring(cells, "\u2212", "-")
     cells, unit = _without_unit(cells)
     # Accountants bracket a negative number, and SAP puts the minus last.
@@ -73,7 +75,7 @@ def _without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
     with_unit = len(found) - found.null_count
     known = [unit for unit in units if unit]
     numbers = pc.sum(pc.match_substring_regex(cells, r"\d"), min_count=0).as_py()
-    if len(known) != 1 or with_unit < numbers:
+    if len(known) != 1 or with_unit < numbers or (known == ["%"] and not every(cells, "^[^eE]*$")):
         return cells, ""
     sign = f"[{_GAPS}]*[{known[0]}][{_GAPS}]*"
     bare = pc.replace_substring_regex(cells, rf"^([+(-]?){sign}|{sign}(\)?)$", r"\1\2")

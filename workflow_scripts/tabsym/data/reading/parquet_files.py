@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tabsym.data.reading.limits import check_bytes, check_shape
@@ -9,7 +10,8 @@ from tabsym.data.reading.names import distinct_names
 from tabsym.data.reading.notes import Notes
 from tabsym.errors import TabsymError
 
-_BATCH_ROWS = 4096
+_TEXT = (pa.string(), pa.large_string())
+_BYTES = (pa.binary(), pa.large_binary())
 
 
 def is_parquet(content: bytes) -> bool:
@@ -19,7 +21,7 @@ def is_parquet(content: bytes) -> bool:
 
 def read_parquet(content: bytes, target: str, notes: Notes) -> pd.DataFrame:
     try:
-        table = _read_within_limits(pq.ParquetFile(pa.BufferReader(content)))
+        table = _read_within_limits(content)
         indices = (table.schema.pandas_metadata or {}).get("index_columns", [])
     except TabsymError:
         raise
@@ -39,35 +41,38 @@ def read_parquet(content: bytes, target: str, notes: Notes) -> pd.DataFrame:
     return pd.DataFrame({name: _series(name, cells, notes) for name, cells in columns})
 
 
-def _read_within_limits(file: pq.ParquetFile) -> pa.Table:
-    footer = file.metadata
+def _read_within_limits(content: bytes) -> pa.Table:
+    footer = pq.read_metadata(pa.BufferReader(content))
+    schema = footer.schema.to_arrow_schema()
     check_shape(footer.num_rows, footer.num_columns)
     check_bytes(sum(footer.row_group(i).total_byte_size for i in range(footer.num_row_groups)))
-    # The footer counts a repeated text once, however many rows it fills.
-    batches, size = [], 0
-    for batch in file.iter_batches(_BATCH_ROWS):
-        size += sum(_own_bytes(column) for column in batch.columns)
-        check_bytes(size)
-        batches.append(batch)
-    return pa.Table.from_batches(batches, file.schema_arrow)
+    for field in schema:
+        if pa.types.is_nested(getattr(field.type, "storage_type", field.type)):
+            raise TabsymError(
+                f"Column {field.name!r} holds lists or records. Drop it, or spread it over "
+                "several columns."
+            )
+    # The footer counts a repeated text once, so measure text before spelling it out in each row.
+    texts = [i for i, field in enumerate(schema) if field.type in _TEXT + _BYTES]
+    table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read()
+    check_bytes(sum(_spelt_out(chunk) for i in texts for chunk in table.column(i).chunks))
+    for i in texts:
+        table = table.set_column(i, schema[i], table.column(i).cast(schema[i].type))
+    return table
 
 
-def _own_bytes(column: pa.Array) -> int:
-    return int((column.indices if pa.types.is_dictionary(column.type) else column).nbytes)
+def _spelt_out(cells: pa.DictionaryArray) -> int:
+    return int(pc.sum(pc.binary_length(cells.dictionary).take(cells.indices), min_count=0).as_py())
 
 
 def _series(name: str, cells: pa.ChunkedArray, notes: Notes) -> pd.Series:
-    kind = getattr(cells.type, "storage_type", cells.type)
-    if pa.types.is_nested(kind):
-        raise TabsymError(
-            f"Column {name!r} holds lists or records. Drop it, or spread it over several columns."
-        )
+    kind = cells.type
     if pa.types.is_decimal(kind) or pa.types.is_null(kind):
         # By way of text, which gives the nearest float.
         return cells.cast(pa.string()).cast(pa.float64()).to_pandas()
     if pa.types.is_boolean(kind) and cells.null_count:
         return cells.to_pandas().astype("boolean")
-    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
+    if kind in _BYTES:
         return cells.to_pandas().str.decode("utf-8", errors="backslashreplace")
     if pa.types.is_temporal(kind):
         notes.about(name, "read dates and times as text")

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -76,7 +77,8 @@ def _is_table(sample: list[list[str]], target: str) -> bool:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        yield number, [_text(value) for value in values]
+        cells = [_text(value) for value in values]
+        yield number, cells[: extent(cells)]
 
 
 def _whole_rows(sheet: Any, notes: Notes) -> Iterator[Row]:
@@ -110,4 +112,7 @@ def _whole_rows(sheet: Any, notes: Notes) -> Iterator[Row]:
 def _text(value: object) -> str:
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+    if isinstance(value, float):
+        # Unlike text, a number such as 1.234 cannot be in thousands, and 1.2340 shows that.
+        return re.sub(r"(\.\d{3})$", r"\g<1>0", str(value))
+    return "" if value is None else unicodedata.normalize("NFC", str(value))
