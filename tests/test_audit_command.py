@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 from html.parser import HTMLParser
 
 import pandas as pd
@@ -53,9 +54,8 @@ def command(line):
 
 
 def imported_by(words):
-    ran = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "tabsym", *words], capture_output=True, text=True
-    )
+    line = [sys.executable, "-X", "importtime", "-m", "tabsym", *words]
+    ran = subprocess.run(line, capture_output=True, text=True, check=False)
     assert ran.returncode == 0, ran.stderr[-2000:]
     return {line.rpartition("|")[2].strip().split(".")[0] for line in ran.stderr.splitlines()}
 
@@ -143,6 +143,9 @@ def test_a_model_from_a_file_gives_the_same_numbers_in_other_processes(folder):
         for n_jobs in (1, 2)
     )
     pd.testing.assert_frame_equal(alone, shared)
+    locked = type("Locked", (type(model),), {"lock": threading.Lock()})
+    with pytest.raises(TabsymError, match="n_jobs=1"):
+        tabsym.audit(locked(), *table, symmetries="row_order", draws=4, n_jobs=2)
 
 
 def test_a_module_in_the_current_folder_and_a_ready_estimator(folder):

@@ -1,5 +1,6 @@
 """One model on one table: which view of the table each symmetry gets, and what came of it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,6 +26,8 @@ class Auditor:
     options: Options
     progress: bool
     _notes: list[str] = field(default_factory=list)
+    # What the model was given instead, and the tables that it failed on.
+    _fallbacks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     # By whether the numerical columns are standardised.
     _outcomes: dict[bool, Experiment | ModelFailure] = field(default_factory=dict)
     _experiments: dict[View, Experiment] = field(default_factory=dict)
@@ -44,6 +47,8 @@ class Auditor:
         return rows
 
     def notes(self) -> Iterator[str]:
+        for instead, tables in self._fallbacks.items():
+            yield f"{WARNING}The model failed on {' and on '.join(tables)}, {instead}"
         if isinstance(self.estimator, Classifier):
             yield "The model was given numbers only, imputed and standardised by the training rows."
         if True in self._outcomes:
@@ -103,11 +108,10 @@ class Auditor:
                 failures.append(failure)
                 continue
             if failures:
-                self._notes.append(
-                    f"{WARNING}The model failed on {table}, so it was given {changed}. "
-                    f"{failures[0]}"
-                )
+                self._fallbacks[f"so it was given {changed}. {failures[0]}"].append(table)
             return self._experiments[view]
-        unfit = ModelFailure(f"It failed before any transformation, on {table}. {failures[0]}")
+        first, last = str(failures[0]), str(failures[-1])
+        also = f" Given numbers only, it failed too. {last}" if last != first else ""
+        unfit = ModelFailure(f"It failed before any transformation, on {table}. {first}{also}")
         unfit.__cause__ = failures[0].__cause__
         return unfit

@@ -32,6 +32,7 @@ def as_text(sections: Sequence[Section], options: Options) -> str:
             lines += _cells(row)
         table = f"{_printable(section.model)}\n\n{_aligned(lines)}"
         blocks += [table, _bullets(_own_notes(section, shared))]
+    blocks += ["All models"] if len(sections) > 1 else []
     blocks += [_bullets(shared), "\n".join(_wrapped(line) for line in _legend(options))]
     return "\n\n".join(block for block in blocks if block)
 

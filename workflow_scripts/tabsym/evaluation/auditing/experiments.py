@@ -1,6 +1,7 @@
 """The fits and predictions that a verdict on one symmetry rests on."""
 
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from pickle import PicklingError
@@ -106,9 +107,9 @@ class Experiment:
         try:
             answers = parallel(delayed(self.fitter)(fit) for fit in fits)
             return np.stack([self._kept(one)[0] for _, one in zip(steps, answers, strict=True)])
-        except PicklingError as error:
+        except (PicklingError, BrokenExecutor) as error:
             raise TabsymError(
-                "The model cannot be sent to other processes. Use n_jobs=1."
+                f"The model cannot run in other processes ({type(error).__name__}). Use n_jobs=1."
             ) from error
 
     def _kept(self, answers: Answers) -> list[Table]:

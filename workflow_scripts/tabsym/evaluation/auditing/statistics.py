@@ -62,7 +62,7 @@ def holm(p_values: Table) -> Table:
     order = np.argsort(p_values)[:tests]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(tests, 0, -1))
-    return np.minimum(adjusted, 1)
+    return adjusted.clip(max=1)
 
 
 def mean_difference(first: Table, second: Table) -> tuple[float, float, float]:
