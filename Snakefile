@@ -6,52 +6,50 @@ min_version("9.20")
 
 
 include: "rules/common.smk"
-include: "rules/data.smk"
-include: "rules/pretrain.smk"
-include: "rules/evaluate.smk"
-include: "rules/probe.smk"
-include: "rules/summarise.smk"
 
 
-localrules:
-    all,
-    download,
-    rotation,
-    sequence,
-    prior,
-    figures,
+# Left out, the computing rules cannot run, whatever the file times say.
+if SETTINGS.cached:
+
+    include: "rules/cached.smk"
+
+else:
+
+    include: "rules/data.smk"
+    include: "rules/pretrain.smk"
+    include: "rules/evaluate.smk"
+    include: "rules/probe.smk"
+    include: "rules/summarise.smk"
 
 
 rule all:
     default_target: True
     input:
-        finished(*RUN.selections),
+        finished(*RUN.studies),
+    localrule: True
+    message:
+        "Done"
 
 
-rule download:
-    input:
-        downloads,
+for target, files in TARGETS.items():
+
+    rule:
+        name:
+            target
+        input:
+            files,
+        localrule: True
+        message:
+            "Done"
 
 
-rule rotation:
-    input:
-        finished("rotation"),
-
-
-rule sequence:
-    input:
-        finished("sequence"),
-
-
-rule prior:
-    input:
-        finished("prior"),
-
-
-rule figures:
-    input:
-        finished(*RUN.selections),
+onstart:
+    explained(presence.claim)(RUN.out)
 
 
 onsuccess:
     print(RUN.closing(targets()))
+
+
+onerror:
+    print(list_failures(failed_jobs()), file=sys.stderr)

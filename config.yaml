@@ -7,6 +7,8 @@
 preset: quick # quick, standard or paper
 results: null # the output folder; null is results/<preset>
 data_dir: null # a folder of <OpenML data id>.parquet, used instead of the network
+cached: false # true computes nothing, and redraws from the tables in `results`
+out: null # where a cached redraw writes; null is `results`
 
 # Narrowing a run. Lists may be written with commas: models=mlp,xgboost
 models: null # null is every model of each study
@@ -26,6 +28,24 @@ openml:
   server: null # null is the openml library's own setting
   answer_seconds: 40 # the wait for the server's first answer
   download_seconds: 600 # the wait for one table
+
+slurm: # for --profile profiles/slurm; null leaves the choice to the cluster
+  account: null
+  partition: null
+  gpu_partition: null # for jobs that ask for a GPU; null is `partition`
+  has_gpus: true # false asks for none
+  max_minutes: 1440 # no job asks for more time than this
+
+figures:
+  width: 7.0 # inches; a journal's column is about 3.3
+  models: null # those shown; null is all. The statistics and findings always cover all
+  skip_models: []
+  labels: {} # by model, as in {xgboost: Boosted trees}
+
+# Your own tables, which join the rotation, sequence and audit studies. See docs/your-own.md.
+#   churn: {path: churn.csv, target: churned}
+#   adult: {openml: 1590}
+tables: {}
 
 rotation:
   tasks: &study_337 # the paper's nine
@@ -93,12 +113,22 @@ prior: # its cells use the draws, seeds and split of `rotation`
     {tasks: 1000, features: 10, queries: 64, context_rows: [4, 8, 16, 32, 64, 128, 256, 512, 1024]}
   orbit: {tasks: 64, members: [4, 16, 64]}
 
+audit:
+  tasks: [credit, MagicTelescope, diabetes]
+  models:
+    [logistic, xgboost, mlp, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, transformer_pfn,
+     mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated]
+  on_request: [ft_transformer, tabicl, mamba_pfn_isolated, mamba2_pfn_isolated]
+  options: {draws: 10, seed: 0, tolerance: 0.0001, max_rows: 700}
+
 validation: # the tables on which `select: validation_auroc` chooses a checkpoint
   tasks: [13, 43, 59, 1498, 40710]
   splits: 8
   split: *half_split
 
-# The models. A variant is one more entry; any model may have `subcontexts`.
+# The models. A variant is one more entry; any model may have `subcontexts`. Your own, as in
+#   forest: {kind: imported, path: "sklearn.ensemble:RandomForestClassifier", parameters: {}}
+# joins the rotation, sequence and audit studies.
 definitions:
   logistic: {kind: logistic, regularisation: 1.0}
   xgboost: {kind: xgboost, trees: 100, learning_rate: 0.1, max_depth: 6}
@@ -249,6 +279,13 @@ presets:
       floors: {tasks: 400}
       stump_risk: {tasks: 96, context_rows: [4, 16, 64, 256]}
       orbit: {tasks: 8, members: [4, 16]}
+    audit:
+      tasks: [diabetes_progression]
+      models: [logistic, xgboost, mlp, column_pfn, transformer_pfn, mamba_pfn, hydra_pfn]
+      on_request:
+        [ft_row_affine, ft_transformer, tabpfn_v2, tabicl, scalar_pfn, mamba2_pfn,
+         mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated]
+      options: {draws: 7}
     validation:
       tasks: [anes96, diabetes_progression, modechoice]
     recipes:

@@ -4,68 +4,68 @@ import os
 import sys
 from pathlib import Path
 
-# Jobs import this checkout's package with this interpreter. A rule's conda environment puts its
-# own interpreter further in front.
-SOURCE = str(Path(workflow.basedir) / "workflow_scripts")
-sys.path.insert(0, SOURCE)
-for variable, first in (("PYTHONPATH", SOURCE), ("PATH", str(Path(sys.executable).parent))):
-    os.environ[variable] = os.pathsep.join(filter(None, [first, os.environ.get(variable)]))
+HOME = Path(workflow.basedir)
+SOURCE = HOME / "workflow_scripts"
+if not SOURCE.exists():
+    # Installed from a wheel. A link keeps the rest of site-packages out of conda environments.
+    SOURCE = Path(".snakemake/tabsym-source", *HOME.parts[1:-1]).absolute()
+    SOURCE.mkdir(parents=True, exist_ok=True)
+    if not (SOURCE / "tabsym").exists():
+        (SOURCE / "tabsym").symlink_to(HOME)
+
+# Jobs import this very package with this interpreter. A rule's conda environment puts its own
+# interpreter further in front.
+sys.path.insert(0, str(SOURCE))
+for variable, first in (("PYTHONPATH", SOURCE), ("PATH", Path(sys.executable).parent)):
+    os.environ[variable] = os.pathsep.join(filter(None, [str(first), os.environ.get(variable)]))
+
+from snakemake.settings.types import DeploymentMethod
 
 from tabsym.errors import TabsymError
 from tabsym.settings.loading import load_settings
+from tabsym.studies import presence
+from tabsym.studies.failures import list_failures
+from tabsym.studies.resources import RESOURCES, request
 from tabsym.studies.run import Run, command, usable_cpus
-
-try:
-    defaults = Path(workflow.basedir) / "config.yaml"
-    command_line = workflow.config_settings.config
-    RUN = Run(load_settings(config, command_line, config_file=defaults))
-except TabsymError as error:
-    raise WorkflowError(str(error)) from None
-
-RESULTS = RUN.results
-LOGS = RESULTS / "logs"
-if workflow.is_main_process:
-    print(RUN.opening(), file=sys.stderr)
+from tabsym.studies.selection import STUDIES
 
 
-wildcard_constraints:
-    study="[a-z]+",
-    name="[^/]+",
-    task="[^/]+",
-    model="[^/]+",
+def explained(function):
+    """`function`, with an error of ours shown as its message alone."""
+
+    def call(wildcards):
+        try:
+            return function(wildcards)
+        except TabsymError as error:
+            raise WorkflowError(str(error)) from None
+
+    return call
+
+
+def start(command_line):
+    settings = load_settings(config, command_line, config_file=HOME / "config.yaml")
+    if not settings.cached:
+        return Run(settings)
+    from tabsym.studies.cached import CachedRun
+
+    return CachedRun(settings)
 
 
 def targets():
     return workflow.dag_settings.targets
 
 
-def planned(files):
-    """An input function that shows a planning error as its message alone."""
-
-    def get(wildcards):
-        try:
-            return files(wildcards)
-        except TabsymError as error:
-            raise WorkflowError(str(error)) from None
-
-    return get
-
-
 def finished(*studies):
-    return planned(lambda _: [path for study in studies for path in RUN.finished(study)])
-
-
-def downloads(wildcards):
-    return planned(lambda _: RUN.downloads())(wildcards)
+    return explained(lambda _: [path for study in studies for path in RUN.finished(study)])
 
 
 def wanted_scores(wildcards):
     return [RUN.scores(study) for study in RUN.studies_of(targets())]
 
 
-def wanted_statistics(wildcards):
-    layouts = map(RUN.layout, RUN.studies_of(targets()))
-    return [RUN.merged_scores, *(path for layout in layouts for path in layout.derived.values())]
+def wanted_figures(wildcards):
+    studies = RUN.studies_of(targets())
+    return [RUN.merged_scores, *(path for study in studies for path in RUN.analysed(study))]
 
 
 def job_at(pattern, wildcards):
@@ -73,16 +73,73 @@ def job_at(pattern, wildcards):
 
 
 def inputs_of(pattern):
-    return planned(lambda wildcards: job_at(pattern, wildcards).inputs)
+    """A computed file's name says what it was made from, so its inputs' times say nothing."""
+    return explained(lambda wildcards: [ancient(p) for p in job_at(pattern, wildcards).inputs])
 
 
 def job_command(wildcards, output):
     return command(RUN.job(output[0]))
 
 
-def summary_inputs(study, step):
-    return planned(lambda _: RUN.summary_job(study, step).inputs)
+def command_of(job_of, study):
+    return lambda wildcards: command(job_of(study))
 
 
-def summary_command(study, step):
-    return lambda wildcards: command(RUN.summary_job(study, step))
+def inputs_of_step(job_of, study):
+    return explained(lambda _: job_of(study).inputs)
+
+
+def resources_of(pattern=None):
+    """Those of the job that writes `pattern`, or of one that only handles tables."""
+
+    def resource(name):
+        return lambda wildcards, attempt: request(
+            pattern and job_at(pattern, wildcards), SETTINGS, attempt
+        )[name]
+
+    return {name: resource(name) for name in RESOURCES}
+
+
+def environment_of(wildcards):
+    own = getattr(SETTINGS.definitions.get(wildcards.model), "conda", None)
+    uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    if own and not uses_conda:
+        raise WorkflowError(f"{wildcards.model} has a conda environment. Run with --sdm conda.")
+    if own and Path(own).exists():
+        return str(Path(own).resolve())
+    return own or str(HOME / "envs/tabsym.yaml")
+
+
+def timing_threads(wildcards):
+    """On one machine a timing claims every core, so that no other job disturbs the clock."""
+    return workflow.cores if workflow.local_exec else SETTINGS.sequence.timing.threads
+
+
+def shown(paths, category):
+    """`paths`, with the PNG figures among them marked for Snakemake's own --report."""
+    pictures = [path for path in paths if path.suffix == ".png"]
+    marked = [report(path, category=category, labels={"figure": path.stem}) for path in pictures]
+    return marked + [path for path in paths if path not in pictures]
+
+
+def failed_jobs():
+    return [(job.message, job.log[0]) for job in workflow.scheduler.failed if job.log]
+
+
+RUN = explained(start)(workflow.config_settings.config)
+SETTINGS, RESULTS, LOGS = RUN.settings, RUN.results, RUN.out / "logs"
+TARGETS = {study: finished(study) for study in STUDIES} | {
+    "download": explained(lambda _: RUN.downloads()),
+    "figures": finished(*RUN.studies),
+    "report": finished(*RUN.studies),
+}
+if workflow.is_main_process:
+    print(*filter(None, [RUN.opening(), presence.recover(RUN.out)]), sep="\n", file=sys.stderr)
+presence.announce()
+
+
+wildcard_constraints:
+    study="[a-z]+",
+    name="[^/]+",
+    task="[^/]+",
+    model="[^/]+",

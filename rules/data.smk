@@ -15,9 +15,6 @@ rule download_table:
     conda:
         "../envs/tabsym.yaml"
     threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=15,
     params:
         job=job_command,
     message:

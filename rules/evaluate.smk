@@ -11,15 +11,13 @@ rule evaluate:
     log:
         LOGS / "{study}/{task}/{model}/{name}.log",
     conda:
-        "../envs/tabsym.yaml"
+        environment_of
     threads: 1
     resources:
-        gpu=lambda wildcards: int(wildcards.model in RUN.settings.gpu_models),
-        mem_mb=4000,
-        runtime=120,
+        **resources_of(PREDICTIONS),
     params:
         job=job_command,
     message:
-        "Evaluate {wildcards.model} on {wildcards.task}"
+        "Run {wildcards.model} on {wildcards.task} ({wildcards.study})"
     shell:
         "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"

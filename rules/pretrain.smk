@@ -13,11 +13,9 @@ rule pretrain:
     priority: 10
     conda:
         "../envs/tabsym.yaml"
-    threads: min(RUN.settings.pretraining_threads, usable_cpus())
+    threads: min(SETTINGS.pretraining_threads, usable_cpus())
     resources:
-        gpu=1,
-        mem_mb=4000,
-        runtime=24 * 60,
+        **resources_of(CHECKPOINT),
     params:
         job=job_command,
     message:

@@ -1,6 +1,7 @@
 # Measurements other than cells: timings, Bayes floors, the stump's Bayes risk, the theory.
 
 PROBE = RESULTS / "jobs/probes/{name}.parquet"
+TIMING = RESULTS / "jobs/timing/{name}.parquet"
 
 
 rule probe:
@@ -14,8 +15,7 @@ rule probe:
         "../envs/tabsym.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
-        runtime=60,
+        **resources_of(PROBE),
     params:
         job=job_command,
     message:
@@ -26,17 +26,14 @@ rule probe:
 
 rule time_network:
     output:
-        RESULTS / "jobs/timing/{name}.parquet",
+        TIMING,
     log:
         LOGS / "timing/{name}.log",
     conda:
         "../envs/tabsym.yaml"
-    # Claims every core, so that no other job disturbs the clock.
-    threads: workflow.cores
+    threads: timing_threads
     resources:
-        gpu=1,
-        mem_mb=RUN.settings.sequence.timing.max_memory_mb + 1000,
-        runtime=60,
+        **resources_of(TIMING),
     params:
         job=job_command,
     message:

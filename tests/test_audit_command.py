@@ -11,7 +11,7 @@ from sklearn.naive_bayes import GaussianNB
 import tabsym
 from tabsym.cli.main import main
 from tabsym.errors import TabsymError
-from tabsym.models.imported import resolve_model
+from tabsym.models.registry import resolve_model
 from tabsym.symmetries import SYMMETRIES
 from tabsym.tables import load_table
 from tiny import blobs

@@ -52,7 +52,7 @@ def test_a_copy_becomes_numbers_and_codes(tmp_path):
     np.testing.assert_array_equal(dataset.features[:4], expected)
     assert dataset.features[249, 0] == 249
     assert dataset.labels.tolist() == [1] * 100 + [0] * 206
-    assert len(dataset.complete_rows().labels) == 306 - 77
+    assert len(dataset.used_rows().labels) == 306 - 77
 
 
 @pytest.mark.parametrize(

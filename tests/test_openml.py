@@ -1,96 +1,34 @@
 """The real openml client against a stand-in server on loopback."""
 
-import hashlib
 import socket
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
-import pandas as pd
 import pytest
 
+from stand_in import NAMESPACE, ROWS, TABLE, Fault, pages, serving
 from tabsym.data.store import load_dataset
 from tabsym.settings.schema import OpenML
 from tabsym.studies.jobs import Download
+from workflow import TABSYM_RUN, run, write_config
 
-ROWS = np.arange(306)
-TABLE = pd.DataFrame(
-    {
-        "id": ROWS,
-        "age": (ROWS % 90).astype(np.uint8),
-        "year": pd.Categorical.from_codes(ROWS % 2, ["late", "early"]),
-        "nodes": ROWS / 4,
-        "Survival_status": pd.Categorical(np.where(ROWS < 81, "2", "1")),
-    }
+DESCRIPTION, ARFF, PARQUET = (
+    "/api/v1/xml/data/43",
+    "/download/43.arff",
+    "/datasets/0043/dataset_43.pq",
 )
-NAMESPACE = 'xmlns:oml="http://openml.org/openml"'
-
-
-def pages(address, table, *, parquet):
-    nominal = {name: list(table[name].cat.categories) for name in ("year", "Survival_status")}
-    kinds = {
-        name: f"{{{','.join(nominal[name])}}}" if name in nominal else "NUMERIC" for name in table
-    }
-    attributes = "".join(f"@ATTRIBUTE {name} {kind}\n" for name, kind in kinds.items())
-    arff = f"@RELATION h\n{attributes}@DATA\n{table.to_csv(index=False, header=False)}".encode()
-    fields = {
-        "id": 43,
-        "name": "haberman",
-        "version": 1,
-        "description": "A stand-in.",
-        "format": "ARFF",
-        "url": f"{address}/download/43.arff",
-        "parquet_url": f"{address}/datasets/0043/dataset_43.pq",
-        "default_target_attribute": "Survival_status",
-        "row_id_attribute": "id",
-        "md5_checksum": hashlib.md5(arff).hexdigest(),
-    }
-    description = "".join(f"<oml:{key}>{value}</oml:{key}>" for key, value in fields.items())
-    features = "".join(
-        f"<oml:feature><oml:index>{index}</oml:index><oml:name>{name}</oml:name>"
-        f"<oml:data_type>{'nominal' if name in nominal else 'numeric'}</oml:data_type>"
-        + "".join(f"<oml:nominal_value>{v}</oml:nominal_value>" for v in nominal.get(name, ()))
-        + "</oml:feature>"
-        for index, name in enumerate(table)
-    )
-    return {
-        "/api/v1/xml/data/43": _xml("data_set_description", description),
-        "/api/v1/xml/data/features/43": _xml("data_features", features),
-        "/download/43.arff": None if parquet else arff,
-        "/datasets": b"<LocationConstraint></LocationConstraint>",
-        "/datasets/0043/dataset_43.pq": table.to_parquet() if parquet else None,
-    }
-
-
-def _xml(tag, body):
-    return f"<oml:{tag} {NAMESPACE}>{body}</oml:{tag}>".encode()
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        page = self.server.pages.get(self.path.split("?")[0])
-        self.send_response(404 if page is None else 200)
-        self.send_header("Content-Length", str(len(page or b"")))
-        self.send_header("ETag", '"1"')
-        self.end_headers()
-        return page or b""
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *_):
-        pass
+HTML = b"<!DOCTYPE html><html><body><h1>Down for maintenance<br></h1></body></html>"
+REFUSAL = (
+    f"<oml:error {NAMESPACE}><oml:code>111</oml:code><oml:message>Unknown dataset</oml:message>"
+    "</oml:error>"
+).encode()
 
 
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.address = f"http://127.0.0.1:{running.server_port}"
-        threading.Thread(target=running.serve_forever, daemon=True).start()
+    with serving() as running:
         yield running
-        running.shutdown()
 
 
 @pytest.fixture
@@ -99,9 +37,11 @@ def download(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, str(tmp_path / "home"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-    def run(address, answer_seconds=30):
+    def run(address, answer_seconds=30, download_seconds=60):
         settings = OpenML(
-            server=f"{address}/api/v1/xml", answer_seconds=answer_seconds, download_seconds=60
+            server=f"{address}/api/v1/xml",
+            answer_seconds=answer_seconds,
+            download_seconds=download_seconds,
         )
         job = Download(
             output=tmp_path / "table.parquet", task="haberman", copy_of_table=None, openml=settings
@@ -141,3 +81,55 @@ def test_an_unreachable_server_ends_in_advice(download, listens):
     assert ("no answer within 1 seconds" if listens else "ConnectionError") in result.stderr
     assert "Traceback" not in result.stderr
     assert not output.exists()
+
+
+@pytest.mark.parametrize(
+    ("path", "spoil"),
+    [
+        (DESCRIPTION, lambda _: Fault(500, HTML)),
+        (DESCRIPTION, lambda _: Fault(412, REFUSAL)),
+        (DESCRIPTION, lambda _: HTML),
+        (PARQUET, lambda _: HTML),
+        (PARQUET, lambda page: page[:-100]),
+        (ARFF, lambda page: Fault(200, page[:-100], len(page))),
+        (ARFF, lambda page: page.replace(b"0.25", b"0.26")),
+    ],
+    ids=["500", "412", "html", "html table", "cut parquet", "cut arff", "checksum"],
+)
+def test_a_lasting_fault_is_tried_three_times_and_leaves_no_file(server, download, path, spoil):
+    server.pages = pages(server.address, TABLE, parquet=path == PARQUET)
+    server.pages[path] = spoil(server.pages[path])
+    output, result = download(server.address)
+    assert result.stderr.splitlines()[-1].startswith("Error: Could not get haberman")
+    assert server.asked.count(DESCRIPTION) == 3
+    assert not list(output.parent.rglob("*.parquet")) + list(output.parent.rglob("*.pq"))
+
+
+def test_a_passing_fault_is_ridden_out(server, download):
+    server.pages = pages(server.address, TABLE, parquet=True)
+    server.pages[DESCRIPTION] = [Fault(500, HTML), server.pages[DESCRIPTION]]
+    output, _ = download(server.address)
+    assert len(load_dataset(output).labels) == len(TABLE)
+
+
+def test_a_table_that_never_comes_ends_the_wait(server, download):
+    server.pages = pages(server.address, TABLE, parquet=True)
+    server.open.clear()
+    output, result = download(server.address, answer_seconds=5, download_seconds=1)
+    assert "no answer within" in result.stderr
+    assert not output.exists()
+
+
+def test_eight_downloads_at_once_each_give_their_own_table(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    numbers, server.pages = range(1, 9), {}
+    for number in numbers:
+        table = TABLE.assign(nodes=TABLE.nodes + number)
+        server.pages |= pages(server.address, table, parquet=number % 2, data_id=number)
+    tables = {f"table{number}": {"openml": number} for number in numbers}
+    settings = {"tables": tables, "tasks": list(tables), "openml": server.settings}
+    config = write_config(tmp_path, settings | {"models": "logistic"})
+    run(tmp_path, *TABSYM_RUN, "download", "--cores", "8", *config)
+    for number in numbers:
+        (path,) = tmp_path.glob(f"results/quick/data/table{number}-*")
+        np.testing.assert_array_equal(load_dataset(path).features[:, 2], ROWS / 4 + number)

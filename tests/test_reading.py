@@ -433,7 +433,6 @@ def test_paths(tmp_path, monkeypatch):
 def test_the_documented_example_runs_without_torch(tmp_path):
     page = (Path(__file__).parents[1] / "docs/your-table.md").read_text()
     example, output = re.findall(r"```(?:python|text)\n(.*?)```", page, flags=re.DOTALL)
-    example = example.replace("from tabsym import", "from tabsym.data.reading import")
     code = f"{example}\nimport sys; assert 'torch' not in sys.modules"
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True

@@ -5,15 +5,14 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from tabsym.tables import load_table
 from tiny import CONFIG
+from workflow import ROOT
 
-ROOT = Path(__file__).parents[1]
 RESULTS = "my results; $HOME's"
 PROMISED_SCORES = (
     "study task model split symmetry protocol draw seed members "
@@ -103,7 +102,7 @@ def test_the_other_tables_and_the_figures(finished):
     assert table(folder, "rotation_curves").step.tolist() == [2, 4, 6]
     assert table(folder, "sequence_datasets").iloc[0, :6].tolist() == ["iris", 150, 4, 3, 0, 50]
     figures = folder / RESULTS / "figures"
-    assert [len(list(figures.glob(f"*.{end}"))) for end in ("pdf", "png")] == [28, 28]
+    assert [len(list(figures.glob(f"*.{end}"))) for end in ("pdf", "png")] == [31, 31]
     header = load_table(folder / RESULTS / "tables/scores.parquet")[1]["studies"]["rotation"]
     assert set(header["data_checksums"]) == {"breast_cancer", "anes96"}
     assert header["checkpoints"]["column_pfn"]["device"] == "cpu"
@@ -136,11 +135,34 @@ def test_changing_a_setting_and_changing_it_back(finished, copy):
 
     snakemake(copy, "rotation", config=["models=xgboost", "definitions={xgboost: {trees: 2}}"])
     assert drop(copy) != drop(finished[0])
-    assert set(table(copy, "scores").study) == {"rotation", "sequence"}  # prior had the other trees
+    assert set(table(copy, "scores").study) == {"rotation", "sequence"}  # prior has the old trees
     shutil.rmtree(copy / ".snakemake")
     output = snakemake(copy, "rotation")
     assert drop(copy) == drop(finished[0])
     assert "cells, on" not in output  # no model ran again
+
+
+def test_restyling_and_adding_a_task_rerun_nothing_else(copy):
+    more = "rotation={tasks: [breast_cancer, anes96, fair]}"
+    output = snakemake(copy, "rotation", config=[more, "figures={labels: {xgboost: Trees}}"])
+    assert output.count("cells, on") == output.count("on fair: ") == 2
+    assert "pretrain" not in output.lower().replace("pretraining", "")
+    assert "Trees" in (copy / RESULTS / "tables/rotation_std_table.tex").read_text()
+
+
+def test_a_cached_redraw_gives_the_same_statistics_and_pictures(finished, tmp_path):
+    shutil.copytree(finished[0] / RESULTS / "tables", tmp_path / RESULTS / "tables")
+    snakemake(tmp_path, "figures", config=["cached=true", "out=redrawn"])
+    redrawn = [*tmp_path.glob("redrawn/figures/*.png"), *tmp_path.glob("redrawn/tables/*.csv")]
+    assert len(redrawn) > 40
+    for path in redrawn:
+        original = finished[0] / RESULTS / path.relative_to(tmp_path / "redrawn")
+        assert path.read_bytes() == original.read_bytes(), path.name
+
+
+def test_snakemakes_own_report_has_the_figures(finished, tmp_path):
+    snakemake(finished[0], "--report", tmp_path / "report.html")
+    assert "audit_symmetry_map" in (tmp_path / "report.html").read_text()
 
 
 def test_a_study_of_one_model_on_one_task(copy):

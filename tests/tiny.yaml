@@ -18,6 +18,10 @@ prior:
   floors: {tasks: 24}
   stump_risk: {tasks: 8, context_rows: [4, 16]}
   orbit: {tasks: 2, members: [4]}
+audit:
+  tasks: [anes96]
+  models: [logistic, hydra_pfn]
+  options: {max_rows: 60}
 validation:
   tasks: [iris]
   splits: 1

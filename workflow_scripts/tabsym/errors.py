@@ -12,6 +12,10 @@ class TabsymWarning(UserWarning):
     """The work goes on, but its result may not mean what the user expects."""
 
 
+class BeyondLimitsError(TabsymError):
+    """The table is not one that the model takes. A study records that as `not_run`."""
+
+
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> TabsymError:
     """An error for a mistyped name that suggests the nearest valid one."""
     choices = {choice.lower(): choice for choice in valid}

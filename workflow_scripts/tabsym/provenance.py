@@ -43,11 +43,15 @@ def encode_header(details: Header) -> str:
 def decode_header(text: str | bytes | None, path: Path) -> Header:
     if text is None:
         raise TabsymError(f"{path} was not written by tabsym: it has no {HEADER_KEY!r} header.")
-    header: Header = json.loads(text)
-    if header["format_version"] > FORMAT_VERSION:
+    try:
+        header: Header = json.loads(text)
+        version = header["format_version"]
+    except (ValueError, KeyError) as error:
+        raise TabsymError(f"The header of {path} is damaged. Delete it and run again.") from error
+    if version > FORMAT_VERSION:
         raise TabsymError(
-            f"{path} has format version {header['format_version']}, and this tabsym reads up to "
-            f"{FORMAT_VERSION}. Upgrade tabsym."
+            f"{path} has format version {version}, and this tabsym reads up to {FORMAT_VERSION}. "
+            "Upgrade tabsym."
         )
     return header
 
@@ -55,7 +59,7 @@ def decode_header(text: str | bytes | None, path: Path) -> Header:
 @cache
 def code_digest() -> str:
     """Identifies the package's source, with or without a git checkout around it."""
-    sources = sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.csv")])
+    sources = sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.csv"), *PACKAGE.rglob("*.html")])
     return digest([checksum(source) for source in sources])
 
 

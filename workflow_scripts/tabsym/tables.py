@@ -16,16 +16,17 @@ def save_table(frame: pd.DataFrame, path: Path, details: Header) -> None:
     header = {HEADER_KEY: encode_header(details)}
     table = table.replace_schema_metadata(table.schema.metadata | header)
     with atomic(path) as scratch:
-        pq.write_table(table, scratch, compression="zstd")
+        pq.write_table(table, scratch, compression="zstd", write_page_checksum=True)
 
 
 def load_table(path: Path) -> tuple[pd.DataFrame, Header]:
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
             table = file.read()
-    except (OSError, pa.ArrowException) as error:
+        frame = table.to_pandas()
+    except (OSError, ValueError, KeyError, pa.ArrowException) as error:
         raise TabsymError(
             f"Cannot read {path}: {error}. If it is damaged, delete it and run again."
         ) from error
     header = decode_header((table.schema.metadata or {}).get(HEADER_KEY.encode()), path)
-    return table.to_pandas(), header
+    return frame, header

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from tabsym.analysis import published
+from tabsym.analysis.paired import paired_tests
 from tabsym.analysis.statistics import (
     TAILS,
     Tables,
@@ -21,6 +22,7 @@ COLUMN_MODELS = ["column_pfn", "scalar_pfn"]
 PAPER_MODELS = LOW_STD_MODELS + COLUMN_MODELS
 
 PROTOCOLS = ["coupled", "fixed_subcontext", "zero_rotation"]
+PAIRED = ["auroc", "auroc_drop", "rotation_std"]
 SHARE = ["rotation_share", "rotation_share_low", "rotation_share_high"]
 COMPONENTS = ["rotation", "resampling", "interaction"]
 
@@ -41,6 +43,7 @@ def analyse(measured: Tables) -> Tables:
         "variance": split_variance(at_full_size(scores)),
         "separation": pd.concat(separations, ignore_index=True),
         "tests": named_contrasts(coupled, controlled, zero),
+        "paired": paired_tests({value: stds_under("coupled", summary, value) for value in PAIRED}),
     }
 
 

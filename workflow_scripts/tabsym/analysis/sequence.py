@@ -5,6 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from tabsym.analysis import published
+from tabsym.analysis.paired import paired_tests
 from tabsym.analysis.statistics import (
     ALPHA,
     Tables,
@@ -41,6 +42,7 @@ def analyse(measured: Tables) -> Tables:
             RCP_VALUES
         ].mean(),
         "speed": speed(measured["timings"]),
+        "paired": paired_tests({metric: means_by_task(summary, metric) for metric in METRICS}),
     }
 
 

@@ -74,7 +74,7 @@ def execute(arguments: argparse.Namespace) -> int:
 def _audit_each(arguments: argparse.Namespace) -> tuple[list["AuditResult"], list[str]]:
     """A model that cannot be audited does not cost the others their results."""
     from tabsym.evaluation.auditing.options import chosen_symmetries
-    from tabsym.models.imported import resolve_model
+    from tabsym.models.registry import resolve_model
 
     asked = [*chosen_symmetries(arguments.symmetries or None), *arguments.require]
     symmetries = chosen_symmetries(asked)

@@ -2,6 +2,7 @@
 
 import csv
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,14 +25,23 @@ BUNDLED = {
 
 
 @dataclass(frozen=True)
-class BundledTask:
+class NamedTask:
     name: str
-    library: str
 
     @property
     def key(self) -> int:
         """Seeds the task's splits and draws."""
         return zlib.crc32(self.name.encode())
+
+
+@dataclass(frozen=True)
+class BundledTask(NamedTask):
+    library: str
+
+
+@dataclass(frozen=True)
+class OwnTask(NamedTask):
+    """A user's table, which the settings describe."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +61,12 @@ class OpenMLTask:
         return self.task_id or self.data_id
 
 
-Task = BundledTask | OpenMLTask
+Task = BundledTask | OpenMLTask | OwnTask
 
 
-def find_task(name_or_data_id: str) -> Task:
-    tasks = all_tasks()
+def find_task(name_or_data_id: str, own: Iterable[str] = ()) -> Task:
+    """`own` names the user's tables."""
+    tasks = all_tasks() | {name: OwnTask(name) for name in own}
     for task in tasks.values():
         if isinstance(task, OpenMLTask) and str(task.data_id) == name_or_data_id:
             return task

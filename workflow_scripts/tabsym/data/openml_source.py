@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
@@ -15,34 +16,13 @@ from tabsym.errors import TabsymError
 from tabsym.progress import say
 from tabsym.settings.schema import OpenML
 
-RETRIES = 3
+PAUSES = (1, 3)  # seconds before the second and the third attempt
 
 Result = TypeVar("Result")
 
 
 def download(task: OpenMLTask, settings: OpenML) -> tuple[pd.DataFrame, pd.Series]:
-    import openml
-
-    if settings.server:
-        openml.config.server = settings.server
-    openml.config.set_retry_policy("human", n_retries=RETRIES)
-    # Jobs that share the library's cache corrupt it, so each download has its own.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
-        openml.config.set_root_cache_directory(cache)
-        try:
-            dataset = _within(
-                settings.answer_seconds, lambda: openml.datasets.get_dataset(task.data_id)
-            )
-            frame = _within(
-                settings.download_seconds, lambda: dataset.get_data(dataset_format="dataframe")[0]
-            )
-        except Exception as error:  # the client lets those of four libraries through
-            raise TabsymError(
-                f"Could not get {task.name} (data id {task.data_id}) from OpenML at "
-                f"{openml.config.server}: {type(error).__name__}: {str(error)[:300]}\n"
-                f"Try again later. Without a network, put {task.data_id}.parquet and the other "
-                "tables in a folder and pass --config data_dir=FOLDER."
-            ) from error
+    frame, _ = fetch(task.name, task.data_id, settings)
     origin = f"OpenML's table {task.data_id}"
     if len(frame) != task.rows:
         raise TabsymError(
@@ -50,6 +30,44 @@ def download(task: OpenMLTask, settings: OpenML) -> tuple[pd.DataFrame, pd.Serie
             "Try again, or pass a good copy with --config data_dir=FOLDER."
         )
     return _features_and_labels(frame, task, origin)
+
+
+def fetch(name: str, data_id: int, settings: OpenML) -> tuple[pd.DataFrame, str | None]:
+    """The table, and the name of its default target."""
+    import openml
+
+    if settings.server:
+        openml.config.server = settings.server
+    # The client retries only some faults, and never with an empty cache, so the retries are ours.
+    openml.config.set_retry_policy("human", n_retries=1)
+    for pause in (*PAUSES, None):
+        try:
+            return _attempt(data_id, settings)
+        except Exception as error:  # the client lets those of four libraries through
+            cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+            # A request that timed out is still running, and would share the client with the next.
+            if pause is None or isinstance(error, TimeoutError):
+                raise TabsymError(
+                    f"Could not get {name} (data id {data_id}) from OpenML at "
+                    f"{openml.config.server}. Try again later, or put {data_id}.parquet and the "
+                    f"other tables in a folder and pass --config data_dir=FOLDER. {cause}"
+                ) from error
+            say(f"{name}: trying again in {pause} s, after {cause}")
+            time.sleep(pause)
+    raise AssertionError
+
+
+def _attempt(data_id: int, settings: OpenML) -> tuple[pd.DataFrame, str | None]:
+    import openml
+
+    # Jobs that share the library's cache corrupt it, so each attempt has its own.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        openml.config.set_root_cache_directory(cache)
+        dataset = _within(settings.answer_seconds, lambda: openml.datasets.get_dataset(data_id))
+        frame = _within(
+            settings.download_seconds, lambda: dataset.get_data(dataset_format="dataframe")[0]
+        )
+    return frame, dataset.default_target_attribute
 
 
 def read_copy(task: OpenMLTask, path: Path) -> tuple[pd.DataFrame, pd.Series]:

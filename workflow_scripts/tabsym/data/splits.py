@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
@@ -30,6 +31,9 @@ def make_split(dataset: Dataset, design: SplitDesign, key: int, number: int) -> 
     rng = np.random.default_rng([key, number, SPLIT_STREAM])
     context_rows, query_rows = _choose_rows(dataset, design, rng)
     context, queries = dataset.features[context_rows], dataset.features[query_rows]
+    if dataset.is_own:
+        imputer = SimpleImputer(keep_empty_features=True).fit(context)
+        context, queries = imputer.transform(context), imputer.transform(queries)
     if design.scaling == "quantile":
         scaler = QuantileTransformer(
             n_quantiles=min(1000, len(context)), output_distribution="normal", subsample=None
@@ -68,6 +72,9 @@ def _choose_rows(
     labels = dataset.labels
     context_size = min(int(design.context_share * len(labels)), design.max_context_rows)
     query_size = min(len(labels) - context_size, design.max_query_rows)
+    if dataset.is_own:
+        rows = context_size + query_size
+        return split_any_classes(labels, query_size / rows, rows, rng)
     counts = np.bincount(labels, minlength=2)
     if counts.min() >= 2 and min(context_size, query_size) >= len(counts):
         for _ in range(MAX_ATTEMPTS):

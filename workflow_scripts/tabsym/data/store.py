@@ -1,7 +1,7 @@
 """A task's table as the workflow keeps it: one form, whatever the source, with a checksum."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,20 +20,35 @@ class Dataset:
     features: NDArray[np.float64]
     labels: NDArray[np.int64]
     checksum: str
+    feature_names: list[str] | None = None
+    # A user's table lists its numerical columns. Those of the papers rotate every column.
+    numerical: list[int] | None = None
 
     @property
     def classes(self) -> int:
         return int(self.labels.max()) + 1
 
-    def complete_rows(self) -> "Dataset":
-        """Without the rows that miss a value, as the state-space paper's protocol has it."""
+    @property
+    def is_own(self) -> bool:
+        return self.numerical is not None
+
+    def used_rows(self) -> "Dataset":
+        """The state-space paper drops rows that miss a value. A user's table keeps them all."""
+        if self.is_own:
+            return self
         kept = ~np.isnan(self.features).any(axis=1)
         labels = np.unique(self.labels[kept], return_inverse=True)[1]
-        return Dataset(self.name, self.features[kept], labels, self.checksum)
+        return replace(self, features=self.features[kept], labels=labels)
 
 
 def store_dataset(
-    name: str, features: pd.DataFrame, labels: pd.Series, path: Path, *, source: str
+    name: str,
+    features: pd.DataFrame,
+    labels: pd.Series,
+    path: Path,
+    *,
+    source: str,
+    numerical: list[int] | None = None,
 ) -> None:
     if labels.isna().any():
         raise TabsymError(f"{source} has rows without a label. Replace it with a complete copy.")
@@ -47,6 +62,7 @@ def store_dataset(
         "task": name,
         "source": source,
         "feature_names": [str(column) for column in features],
+        "numerical": numerical,
         "class_names": class_names.tolist(),
         "checksum": _content_checksum(values, codes),
     }
@@ -59,7 +75,8 @@ def load_dataset(path: Path) -> Dataset:
     features = np.ascontiguousarray(frame.to_numpy(np.float64))
     if _content_checksum(features, labels) != header["checksum"]:
         raise TabsymError(f"{path} does not match its checksum. Delete it and run again.")
-    return Dataset(header["task"], features, labels, header["checksum"])
+    names, numerical = header["feature_names"], header.get("numerical")
+    return Dataset(header["task"], features, labels, header["checksum"], names, numerical)
 
 
 def _numbers(column: pd.Series) -> NDArray[np.float64]:

@@ -11,14 +11,15 @@ from sklearn.base import clone
 
 from tabsym.data.splits import Split, make_split
 from tabsym.data.store import Dataset
-from tabsym.errors import TabsymError
+from tabsym.errors import BeyondLimitsError, TabsymError
+from tabsym.evaluation.on_columns import ON_NUMBERS, OnColumns
 from tabsym.evaluation.protocols import PROTOCOLS, Cell
 from tabsym.evaluation.seeds import set_seeds
 from tabsym.models.base import Average
 from tabsym.models.orbit import OrbitAverage
 from tabsym.progress import with_progress
 from tabsym.settings.schema import SplitDesign
-from tabsym.symmetries import Shape, Table, element_of_draw
+from tabsym.symmetries import Element, Shape, Table, element_of_draw
 
 
 class _Fit(NamedTuple):
@@ -72,6 +73,11 @@ class Evaluator:
             if fit not in done:
                 done[fit] = self._run(fit, split)
             for members, probabilities in done[fit].items():
+                if probabilities.shape != (len(split.queries), split.classes):
+                    raise TabsymError(
+                        f"{label}: predict_proba gave the shape {probabilities.shape}. It must "
+                        "have a row for each query and a column for each class."
+                    )
                 if not np.isfinite(probabilities).all():
                     raise TabsymError(f"{label}: the predictions are not finite for {cell}.")
                 labels = split.query_labels.astype(np.int16)
@@ -79,20 +85,28 @@ class Evaluator:
         return pd.DataFrame(rows, columns=[*Cell._fields, "members", "probabilities", "labels"])
 
     def _run(self, fit: _Fit, split: Split) -> dict[int, Table]:
-        shape = Shape(len(split.context), split.context.shape[1], split.classes)
-        element = element_of_draw(fit.symmetry, shape, self.task_key, fit.table_draw)
-        model = self._seeded_model(fit)
+        element, model = self._element(fit, split), self._seeded_model(fit)
         model.fit(*element.context(split.context, split.labels))
         if not isinstance(model, Average):
-            return {1: element.predict(model.predict_proba, split.queries).astype(np.float32)}
+            return {1: np.asarray(element.predict(model.predict_proba, split.queries), np.float32)}
         stages = element.predict(
             lambda queries: np.stack(list(model.staged_predict_proba(queries))), split.queries
         )
         kept = sorted({min(members, len(stages)) for members in self.members} | {len(stages)})
         return {members: stages[members - 1].astype(np.float32) for members in kept}
 
+    def _element(self, fit: _Fit, split: Split) -> Element:
+        shape, numerical = Shape(*split.context.shape, split.classes), self.dataset.numerical
+        if numerical is None or fit.symmetry not in ON_NUMBERS:
+            return element_of_draw(fit.symmetry, shape, self.task_key, fit.table_draw)
+        if not numerical:
+            raise BeyondLimitsError("The table has no numerical column to act on.")
+        shape = shape._replace(features=len(numerical))
+        element = element_of_draw(fit.symmetry, shape, self.task_key, fit.table_draw)
+        return OnColumns(element, np.array(numerical))
+
     def _seeded_model(self, fit: _Fit) -> Any:
-        model = clone(self.model)
+        model = clone(self.model, safe=False)
         if fit.averages_orbit:
             model = OrbitAverage(model, fit.symmetry, max(self.members))
         # The rotation paper's seed sequence, in its order.

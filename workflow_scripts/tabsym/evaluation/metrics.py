@@ -40,8 +40,14 @@ def scores(labels: Codes, probabilities: Table) -> dict[str, float]:
 
 
 def auroc(labels: Codes, probabilities: Table) -> float:
-    """For more than two classes, the mean over ordered pairs of classes (one-vs-one)."""
-    classes = probabilities.shape[1]
+    """For more than two classes, the mean over ordered pairs of classes (one-vs-one).
+
+    A class without a query is left out.
+    """
+    present, labels = np.unique(labels, return_inverse=True)
+    classes, probabilities = len(present), probabilities[:, present]
+    if classes < 2:
+        return np.nan
     sizes = np.bincount(labels, minlength=classes)
     areas = []
     for positive in [1] if classes == 2 else range(classes):

@@ -7,18 +7,15 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tabsym.errors import TabsymError
+from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.symmetries import Codes, Table
 
 FLOATS = (np.float64, np.float32)
-
-
-class BeyondLimitsError(TabsymError):
-    """The table is larger than the model takes. A study records that as `not_run`."""
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
@@ -26,6 +23,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     # True refuses NaN and infinity. False leaves them to the model underneath.
     finite_only: ClassVar[bool] = True
+    binary_only: ClassVar[bool] = False
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         context, labels = validate_data(
@@ -37,6 +35,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             raise TabsymError(
                 f"y has only one class, {self.classes_[0]!r}. Give rows of two classes or more."
             )
+        if self.binary_only and len(self.classes_) > 2:
+            raise BeyondLimitsError(
+                f"The table has {len(self.classes_)} classes, and {type(self).__name__} takes at "
+                "most 2 classes. Only binary classification is supported. Use another model."
+            )
         self._fit(context, codes)
         return self
 
@@ -47,6 +50,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         codes = self.predict_proba(X).argmax(axis=1)
         predicted: NDArray[Any] = self.classes_[codes]
         return predicted
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = not self.finite_only
+        tags.classifier_tags.multi_class = not self.binary_only
+        return tags
 
     def _checked(self, X: ArrayLike) -> Table:
         check_is_fitted(self)
@@ -74,6 +83,14 @@ class Average(Classifier):
     """A wrapper whose prediction is the mean of its members' predictions."""
 
     finite_only = False
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if isinstance(self.model, BaseEstimator) and is_classifier(self.model):
+            inner = get_tags(self.model)
+            tags.input_tags.allow_nan = inner.input_tags.allow_nan
+            tags.classifier_tags.multi_class = inner.classifier_tags.multi_class
+        return tags
 
     def staged_predict_proba(self, X: ArrayLike) -> Iterator[Table]:
         """The mean of the first 1, 2, ... members, at no more cost than the last of them."""

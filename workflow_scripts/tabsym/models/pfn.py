@@ -28,11 +28,12 @@ Network = TypeVar("Network", ColumnPFN, RowPFN)
 class ColumnPFNClassifier(Classifier):
     """Two classes and any number of features. It scales nothing: give it standardised columns."""
 
+    binary_only = True
+
     def __init__(self, *, checkpoint: str | Path) -> None:
         self.checkpoint = checkpoint
 
     def _fit(self, context: Table, labels: Codes) -> None:
-        self._check_limits(classes=(len(self.classes_), 2))
         self.network_ = _network_from(self.checkpoint, ColumnPFN)
         self.context_, self.labels_ = _tensor(context).float(), _tensor(labels)
 
@@ -72,19 +73,25 @@ class RowPFNClassifier(Classifier):
 
     With the `"joint"` read-out, the published one, context and queries pass as one sequence, so a
     state-space model's prediction depends on the other queries. With `"isolated"`, `fit` scans the
-    context once and each query only reads the result.
+    context once and each query only reads the result. A checkpoint with a user's own mixer needs
+    its import path as `backbone`.
     """
 
     def __init__(
-        self, *, checkpoint: str | Path, readout: Literal["joint", "isolated"] = "joint"
+        self,
+        *,
+        checkpoint: str | Path,
+        readout: Literal["joint", "isolated"] = "joint",
+        backbone: str | None = None,
     ) -> None:
         self.checkpoint = checkpoint
         self.readout = readout
+        self.backbone = backbone
 
     def _fit(self, context: Table, labels: Codes) -> None:
         if self.readout not in READOUTS:
             raise unknown_name("readout", self.readout, READOUTS)
-        self.network_ = _network_from(self.checkpoint, RowPFN)
+        self.network_ = _network_from(self.checkpoint, RowPFN, self.backbone)
         limits = self.network_.settings
         self._check_limits(
             features=(context.shape[1], limits.max_features),
@@ -103,11 +110,13 @@ class RowPFNClassifier(Classifier):
         return _probabilities(logits[0, :, : len(self.classes_)])
 
 
-def _network_from(checkpoint: str | Path, kind: type[Network]) -> Network:
+def _network_from(
+    checkpoint: str | Path, kind: type[Network], backbone: str | None = None
+) -> Network:
     path = Path(checkpoint).resolve()
     if not path.is_file():
         raise TabsymError(f"There is no checkpoint at {checkpoint}. Give a .safetensors file.")
-    network = _shared_network(path, path.stat().st_mtime_ns)
+    network = _shared_network(path, path.stat().st_mtime_ns, backbone)
     if not isinstance(network, kind):
         raise TabsymError(
             f"{checkpoint} holds a {type(network).__name__}; this model needs a {kind.__name__}."
@@ -116,9 +125,9 @@ def _network_from(checkpoint: str | Path, kind: type[Network]) -> Network:
 
 
 @lru_cache(maxsize=4)
-def _shared_network(path: Path, _modified: int) -> PFN:
+def _shared_network(path: Path, _modified: int, backbone: str | None) -> PFN:
     """The members of an average, and the cells of a job, all read the same frozen weights."""
-    return load_network(path, best_device())
+    return load_network(path, best_device(), backbone)
 
 
 def _tensor(array: Table | Codes) -> Tensor:

@@ -1,13 +1,16 @@
 """From a model's name or definition to an estimator. Importing this loads no model's library."""
 
 import pkgutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tabsym.errors import TabsymError, unknown_name
+from tabsym.importing import FORMS
+from tabsym.models.imported import imported_model
 from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.settings.loading import load_settings
-from tabsym.settings.models import ModelDefinition, Pretrained
+from tabsym.settings.models import Imported, ModelDefinition, Pretrained
 
 
 class Kind(NamedTuple):
@@ -25,9 +28,19 @@ KINDS = {
     "ft_transformer": Kind("tabsym.models.per_task:FeatureTransformerClassifier", 1),
     "tabpfn_v2": Kind("tabsym.models.foundation:TabPFNv2Classifier", 1),
     "tabicl": Kind("tabsym.models.foundation:TabICLClassifier", 1),
+    "imported": Kind("tabsym.models.imported:imported_model", 1, uses_torch=False),
     "column_pfn": Kind("tabsym.models.pfn:ColumnPFNClassifier", 1),
     "row_pfn": Kind("tabsym.models.pfn:RowPFNClassifier", 1),
 }
+
+
+def resolve_model(name: str, parameters: Mapping[str, Any]) -> Any:
+    """One of our models by its name, or a user's by its import path."""
+    if ":" in name:
+        return imported_model(name, parameters)
+    if "." in name:
+        raise TabsymError(f"The model {name!r} has no colon. Write it as {FORMS}.")
+    return make_model(name, **parameters)
 
 
 def make_model(name: str, **parameters: Any) -> Any:
@@ -60,12 +73,25 @@ def make_model(name: str, **parameters: Any) -> Any:
     return model
 
 
-def build_model(definition: ModelDefinition, weights: Path | None) -> Any:
-    """`weights` is the file that a pretrained model reads."""
-    arguments = definition.model_dump(exclude={"kind", "subcontexts", "recipe"})
+def build_model(
+    definition: ModelDefinition,
+    weights: Path | None,
+    *,
+    columns: Sequence[str] | None = None,
+    **more: Any,
+) -> Any:
+    """`weights` is the file that a pretrained model reads. `columns` names those of the arrays
+    that a user's model will get."""
+    arguments = definition.model_dump(exclude={"kind", "subcontexts", "recipe"}) | more
+    if isinstance(definition, Imported):
+        arguments = {"name": definition.path, "parameters": definition.parameters}
     if weights is not None:
         arguments["checkpoint" if isinstance(definition, Pretrained) else "weights"] = weights
     model = pkgutil.resolve_name(KINDS[definition.kind].estimator)(**arguments)
+    if isinstance(definition, Imported) and columns:
+        from tabsym.models.named_columns import NamedColumns
+
+        model = NamedColumns(model, columns)
     if definition.subcontexts is None:
         return model
     from tabsym.models.subcontexts import SubcontextAverage

@@ -44,7 +44,9 @@ class SubcontextAverage(Average):
             for _ in range(self.members)
         ]
         fitted_to = [slice(None)] if self._is_batched else self.subsets_
-        self.models_ = [clone(self.model).fit(context[rows], labels[rows]) for rows in fitted_to]
+        self.models_ = [clone(self.model, safe=False) for _ in fitted_to]
+        for model, rows in zip(self.models_, fitted_to, strict=True):
+            model.fit(context[rows], labels[rows])
 
     def _member_predictions(self, queries: Table) -> Iterator[Table]:
         if self._is_batched:

@@ -1,5 +1,6 @@
 """Checkpoint files: safetensors with a provenance header. Reading the header needs no torch."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,17 +29,28 @@ def snapshot_of(checkpoint: Path, step: int) -> Path:
 
 def save_checkpoint(arrays: Mapping[str, NDArray[Any]], path: Path, details: Header) -> None:
     contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    write_bytes(path, save(contiguous, metadata={HEADER_KEY: encode_header(details)}))
+    header = encode_header(details | {"checksum": _checksum(contiguous)})
+    write_bytes(path, save(contiguous, metadata={HEADER_KEY: header}))
 
 
 def load_checkpoint(path: Path) -> tuple[Arrays, Header]:
     with _opened(path) as (file, header):
-        return {name: file.get_tensor(name) for name in file.keys()}, header  # noqa: SIM118
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    if "checksum" in header and header["checksum"] != _checksum(arrays):
+        raise TabsymError(f"{path} does not match its checksum. Delete it and run again.")
+    return arrays, header
 
 
 def load_header(path: Path) -> Header:
     with _opened(path) as (_, header):
         return header
+
+
+def _checksum(arrays: Arrays) -> str:
+    content = hashlib.sha256()
+    for name in sorted(arrays):
+        content.update(name.encode() + arrays[name].tobytes())
+    return content.hexdigest()
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from tabsym.errors import TabsymError
 from tabsym.networks.checkpoints import Arrays, load_checkpoint
 from tabsym.networks.column_pfn import ColumnPFN
 from tabsym.networks.row_pfn import RowPFN
@@ -20,9 +21,19 @@ def build_network(settings: ColumnNetwork | RowNetwork, seed: int) -> PFN:
         return ColumnPFN(settings) if isinstance(settings, ColumnNetwork) else RowPFN(settings)
 
 
-def load_network(path: Path, device: torch.device) -> PFN:
+def load_network(path: Path, device: torch.device, backbone: str | None = None) -> PFN:
+    """A checkpoint never chooses what code runs: a user's `backbone` comes from the caller."""
     arrays, header = load_checkpoint(path)
-    network = build_network(Recipe.model_validate(header["recipe"]).network, seed=0)
+    settings = Recipe.model_validate(header["recipe"]).network
+    if isinstance(settings, RowNetwork) and settings.backbone:
+        if backbone is None:
+            raise TabsymError(
+                f"{path} was trained with the backbone {settings.backbone.path}. If you trust that "
+                "code, give its import path as `backbone`."
+            )
+        trusted = settings.backbone.model_copy(update={"path": backbone})
+        settings = settings.model_copy(update={"backbone": trusted})
+    network = build_network(settings, seed=0)
     network.load_state_dict(to_tensors(arrays))
     return network.to(device).eval().requires_grad_(False)
 
@@ -45,7 +56,7 @@ def device_name(device: torch.device) -> str:
 
 def describe_backend(network: ColumnNetwork | RowNetwork | None, device: torch.device) -> str:
     """The device and, for a state-space model, whose scans run there."""
-    if isinstance(network, RowNetwork) and network.mixer != "attention":
+    if isinstance(network, RowNetwork) and network.is_state_space:
         from tabsym.networks.scans import describe_scans
 
         return f"{device_name(device)} with {describe_scans(device)}"

@@ -11,6 +11,7 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from tabsym.networks.blocks import QUIET, Attention, Block, Memory, Mixer, in_spans, mlp
+from tabsym.networks.imported import ImportedMixer
 from tabsym.settings.recipes import RowNetwork
 
 CLIP_SIGMAS = 4.0
@@ -130,6 +131,8 @@ class RowPFN(nn.Module):
 def _mixer(settings: RowNetwork) -> Mixer:
     if settings.mixer == "attention":
         return Attention(settings.width, settings.heads)
+    if settings.backbone:
+        return ImportedMixer(settings.backbone, settings.width)
     from tabsym.networks.ssm import MIXERS  # here, because attention needs no numba
 
     return MIXERS[settings.mixer](settings)

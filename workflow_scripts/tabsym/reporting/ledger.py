@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tabsym.analysis.ledger.claim import VERDICTS
-from tabsym.reporting.prose import section
+from tabsym.reporting.prose import Findings
 from tabsym.reporting.style import look
 from tabsym.reporting.typeset import MISSING, TypesetTable, decimals
 
@@ -36,9 +36,9 @@ def taxonomy_table(taxonomy: pd.DataFrame) -> TypesetTable:
     )
 
 
-def findings(claims: pd.DataFrame, preset: str) -> str:
+def findings(claims: pd.DataFrame, preset: str) -> Findings:
     counts = pd.crosstab(claims.paper + " paper", claims.verdict)
-    return section(
+    return Findings(
         f"The papers' claims, preset {preset}",
         counts.reindex(columns=list(VERDICTS), fill_value=0).astype(str),
         ["tables/claims.csv has each claim with its rule, the published value and ours."],

@@ -32,6 +32,8 @@ REFERENCE_LINES = {
 
 
 def stump_risk(tables: Tables) -> Figure:
+    """The least loss that any model can reach on stump tasks with a finite context, and the
+    trained models above it. The Bayes predictor knows that the task is a stump; they do not."""
     risks = tables["stump_risk"]
     figure, (risk, excess) = panels(2, 2.9)
     for model, curve in risks.groupby("model", sort=False):
@@ -102,7 +104,7 @@ def _legend(figure: Figure, runs: pd.DataFrame) -> None:
 
 
 def snapshots(tables: Tables) -> Figure:
-    """Would a weaker model give the paper's rotation_std?"""
+    """Would a weaker model give the paper's rotation_std? Snapshots along pretraining."""
     table = tables["snapshots"]
     if table.empty:
         return not_run("a column model")

@@ -6,11 +6,11 @@ import pandas as pd
 
 from tabsym.analysis.statistics import Tables
 from tabsym.reporting.prior_tables import decisions_table
-from tabsym.reporting.prose import section
+from tabsym.reporting.prose import Findings
 from tabsym.reporting.style import look
 
 
-def findings(tables: Tables, preset: str) -> str:
+def findings(tables: Tables, preset: str) -> Findings:
     sentences = [
         *_floors(tables["floors"]),
         *_stump_risk(tables["stump_risk"]),
@@ -20,7 +20,7 @@ def findings(tables: Tables, preset: str) -> str:
         _theory(tables["theory"]),
     ]
     shown = decisions_table(tables).shown.drop(columns="Rule")
-    return section(f"Prior and pretraining, preset {preset}", shown, sentences)
+    return Findings(f"Prior and pretraining, preset {preset}", shown, sentences)
 
 
 def _floors(floors: pd.DataFrame) -> Iterator[str]:

@@ -1,7 +1,8 @@
-"""Laying out findings for a terminal."""
+"""A study's findings: a small table and some sentences, for a terminal or the report."""
 
 import textwrap
-from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
@@ -11,22 +12,25 @@ from tabsym.reporting.style import look
 LINE_WIDTH = 100
 
 
-def section(title: str, table: pd.DataFrame, sentences: Iterable[str]) -> str:
-    return "\n".join([title, "", _plain_table(table), "", _bullets(sentences)])
+@dataclass(frozen=True)
+class Findings:
+    title: str
+    table: pd.DataFrame
+    sentences: list[str]
 
+    def with_not_run(self, not_run: pd.DataFrame) -> Self:
+        reasons = [
+            f"{look(row.model).label} is not_run on {row.task}. {row.reason}"
+            for row in not_run.itertuples()
+        ]
+        return replace(self, sentences=self.sentences + reasons)
 
-def describe_not_run(not_run: pd.DataFrame) -> str:
-    return _bullets(
-        f"{look(row.model).label} is not_run on {row.task}. {row.reason}"
-        for row in not_run.itertuples()
-    )
-
-
-def _bullets(sentences: Iterable[str]) -> str:
-    return "".join(
-        textwrap.fill(sentence, LINE_WIDTH, initial_indent="- ", subsequent_indent="  ") + "\n"
-        for sentence in sentences
-    )
+    def text(self) -> str:
+        bullets = [
+            textwrap.fill(sentence, LINE_WIDTH, initial_indent="- ", subsequent_indent="  ")
+            for sentence in self.sentences
+        ]
+        return "\n".join([self.title, "", _plain_table(self.table), "", *bullets, ""])
 
 
 def counted(count: int, noun: str) -> str:

@@ -15,6 +15,7 @@ from tabsym.reporting.style import (
     count_axis,
     drawn_as,
     error_bars,
+    is_shown,
     look,
     not_run,
     panels,
@@ -29,17 +30,18 @@ PROTOCOL_TITLES = {
     "fixed_subcontext": "Rotation alone",
     "zero_rotation": "Resampling alone",
 }
-PUBLISHED_PLATEAUS = {"column_pfn": 0.6059, "scalar_pfn": 0.6105}
+PUBLISHED_PLATEAUS = published.plateaus().set_index("recipe").published_best
 SUBCONTEXT_MODEL = "a model with sub-contexts"
 
 
 def std(tables: Tables) -> Figure:
-    """The paper's Figure 1, and beside it the paper's own values where it has our tasks."""
+    """The paper's Figure 1: the standard deviation of AUROC over rotations, under its protocol.
+    The published values stand beside ours where the paper has our tasks."""
     summary = at_full_size(tables["summary"])
     tasks, models = list(summary.task.unique()), list(summary.model.unique())
     paper = published.rotation_stds().reindex(tasks)
     has_paper = paper.notna().any(axis=None)
-    shown = list(dict.fromkeys(PAPER_MODELS + models)) if has_paper else models
+    shown = list(filter(is_shown, dict.fromkeys(PAPER_MODELS + models))) if has_paper else models
     figure, axes = panels(1 + has_paper, _height(tasks), share_x=True, share_y=True)
     _std_dots(axes[0], summary[summary.protocol == "coupled"], tasks, shown)
     absent = [look(model).label for model in shown if model not in models]
@@ -47,7 +49,7 @@ def std(tables: Tables) -> Figure:
     axes[0].set_title("Measured, with 95% intervals" + note)
     if has_paper:
         positions = task_rows(axes[1], tasks, shown)
-        for model in paper:
+        for model in filter(is_shown, paper):
             axes[1].plot(paper[model], positions[model], ls="", mfc="white", **drawn_as(model))
         axes[1].set(title="Published", xlabel=STD_LABEL)
     add_legend(figure, shown)
@@ -55,6 +57,8 @@ def std(tables: Tables) -> Figure:
 
 
 def controls(tables: Tables) -> Figure:
+    """The two controls that the paper left undone: rotation without resampling, and resampling
+    without rotation."""
     summary = at_full_size(tables["summary"])
     tasks, models = list(summary.task.unique()), list(summary.model.unique())
     rotated = summary[summary.protocol != "zero_rotation"].sort_values("protocol", kind="stable")
@@ -86,6 +90,8 @@ def _std_dots(axes: Axes, rows: pd.DataFrame, tasks: list[str], models: list[str
 
 
 def variance_split(tables: Tables) -> Figure:
+    """How much of a sub-context model's variance comes from rotation, and how much from drawing
+    new sub-contexts."""
     variance = tables["variance"]
     if variance.empty:
         return not_run(SUBCONTEXT_MODEL)
@@ -129,6 +135,8 @@ def _stacked_components(
 
 
 def sweep(tables: Tables) -> Figure:
+    """The third control. Averaging more sub-contexts can remove the spread that resampling
+    causes, but not that of rotation."""
     summary, models = tables["summary"], list(tables["variance"].model.unique())
     if not models:
         return not_run(SUBCONTEXT_MODEL)
@@ -171,7 +179,7 @@ def drop(tables: Tables) -> Figure:
 
 
 def pretraining(tables: Tables) -> Figure:
-    """The paper's Figure 2."""
+    """The paper's Figure 2: the loss during pretraining, on our own prior."""
     curves = tables["curves"]
     if curves.empty:
         return not_run("a pretrained model")

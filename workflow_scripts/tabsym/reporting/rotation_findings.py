@@ -2,45 +2,49 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from tabsym.analysis.statistics import Tables, at_full_size
-from tabsym.reporting.prose import counted, describe_tests, section
+from tabsym.reporting.prose import Findings, counted, describe_tests
 from tabsym.reporting.rotation_tables import medians_table
 from tabsym.reporting.style import look
 
+TOLERANCE = 1e-4  # the audit's
 COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the sub-contexts held"}
 
 
-def findings(tables: Tables, preset: str) -> str:
+def findings(tables: Tables, preset: str) -> Findings:
     summary = tables["summary"]
     title = (
         f"Rotation study, preset {preset}: medians over {counted(summary.task.nunique(), 'task')}, "
         f"{summary.draws.max()} rotations, {counted(summary.seeds.max(), 'seed')}"
     )
     sentences = [
-        *_separation(tables["separation"]),
-        *_variance(tables["variance"]),
-        _largest_drop(summary),
+        *separation(tables),
+        *variance(tables),
+        *what_is_hidden(tables),
         *describe_tests(tables["tests"]),
     ]
-    return section(title, medians_table(tables).shown, sentences)
+    return Findings(title, medians_table(tables).shown, sentences)
 
 
-def _separation(separation: pd.DataFrame) -> Iterator[str]:
-    if separation.empty:
+def separation(tables: Tables) -> Iterator[str]:
+    if tables["separation"].empty:
         yield "The separation is not_run: it needs a model from each of the paper's two groups."
-    for comparison, tasks in separation.groupby("comparison", sort=False):
+    for comparison, tasks in tables["separation"].groupby("comparison", sort=False):
         factor = tasks.factor
         yield (
             f"{COMPARISONS[comparison]}, the column models' rotation_std is above all the others' "
             f"on {tasks.separated.sum()} of {counted(len(tasks), 'task')}; the factor is "
             f"{factor.min():.1f} to {factor.max():.1f}, median {factor.median():.1f}."
         )
+    if not tables["separation"].empty:
+        absent = tables["medians"].query("status == 'not_run'").model
+        without = f" Ours is without {', '.join(look(m).label for m in absent)}." * len(absent[:1])
+        yield f"The paper has 9 of its 9 tasks, and a median factor of 12.{without}"
 
 
-def _variance(variance: pd.DataFrame) -> Iterator[str]:
-    for model, tasks in variance.dropna(subset="rotation_share").groupby("model", sort=False):
+def variance(tables: Tables) -> Iterator[str]:
+    shares = tables["variance"].dropna(subset="rotation_share")
+    for model, tasks in shares.groupby("model", sort=False):
         share = tasks.rotation_share
         yield (
             f"{look(model).label}: rotation makes {share.median():.0%} of the two controls' "
@@ -49,10 +53,18 @@ def _variance(variance: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _largest_drop(summary: pd.DataFrame) -> str:
-    coupled = at_full_size(summary).query("protocol == 'coupled'")
+def what_is_hidden(tables: Tables) -> Iterator[str]:
+    coupled = at_full_size(tables["summary"]).query("protocol == 'coupled'")
     worst = coupled.loc[coupled.auroc_drop.idxmax()]
-    return (
+    yield (
         f"The largest AUROC drop under rotation is {worst.auroc_drop:z.3f}, for "
         f"{look(worst.model).label} on {worst.task}, with rotation_std {worst.rotation_std:.4f}."
     )
+    medians = tables["medians"].dropna(subset="coupled")
+    if len(moving := medians[medians.mean_change > TOLERANCE]):
+        steadiest = moving.loc[moving.coupled.idxmin()]
+        yield (
+            f"{look(steadiest.model).label} has a median rotation_std of only "
+            f"{steadiest.coupled:.4f}, yet its probabilities move by {steadiest.mean_change:.3f} "
+            "on average."
+        )

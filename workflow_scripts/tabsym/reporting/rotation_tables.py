@@ -4,6 +4,7 @@ import pandas as pd
 
 from tabsym.analysis.rotation import stds_under
 from tabsym.analysis.statistics import Tables
+from tabsym.reporting.paired import paired_table as paired_table  # noqa: PLC0414
 from tabsym.reporting.style import look
 from tabsym.reporting.typeset import MISSING, TypesetTable, decimals
 

@@ -12,12 +12,13 @@ from matplotlib.ticker import MaxNLocator
 from tabsym.analysis.sequence import BASELINE, means_by_task
 from tabsym.analysis.statistics import Tables
 from tabsym.reporting.curves import draw_curve
+from tabsym.reporting.prose import counted
 from tabsym.reporting.style import (
     GREY,
-    WIDTH,
     add_legend,
     count_axis,
     drawn_as,
+    figure_width,
     look,
     not_run,
     panels,
@@ -30,7 +31,7 @@ SMALLEST_KL = 1e-12  # a logarithmic axis has no zero
 
 
 def timing(tables: Tables) -> Figure:
-    """The paper's Figure 2, with memory beside it."""
+    """The paper's Figure 2: the time of one pass against the context's length, with memory."""
     speed = tables["speed"].query("status != 'skipped'")
     if not (speed.status == "ok").any():
         return not_run("a sequence model that was timed")
@@ -55,7 +56,7 @@ def timing(tables: Tables) -> Figure:
 
 
 def differences(tables: Tables) -> Figure:
-    """The paper's Figure 3."""
+    """The paper's Figure 3: each model's score minus the Transformer's, task by task."""
     summary = tables["summary"]
     models = [model for model in summary.model.unique() if model != BASELINE]
     if not models or summary.difference.isna().all():
@@ -74,7 +75,8 @@ def differences(tables: Tables) -> Figure:
 
 
 def permutations(tables: Tables) -> Figure:
-    """The paper's Figure 4."""
+    """The paper's Figure 4: what averaging over permutations of the context does to the
+    dependence on row order, and to accuracy."""
     rcp = tables["rcp"]
     if rcp.empty:
         return not_run(RCP_MODEL)
@@ -95,7 +97,7 @@ def permutations(tables: Tables) -> Figure:
 
 
 def divergence(tables: Tables) -> Figure:
-    """The paper's Figure 5."""
+    """The paper's Figure 5: the dependence on row order, task by task."""
     tasks = tables["rcp_tasks"]
     if tasks.empty:
         return not_run(RCP_MODEL)
@@ -140,19 +142,19 @@ def _box_with_points(
 
 
 def ranks(tables: Tables) -> Figure:
-    """Critical-difference diagrams."""
+    """Critical-difference diagrams, by Nemenyi's test. A lower rank is better."""
     means = tables["means"].dropna(subset="mean_rank")
     models = means.model.nunique()
     if models < 2:
         return not_run("two models or more")
-    figure = Figure(figsize=(WIDTH, 1.3 + 0.42 * models), layout="constrained")
+    figure = Figure(figsize=(figure_width(), 1.9 + 0.42 * models), layout="constrained")
     for axes, (metric, label) in zip(figure.subplots(2), METRIC_LABELS.items(), strict=True):
         rows = means[means.metric == metric].sort_values("mean_rank")
         critical = rows.critical_difference.iloc[0]
         _rank_diagram(axes, rows.set_index("model").mean_rank, critical)
         axes.set_title(
-            f"{label}: mean rank over {rows.tasks.iloc[0]} tasks. Bars join models within the "
-            f"critical difference of {critical:.2f}."
+            f"{label}: mean rank over {counted(rows.tasks.iloc[0], 'task')}\n"
+            f"Bars: within the critical difference of {critical:.2f}"
         )
     return figure
 
@@ -187,6 +189,7 @@ def indistinct_groups(sorted_ranks: list[float], critical: float) -> list[tuple[
 
 
 def pretraining(tables: Tables) -> Figure:
+    """The loss on the prior and the AUC on the validation sets during pretraining."""
     curves = tables["curves"]
     if curves.empty:
         return not_run("a pretrained model")

@@ -6,20 +6,20 @@ import pandas as pd
 
 from tabsym.analysis.sequence import BASELINE
 from tabsym.analysis.statistics import Tables
-from tabsym.reporting.prose import counted, describe_tests, section
+from tabsym.reporting.prose import Findings, counted, describe_tests
 from tabsym.reporting.sequence_tables import means_table
 from tabsym.reporting.style import look
 
 
-def findings(tables: Tables, preset: str) -> str:
+def findings(tables: Tables, preset: str) -> Findings:
     tasks = counted(tables["means"].tasks.max(), "task")
     sentences = [
         *describe_tests(tables["tests"].assign(contrast=lambda tests: "AUC of " + tests.contrast)),
         *_order_dependence(tables["rcp"]),
-        *_overtaking(tables["speed"]),
+        *overtaking(tables),
     ]
     title = f"State-space study, preset {preset}: means over {tasks}"
-    return section(title, means_table(tables).shown, sentences)
+    return Findings(title, means_table(tables).shown, sentences)
 
 
 def _order_dependence(rcp: pd.DataFrame) -> Iterator[str]:
@@ -32,8 +32,21 @@ def _order_dependence(rcp: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _overtaking(speed: pd.DataFrame) -> Iterator[str]:
-    done = speed[speed.status == "ok"]
+def hydras_lead(tables: Tables) -> Iterator[str]:
+    tests = tables["tests"].set_index("contrast")
+    for rival, name in (("mamba_pfn", "Mamba"), ("mamba2_pfn", "Mamba-2, its causal half")):
+        if (contrast := f"hydra_pfn vs {rival}") in tests.index:
+            test = tests.loc[contrast]
+            verdict = "significant" if test.significant else "not significant"
+            yield (
+                f"Against {name}, Hydra's AUC is higher on {test.first_larger} of "
+                f"{counted(test.tasks, 'task')}, by {test.mean_difference:z.3f} on average "
+                f"({verdict if test.can_reject else 'too few tasks for a test'})."
+            )
+
+
+def overtaking(tables: Tables) -> Iterator[str]:
+    done = tables["speed"].query("status == 'ok'")
     seconds = done.pivot(index="rows", columns="model", values="median_seconds")
     if "hydra_pfn" not in seconds:
         return

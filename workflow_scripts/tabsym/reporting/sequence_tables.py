@@ -4,7 +4,8 @@ import pandas as pd
 
 from tabsym.analysis.sequence import METRICS, means_by_task
 from tabsym.analysis.statistics import Tables
-from tabsym.data.catalogue import OpenMLTask, find_task
+from tabsym.data.catalogue import OpenMLTask, all_tasks
+from tabsym.reporting.paired import paired_table as paired_table  # noqa: PLC0414
 from tabsym.reporting.style import look
 from tabsym.reporting.typeset import MISSING, TypesetTable, decimals
 
@@ -72,14 +73,14 @@ def means_table(tables: Tables) -> TypesetTable:
 def datasets_table(tables: Tables) -> TypesetTable:
     """The paper's Table 3."""
     datasets = tables["datasets"].copy()
-    tasks = map(find_task, datasets.task)
+    tasks = map(all_tasks().get, datasets.task)
     ids = [str(task.data_id) if isinstance(task, OpenMLTask) else "" for task in tasks]
     datasets.insert(1, "data_id", ids)
     shown = datasets.drop(columns="preset").set_index("task").astype(str).replace("", MISSING)
     return TypesetTable(
         caption=(
             "The tables, counted from the data. Features exclude the target and identifiers. "
-            "Rows with a missing value are not used."
+            "The papers' tables lose their rows with a missing value."
         ),
         values=datasets,
         shown=shown.rename(columns=lambda name: name.replace("_", " ")),

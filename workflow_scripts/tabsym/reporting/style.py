@@ -1,8 +1,9 @@
 """One look for every figure, and one colour, marker and label for each model."""
 
 import zlib
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +12,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from tabsym.files import atomic
+from tabsym.settings.schema import Figures
 
-WIDTH = 7.0  # inches: the text width of a two-column paper
+PAGE_WIDTH = 7.0  # inches: the text width of a two-column paper
+NARROWEST_PANEL = 2.2
+LEGEND_CHARACTER_INCHES = 0.062
 GREY = "#666666"
 
 
@@ -49,14 +54,43 @@ LOOKS = {
     "mamba2_pfn_isolated": Look("Mamba-2, isolated", "#AA4499", ">"),
     "hydra_pfn_isolated": Look("Hydra, isolated", "#56B4E9", "d"),
 }
+STYLE: Any = {
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "figure.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#E3E3E3",
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "savefig.dpi": 200,
+    "savefig.pad_inches": 0.03,
+}
 SPARE_COLOURS = ("#999933", "#661100", "#6699CC", "#DDCC77")
 SPARE_MARKERS = ("*", "P", "H")
+
+
+USUAL = Figures(width=PAGE_WIDTH, models=None, skip_models=(), labels={})
+_chosen = ContextVar("figures", default=USUAL)
+
+
+def figure_width() -> float:
+    return _chosen.get().width
+
+
+def is_shown(model: str) -> bool:
+    return _chosen.get().shows(model)
 
 
 def look(model: str) -> Look:
     spare = zlib.crc32(model.encode())
     colour, marker = (choices[spare % len(choices)] for choices in (SPARE_COLOURS, SPARE_MARKERS))
-    return LOOKS.get(model, Look(model, colour, marker))
+    usual = LOOKS.get(model, Look(model, colour, marker))
+    return usual._replace(label=_chosen.get().labels.get(model, usual.label))
 
 
 def drawn_as(model: str) -> dict[str, Any]:
@@ -64,47 +98,46 @@ def drawn_as(model: str) -> dict[str, Any]:
     return {"color": look(model).colour, "marker": look(model).marker}
 
 
-def paper_style() -> AbstractContextManager[None]:
-    return mpl.rc_context(
-        {
-            "font.size": 8,
-            "axes.titlesize": 8.5,
-            "figure.titlesize": 9,
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "axes.axisbelow": True,
-            "grid.color": "#E3E3E3",
-            "grid.linewidth": 0.6,
-            "legend.frameon": False,
-            "lines.linewidth": 1.2,
-            "lines.markersize": 4,
-            "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-            "savefig.dpi": 200,
-        }
-    )
+@contextmanager
+def paper_style(figures: Figures) -> Iterator[None]:
+    """Within this, figures have our style and the user's width, labels and choice of models."""
+    before = _chosen.set(figures)
+    try:
+        with mpl.rc_context(STYLE):
+            yield
+    finally:
+        _chosen.reset(before)
 
 
 def panels(
     count: int, height: float, *, share_x: bool = False, share_y: bool = False
 ) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(WIDTH, height), layout="constrained")
-    return figure, list(figure.subplots(1, count, sharex=share_x, sharey=share_y, squeeze=False)[0])
+    """Side by side, or one below the other if the figure is too narrow for that."""
+    rows = 1 if figure_width() / count >= NARROWEST_PANEL else count
+    figure = Figure(figsize=(figure_width(), height * rows), layout="constrained")
+    grid = figure.subplots(rows, count // rows, sharex=share_x, sharey=share_y, squeeze=False)
+    return figure, list(grid.flat)
 
 
 def not_run(what_it_needs: str) -> Figure:
-    figure = Figure(figsize=(WIDTH, 1))
-    figure.text(0.5, 0.5, f"not_run: this figure needs {what_it_needs}.", ha="center", va="center")
+    figure = Figure(figsize=(figure_width(), 1))
+    text = f"not_run: this figure needs {what_it_needs}."
+    figure.text(0.5, 0.5, text, ha="center", va="center", wrap=True)
     return figure
 
 
 def add_legend(figure: Figure, models: Iterable[str], *others: Any) -> None:
     handles = [Line2D([], [], ls="", label=look(m).label, **drawn_as(m)) for m in models]
     handles += others
-    columns = len(handles) if len(handles) <= 6 else -(-len(handles) // 2)
+    inches = [0.45 + LEGEND_CHARACTER_INCHES * len(str(handle.get_label())) for handle in handles]
+    for rows in range(1, len(handles) + 1):
+        columns = [inches[start : start + rows] for start in range(0, len(inches), rows)]
+        if sum(map(max, columns)) <= figure_width():
+            break
     figure.legend(
         handles=handles,
         loc="outside upper center",
-        ncols=columns,
+        ncols=len(columns),
         handletextpad=0.3,
         columnspacing=1.4,
     )
@@ -140,6 +173,10 @@ def count_axis(axes: Axes, counts: Iterable[int], label: str) -> None:
 def save_figure(figure: Figure, paths: Iterable[Path], preset: str) -> None:
     below = -0.04 / figure.get_figheight()
     figure.text(1, below, f"tabsym, preset {preset}", ha="right", va="top", size=6, color=GREY)
+    for text in figure.findobj(Text):
+        # A label is text. Only matplotlib's own tick labels are mathematics.
+        if "$" in text.get_text() and "\\mathdefault" not in text.get_text():
+            text.set_parse_math(False)
     for path in paths:
         kind = path.suffix.removeprefix(".")
         undated = {"CreationDate": None} if kind == "pdf" else None

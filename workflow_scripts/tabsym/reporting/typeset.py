@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tabsym.files import write_text
-from tabsym.reporting.style import WIDTH, save_figure
+from tabsym.reporting.style import PAGE_WIDTH, save_figure
 
 MISSING = "\N{EN DASH}"
 LATEX = {
@@ -49,7 +49,7 @@ class TypesetTable:
     def latex(self, preset: str) -> str:
         header, *body = (
             " & ".join(LATEX_MARKS.get(mark, "%s") % _escaped(text) for text, mark in row) + r" \\"
-            for row in self._cells()
+            for row in self.cells()
         )
         lines = [
             r"% Needs \usepackage{booktabs}.",
@@ -64,13 +64,13 @@ class TypesetTable:
         return "\n".join(lines) + "\n"
 
     def figure(self) -> Figure:
-        cells = self._cells()
+        cells = self.cells()
         characters = [
             max(len(line) for text, _ in column for line in text.split("\n")) + 2
             for column in zip(*cells, strict=True)
         ]
         right_edges = np.cumsum(characters) * CHARACTER_INCHES
-        right_edges *= max(1, 0.7 * WIDTH / right_edges[-1])
+        right_edges *= max(1, 0.7 * PAGE_WIDTH / right_edges[-1])
         width, header_lines = right_edges[-1], max(text.count("\n") for text, _ in cells[0]) + 1
         top, bottom = -0.75 * header_lines + 0.1, len(cells) - 0.4
 
@@ -99,11 +99,11 @@ class TypesetTable:
                     )
         return figure
 
-    def _cells(self) -> list[list[tuple[str, str]]]:
+    def cells(self) -> list[list[tuple[str, str]]]:
         """The text and mark of every cell, header first."""
         marks = pd.DataFrame() if self.marks is None else self.marks
         marks = marks.reindex(index=self.shown.index, columns=self.shown.columns).fillna("")
-        header = [(str(name), "") for name in (self.shown.index.name, *self.shown.columns)]
+        header = [(str(name), "") for name in (self.shown.index.name or "", *self.shown.columns)]
         body = [
             [(str(name), ""), *zip(row, marked, strict=True)]
             for (name, row), marked in zip(self.shown.iterrows(), marks.to_numpy(), strict=True)

@@ -30,13 +30,15 @@ def load_settings(*layers: Config, config_file: Path = PACKAGE / "config.yaml") 
         raise unknown_name("preset", preset, presets)
 
     config = _merge(_merge(defaults, presets[preset] or {}), overrides) | {"preset": preset}
+    config["recipes"] = {name: _whole(name, config["recipes"]) for name in config["recipes"]}
     if config["results"] is None:
         config["results"] = f"results/{preset}"
     try:
         settings = Settings.model_validate(config)
     except ValidationError as error:
         raise TabsymError(explain(error)) from None
-    _check_references(settings)
+    if not settings.cached:  # a redraw takes its models from the folder
+        _check_references(settings)
     return settings
 
 
@@ -72,6 +74,17 @@ def _merge(base: Config, overrides: Config) -> dict[str, Any]:
     return merged
 
 
+def _whole(name: str, recipes: Config) -> Any:
+    """A recipe that is `like` another lists only what it changes."""
+    recipe = recipes[name]
+    if not isinstance(recipe, Mapping) or "like" not in recipe:
+        return recipe
+    others = {other: value for other, value in recipes.items() if other != name}
+    _require("recipe", others, recipe["like"])
+    changes = {key: value for key, value in recipe.items() if key != "like"}
+    return _merge(_whole(recipe["like"], others), changes)
+
+
 def _changed(config: Config, defaults: Config) -> dict[str, Any]:
     changed = {}
     for key, value in config.items():
@@ -84,13 +97,15 @@ def _changed(config: Config, defaults: Config) -> dict[str, Any]:
 
 
 def _check_references(settings: Settings) -> None:
-    studies = (settings.rotation, settings.sequence, settings.prior)
+    studies = (settings.rotation, settings.sequence, settings.prior, settings.audit)
     _require(
         "model",
         settings.definitions,
         *(settings.models or ()),
         *settings.skip_models,
         *settings.gpu_models,
+        *(settings.figures.models or ()),
+        *settings.figures.skip_models,
         *settings.sequence.rcp_models,
         *(name for study in studies for name in study.models + study.on_request),
     )

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from tabsym.settings.recipes import RowCounts, Share, check_heads
+from tabsym.settings.recipes import Parameters, RowCounts, Share, check_heads
 from tabsym.settings.section import Section
 
 
@@ -70,6 +70,17 @@ class FoundationModel(Definition):
     weights: Path | None = None
 
 
+class Imported(Definition):
+    """A user's classifier, by its import path."""
+
+    kind: Literal["imported"]
+    path: str
+    parameters: Parameters = Field(default={})
+    revision: NonNegativeInt = 0
+    gpu: bool = False
+    conda: str | None = None
+
+
 class Pretrained(Definition):
     recipe: str
 
@@ -90,6 +101,7 @@ ModelDefinition = Annotated[
     | RowAffineTransformer
     | FeatureTransformer
     | FoundationModel
+    | Imported
     | ColumnModel
     | RowModel,
     Field(discriminator="kind"),

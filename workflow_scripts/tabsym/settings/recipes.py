@@ -1,9 +1,12 @@
 """Pretraining recipes: a network, a prior and a trainer."""
 
-from typing import Annotated, Literal, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
+    JsonValue,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -15,6 +18,17 @@ from tabsym.settings.section import Section
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Sizes = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+
+
+def _with_exponents_read(parameters: dict[str, Any]) -> dict[str, Any]:
+    """YAML reads 1e-3 as text."""
+    return {
+        name: float(value) if re.fullmatch(r"-?[\d.]*\d[eE][-+]?\d+", str(value)) else value
+        for name, value in parameters.items()
+    }
+
+
+Parameters = Annotated[dict[str, JsonValue], AfterValidator(_with_exponents_read)]
 
 
 class RowCounts(Section):
@@ -70,9 +84,16 @@ class ColumnNetwork(Section):
         return self
 
 
+class Backbone(Section):
+    """A user's torch module, by its import path."""
+
+    path: str
+    parameters: Parameters = Field(default={})
+
+
 class RowNetwork(Section):
     kind: Literal["row"]
-    mixer: Literal["attention", "mamba", "mamba2", "hydra"]
+    mixer: Literal["attention", "mamba", "mamba2", "hydra", "imported"]
     width: PositiveInt
     layers: PositiveInt
     feed_forward: NonNegativeInt
@@ -84,14 +105,21 @@ class RowNetwork(Section):
     step_reference_rows: PositiveInt | None = None
     in_context_start: bool = False
     recompute: bool = False
+    backbone: Backbone | None = None
+
+    @property
+    def is_state_space(self) -> bool:
+        return self.mixer not in ("attention", "imported")
 
     @model_validator(mode="after")
     def _fits_the_mixer(self) -> Self:
-        if self.mixer != "attention" and self.state is None:
+        if (self.mixer == "imported") != (self.backbone is not None):
+            raise ValueError("`mixer: imported` and `backbone` go together")
+        if self.is_state_space and self.state is None:
             raise ValueError(f"a {self.mixer} mixer needs `state`")
         if self.in_context_start and min(self.width - 1, self.head_hidden) < self.max_classes:
             raise ValueError("`in_context_start` needs a token and a head wider than `max_classes`")
-        check_heads(self.width * (1 if self.mixer == "attention" else 2), self.heads)
+        check_heads(self.width * (2 if self.is_state_space else 1), self.heads)
         return self
 
 

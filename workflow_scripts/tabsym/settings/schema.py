@@ -14,8 +14,8 @@ from pydantic import (
     model_validator,
 )
 
-from tabsym.settings.models import ModelDefinition
-from tabsym.settings.recipes import Recipe, Share
+from tabsym.settings.models import Imported, ModelDefinition, RowModel
+from tabsym.settings.recipes import Backbone, Recipe, Share
 from tabsym.settings.section import Section
 
 
@@ -134,6 +134,19 @@ class SequenceStudy(Study):
     timing: Timing
 
 
+class AuditOptions(Section):
+    """Arguments of `tabsym.audit`."""
+
+    draws: Annotated[int, Field(ge=6)]  # fewer could never reject among six symmetries
+    seed: NonNegativeInt
+    tolerance: Annotated[float, Field(ge=0, lt=1)]
+    max_rows: Annotated[int, Field(ge=4)] | None
+
+
+class AuditStudy(Lineup):
+    options: AuditOptions
+
+
 class Validation(Section):
     tasks: Annotated[Names, Field(min_length=1)]
     splits: PositiveInt
@@ -146,10 +159,44 @@ class OpenML(Section):
     download_seconds: PositiveFloat
 
 
+class OwnTable(Section):
+    path: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
+    openml: PositiveInt | None = None
+    target: Annotated[str, BeforeValidator(_as_text)] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.path is None) == (self.openml is None):
+            raise ValueError("give a table either a `path` or an `openml` data id")
+        if self.path and self.target is None:
+            raise ValueError("a file needs `target`, the name of its column of classes")
+        return self
+
+
+class Figures(Section):
+    width: Annotated[float, Field(ge=2.5, le=20)]
+    models: Names | None
+    skip_models: Names
+    labels: dict[str, Annotated[str, BeforeValidator(_as_text)]]
+
+    def shows(self, model: str) -> bool:
+        return (self.models is None or model in self.models) and model not in self.skip_models
+
+
+class Slurm(Section):
+    account: Annotated[str, BeforeValidator(_as_text)] | None
+    partition: str | None
+    gpu_partition: str | None
+    has_gpus: bool
+    max_minutes: PositiveInt
+
+
 class Settings(Section):
     preset: FileName
     results: Folder
     data_dir: Folder | None
+    cached: bool
+    out: Folder | None
     models: Names | None
     skip_models: Names
     tasks: Names | None
@@ -160,14 +207,37 @@ class Settings(Section):
     gpu_models: Names
     pretraining_threads: PositiveInt
     openml: OpenML
+    slurm: Slurm
+    figures: Figures
     rotation: RotationStudy
     sequence: SequenceStudy
     prior: PriorStudy
+    audit: AuditStudy
+    tables: dict[FileName, OwnTable]
     validation: Validation
     definitions: dict[FileName, ModelDefinition]
     recipes: dict[FileName, Recipe]
 
+    @model_validator(mode="after")
+    def _out_is_for_redrawing(self) -> Self:
+        if self.out and not self.cached:
+            raise ValueError("`out` needs cached=true; other runs write to `results`")
+        return self
+
+    def backbone_of(self, model: str) -> Backbone | None:
+        definition = self.definitions[model]
+        if not isinstance(definition, RowModel):
+            return None
+        return getattr(self.recipes[definition.recipe].network, "backbone", None)
+
+    def is_own(self, model: str) -> bool:
+        """Whether the model runs a user's code."""
+        return isinstance(self.definitions[model], Imported) or bool(self.backbone_of(model))
+
     def portable(self) -> dict[str, Any]:
-        """The settings for a provenance header: without the paths of this machine."""
-        paths: Any = {"results": True, "data_dir": True, "definitions": {"__all__": {"weights"}}}
-        return self.model_dump(mode="json", exclude_defaults=True, exclude=paths)
+        """The settings for a provenance header: without what belongs to this machine."""
+        local: Any = dict.fromkeys(("results", "data_dir", "out", "slurm"), True) | {
+            "definitions": {"__all__": {"weights", "conda"}},
+            "tables": {"__all__": {"path"}},
+        }
+        return self.model_dump(mode="json", exclude_defaults=True, exclude=local)

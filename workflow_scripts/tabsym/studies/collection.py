@@ -1,40 +1,52 @@
 """From the files of single jobs to a study's scores, and from those to the merged table."""
 
 from collections import defaultdict
+from itertools import groupby
 from pathlib import Path
 
 import pandas as pd
 
 from tabsym.data.store import load_dataset
-from tabsym.errors import TabsymError
+from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.metrics import score_predictions
+from tabsym.evaluation.protocols import Cell
+from tabsym.files import digest
 from tabsym.networks.checkpoints import load_header
 from tabsym.progress import say, with_progress
 from tabsym.provenance import Header
+from tabsym.studies.jobs import Evaluate, ModelJob
 from tabsym.studies.layout import collected_scores
 from tabsym.studies.plan import StudyPlan
 from tabsym.tables import load_table, save_table
 
+SCORE_COLUMNS = [
+    *("study", "task", "model", *Cell._fields, "members"),
+    *("auroc", "accuracy", "log_loss", "brier", "mean_change", "max_change", "kl"),
+]
+
 
 def collect(plan: StudyPlan, output: Path) -> None:
     settings = plan.settings
-    scores, environments, not_run = _scores(plan)
+    scores, headers, not_run = _scores(plan)
+    headers += [load_table(job.output)[1] for job in plan.probes if isinstance(job, ModelJob)]
+    environments = ({key: h[key] for key in ("code", "versions", "device")} for h in headers)
     details = {
         "preset": settings.preset,
         "settings": settings.portable(),
+        "models": list(plan.weights),
         "meanings": plan.meanings(),
         "data_checksums": {task: load_dataset(path).checksum for task, path in plan.tables.items()},
         "checkpoints": {
             recipe: {key: value for key, value in load_header(path).items() if key != "curve"}
             for recipe, path in plan.checkpoints.items()
         },
-        "computed_with": environments,
+        "computed_with": list({digest(one): one for one in environments}.values()),
         "not_run": not_run,
     }
-    # With the old scores gone, going back to their settings collects and draws again.
-    for stale in collected_scores(settings.results, plan.study.name):
-        stale.unlink()
     save_table(scores.assign(preset=settings.preset), output, details)
+    # With the old scores gone, going back to their settings collects and draws again.
+    for stale in set(collected_scores(settings.results, plan.study.name)) - {output}:
+        stale.unlink()
 
 
 def merge_scores(results: Path, output: Path) -> None:
@@ -53,35 +65,52 @@ def merge_scores(results: Path, output: Path) -> None:
         else:
             studies[path.parent.name], meanings = (scores, header), meanings | own
     names = sorted(studies)
-    merged = pd.concat([studies[name][0] for name in names], ignore_index=True)
+    frames = [studies[name][0] for name in names]
+    merged = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
     save_table(merged, output, {"studies": {name: studies[name][1] for name in names}})
 
 
 def _scores(plan: StudyPlan) -> tuple[pd.DataFrame, list[Header], list[Header]]:
-    """The scores; each distinct code, libraries and device behind them; and what did not run."""
-    files = defaultdict(list)
+    """The scores, a header of each group of files behind them, and what did not run."""
+    groups = defaultdict(list)
     for job in plan.evaluations:
-        files[job.task, job.model].append(job.output)
-    frames, environments, not_run = [], [], []
-    for task, model in with_progress(list(files), f"collect {plan.study.name}"):
-        parts, headers = zip(*map(load_table, files[task, model]), strict=True)
-        if reasons := [header["not_run"] for header in headers if "not_run" in header]:
-            not_run.append({"task": task, "model": model, "reason": reasons[0]})
-            continue
-        # Only a job with snapshots holds more than one model.
-        predictions = pd.concat(
-            part if "model" in part else part.assign(model=model) for part in parts
-        )
-        for variant, cells in predictions.groupby("model", sort=False):
-            scores = score_predictions(cells)
-            names = {"study": plan.study.name, "task": task, "model": variant}
-            frames.append(pd.DataFrame(names, scores.index).join(scores))
-        for header in headers:
-            environment = {key: header[key] for key in ("code", "versions", "device")}
-            if environment not in environments:
-                environments.append(environment)
-    if not frames:
+        groups[job.task, job.model].append(job)
+    frames, headers, not_run = [], [], []
+    for task, model in with_progress(list(groups), f"collect {plan.study.name}"):
+        try:
+            scores, of_files = _scores_of(groups[task, model])
+        except BeyondLimitsError as reason:
+            not_run.append({"task": task, "model": model, "reason": str(reason)})
+        else:
+            frames.append(scores.assign(study=plan.study.name, task=task)[SCORE_COLUMNS])
+            headers += of_files
+    if not_run and not frames:
         raise TabsymError(
             f"No model of the {plan.study.name} study takes its tasks. {not_run[0]['reason']}"
         )
-    return pd.concat(frames, ignore_index=True), environments, not_run
+    scores = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=SCORE_COLUMNS)
+    return scores, headers, not_run
+
+
+def _scores_of(jobs: list[Evaluate]) -> tuple[pd.DataFrame, list[Header]]:
+    """Of one model on one task. Only one seed's predictions are in memory at a time."""
+    by_variant, headers = defaultdict(list), {}
+    for _, of_seed in groupby(jobs, key=lambda job: job.cells[0].seed):
+        parts, of_files = zip(*map(_predictions, of_seed), strict=True)
+        headers |= {digest(h["code"], h["versions"], h["device"]): h for h in of_files}
+        for variant, cells in pd.concat(parts).groupby("model", sort=False):
+            by_variant[variant].append(score_predictions(cells).assign(model=variant))
+    order = [*Cell._fields, "members"]
+    scores = pd.concat(pd.concat(parts).sort_values(order) for parts in by_variant.values())
+    return scores, list(headers.values())
+
+
+def _predictions(job: Evaluate) -> tuple[pd.DataFrame, Header]:
+    predictions, header = load_table(job.output)
+    if "not_run" in header:
+        raise BeyondLimitsError(header["not_run"])
+    found = predictions.filter(items=Cell._fields).itertuples(index=False, name=None)
+    if set(found) != set(job.cells):
+        raise TabsymError(f"{job.output} does not hold its job's cells. Delete it and run again.")
+    # Only a job with snapshots holds more than one model.
+    return predictions if "model" in predictions else predictions.assign(model=job.model), header

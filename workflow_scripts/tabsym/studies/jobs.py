@@ -1,12 +1,11 @@
 """The jobs that compute. Each is described in full by its JSON, and imports what it uses."""
 
-import os
 from abc import abstractmethod
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from tabsym.data.catalogue import BundledTask, find_task
-from tabsym.errors import TabsymError
+from tabsym.data.catalogue import BundledTask, OwnTask, find_task
+from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.models.hub import HUB_FILES
 from tabsym.models.registry import KINDS, build_model
@@ -14,7 +13,7 @@ from tabsym.networks.checkpoints import load_header, snapshot_of
 from tabsym.progress import say
 from tabsym.settings.models import ModelDefinition
 from tabsym.settings.recipes import Recipe
-from tabsym.settings.schema import OpenML, SplitDesign, Validation
+from tabsym.settings.schema import OpenML, OwnTable, SplitDesign, Validation
 from tabsym.settings.section import Section
 
 
@@ -27,6 +26,10 @@ class Weights(NamedTuple):
 class Job(Section):
     command: ClassVar[str]
     output: Path
+
+    @property
+    def wants_gpu(self) -> bool:
+        return False
 
     @property
     def inputs(self) -> list[Path]:
@@ -42,12 +45,18 @@ class Download(Job):
     task: str
     copy_of_table: Path | None
     openml: OpenML
+    own: OwnTable | None = None
 
     def run(self) -> None:
         from tabsym.data import bundled, openml_source
+        from tabsym.data.own_tables import store_own_table
         from tabsym.data.store import store_dataset
 
+        if self.own:
+            store_own_table(self.task, self.own, self.copy_of_table, self.openml, self.output)
+            return
         task = find_task(self.task)
+        assert not isinstance(task, OwnTask)
         if isinstance(task, BundledTask):
             table, source = bundled.load_bundled(task), f"{task.library}'s {task.name}"
         elif self.copy_of_table:
@@ -73,6 +82,10 @@ class Pretrain(Job):
     require_cuda: bool
     validation: Validation | None
     validation_tables: dict[str, Path]
+
+    @property
+    def wants_gpu(self) -> bool:
+        return True
 
     @property
     def inputs(self) -> list[Path]:
@@ -101,36 +114,59 @@ class Pretrain(Job):
         )
 
 
-class Evaluate(Job):
-    command = "evaluate"
+class ModelJob(Job):
+    """One model on one task."""
+
     task: str
     table: Path
+    table_values: int  # roughly its rows times its columns, for the scheduler
     model: str
     definition: ModelDefinition
+    backbone: str | None
     weights: Path | None
     weights_are_made: bool
     gpu: bool
+
+    @property
+    def wants_gpu(self) -> bool:
+        return self.gpu
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.table, *([self.weights] if self.weights and self.weights_are_made else [])]
+
+    def estimator(self, weights: Path | None, columns: list[str] | None = None) -> Any:
+        own = {"backbone": self.backbone} if self.backbone else {}
+        return build_model(self.definition, weights, columns=columns, **own)
+
+    def backend(self) -> str:
+        if not KINDS[self.definition.kind].uses_torch:
+            return "the model's own device" if self.gpu else "cpu"
+        from tabsym.networks.loading import best_device, describe_backend
+
+        network = None
+        if self.weights and self.definition.kind == "row_pfn":
+            network = Recipe.model_validate(load_header(self.weights)["recipe"]).network
+        return describe_backend(network, best_device())
+
+
+class Evaluate(ModelJob):
+    command = "evaluate"
+    task_key: int
     split: SplitDesign
     members: tuple[int, ...]
     member_seed: int
     cells: tuple[Cell, ...]
     snapshots: tuple[int, ...] = ()
 
-    @property
-    def inputs(self) -> list[Path]:
-        return [self.table, *([self.weights] if self.weights and self.weights_are_made else [])]
-
     def run(self) -> None:
-        if not self.gpu:
-            os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the scheduler gave this job no GPU
         import pandas as pd
 
         from tabsym.data.store import load_dataset
         from tabsym.evaluation.cells import Evaluator
-        from tabsym.models.base import BeyondLimitsError
         from tabsym.tables import save_table
 
-        backend, dataset = self._backend(), load_dataset(self.table).complete_rows()
+        backend, dataset = self.backend(), load_dataset(self.table).used_rows()
         details = {
             "settings": self.model_dump(mode="json", include={"task", "model", "split"}),
             "data_checksum": dataset.checksum,
@@ -141,9 +177,9 @@ class Evaluate(Job):
             label = f"{model} on {self.task}"
             say(f"{label}: {len(self.cells)} cells, on {backend}")
             evaluator = Evaluator(
-                model=build_model(self.definition, weights),
+                model=self.estimator(weights, dataset.feature_names),
                 dataset=dataset,
-                task_key=find_task(self.task).key,
+                task_key=self.task_key,
                 design=self.split,
                 members=self.members,
                 member_seed=self.member_seed,
@@ -163,13 +199,3 @@ class Evaluate(Job):
             return {self.model: None}
         early = {f"{self.model}@{step}": snapshot_of(self.weights, step) for step in self.snapshots}
         return {**early, self.model: self.weights}
-
-    def _backend(self) -> str:
-        if not KINDS[self.definition.kind].uses_torch:
-            return "cpu"
-        from tabsym.networks.loading import best_device, describe_backend
-
-        network = None
-        if self.weights and self.definition.kind == "row_pfn":
-            network = Recipe.model_validate(load_header(self.weights)["recipe"]).network
-        return describe_backend(network, best_device())

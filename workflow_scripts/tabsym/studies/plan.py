@@ -6,25 +6,26 @@ for a new file, whatever Snakemake remembers, and an unchanged one finds its old
 
 from collections import defaultdict
 from collections.abc import Iterator
-from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar
 
-from tabsym.data.catalogue import BundledTask, Task, find_task
+from tabsym.data.catalogue import Task, find_task
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import checksum, digest
+from tabsym.importing import source_digest
 from tabsym.models.hub import HUB_FILES
 from tabsym.models.registry import KINDS
 from tabsym.networks.checkpoints import load_header, published_checkpoint
-from tabsym.settings.models import FoundationModel, Pretrained
+from tabsym.settings.models import FoundationModel, Imported, Pretrained
 from tabsym.settings.schema import Lineup, Settings
-from tabsym.studies.jobs import Download, Evaluate, FetchWeights, Job, Pretrain, Weights
+from tabsym.settings.section import Section
+from tabsym.studies.downloads import download_job, size_of
+from tabsym.studies.jobs import Evaluate, FetchWeights, Job, Pretrain, Weights
 from tabsym.studies.probes import Probe
 from tabsym.studies.selection import STUDIES, Selection
 
-# Raise these when stored tables, predictions or a probe's rows come out differently.
-DATA_REVISION = 1
+# Raise these when predictions or a probe's rows come out differently.
 EVALUATOR_REVISION = 1
 PROBE_REVISION = 1
 
@@ -38,6 +39,8 @@ class StudyPlan:
         self.settings, self.study = settings, STUDIES[name](settings)
         self.jobs: dict[Path, Job] = {}
         self.tables = {task.name: self._table(task) for task in selection.tasks}
+        self._keys = {task.name: task.key for task in selection.tasks}
+        self._sizes = {task.name: size_of(task, settings) for task in selection.tasks}
         self.weights = {model: self._weights(model) for model in selection.models}
         self.evaluations = [job for model in selection.models for job in self._evaluations(model)]
         definitions = (settings.definitions[model] for model in selection.models)
@@ -67,30 +70,38 @@ class StudyPlan:
         name = f"{kind.command}-{digest(described, weights, PROBE_REVISION)}.parquet"
         return probe.model_copy(update={"output": self.settings.results / "jobs" / "probes" / name})
 
+    def model_probe(
+        self, kind: type[Probe], task: str, model: str, settings: Section, **fields: Any
+    ) -> Probe:
+        """A probe of one model on one task. Its rows depend on those two and on `settings`."""
+        name = digest(
+            self._model_identity(model), self.tables[task].name, settings.plain(), PROBE_REVISION
+        )
+        folder = self.settings.results / "jobs" / self.study.name / task / model
+        output = folder / f"{kind.command}-{name}.parquet"
+        return kind(output=output, **self._model_fields(task, model), **fields)
+
     def _add(self, job: AnyJob) -> AnyJob:
         self.jobs[job.output] = job
         return job
 
     def _table(self, task: Task) -> Path:
-        copy, data_dir = None, self.settings.data_dir
-        if isinstance(task, BundledTask):
-            identity = f"{task.library} {metadata.version(task.library)}"
-        elif data_dir is None:
-            identity = f"OpenML {task.data_id}"  # a data id's content never changes
-        else:
-            copy = data_dir / f"{task.data_id}.parquet"
-            if not copy.is_file():
-                raise TabsymError(
-                    f"data_dir has no {copy} for the task {task.name}. Add the file, or choose "
-                    "other tasks with --config tasks=..."
-                )
-            identity = checksum(copy)
-        name = f"{task.name}-{digest(identity, DATA_REVISION)}.parquet"
-        output = self.settings.results / "data" / name
-        job = Download(
-            output=output, task=task.name, copy_of_table=copy, openml=self.settings.openml
-        )
-        return self._add(job).output
+        return self._add(download_job(task, self.settings)).output
+
+    def _model_fields(self, task: str, model: str) -> dict[str, Any]:
+        definition, weights = self.settings.definitions[model], self.weights[model]
+        backbone = self.settings.backbone_of(model)
+        return {
+            "task": task,
+            "table": self.tables[task],
+            "table_values": self._sizes[task],
+            "model": model,
+            "definition": definition,
+            "backbone": backbone and backbone.path,
+            "weights": weights and weights.path,
+            "weights_are_made": bool(weights and weights.is_made),
+            "gpu": model in self.settings.gpu_models or getattr(definition, "gpu", False),
+        }
 
     def _weights(self, model: str) -> Weights | None:
         definition = self.settings.definitions[model]
@@ -125,9 +136,12 @@ class StudyPlan:
         recipe, validation, tables = self.settings.recipes[name], None, {}
         revision = KINDS[f"{recipe.network.kind}_pfn"].revision
         identity: list[object] = [recipe.plain(), revision, self.settings.pretraining_threads]
+        if backbone := getattr(recipe.network, "backbone", None):
+            identity.append(source_digest(backbone.path))
         if recipe.trainer.select == "validation_auroc":
             validation = self.settings.validation
-            tables = {task.name: self._table(task) for task in map(find_task, validation.tasks)}
+            tasks = (find_task(name, self.settings.tables) for name in validation.tasks)
+            tables = {task.name: self._table(task) for task in tasks}
             identity += [validation.plain(), [path.name for path in tables.values()]]
         job = Pretrain(
             output=self.settings.results / "checkpoints" / f"{name}-{digest(identity)}.safetensors",
@@ -143,31 +157,31 @@ class StudyPlan:
         """The weights enter by their content or recipe, so moving them reruns nothing."""
         definition, weights = self.settings.definitions[model], self.weights[model]
         described = definition.model_dump(
-            mode="json", exclude_defaults=True, exclude={"weights", "recipe"}
+            mode="json", exclude_defaults=True, exclude={"weights", "recipe", "gpu"}
         )
+        if isinstance(definition, Imported):
+            described["source"] = source_digest(definition.path)
+            if definition.conda and Path(definition.conda).is_file():
+                described["conda"] = checksum(Path(definition.conda))
         return [described, KINDS[definition.kind].revision, weights and weights.identity]
 
     def _evaluations(self, model: str) -> Iterator[Evaluate]:
         study, snapshots = self.study.owner(model), self.study.snapshots(model)
-        definition, weights = self.settings.definitions[model], self.weights[model]
+        if not (folded := self._fold(study.cells(model))):
+            return
         members, split = study.members(model), study.split
         identity = digest(
             self._model_identity(model),
             [split.plain(), members, study.member_seed, EVALUATOR_REVISION, *snapshots],
         )
-        for (seed, split_number, draw), cells in self._fold(study.cells(model)).items():
+        for (seed, split_number, draw), cells in folded.items():
             for task, table in self.tables.items():
                 name = f"seed{seed}-split{split_number}-draw{draw}"
                 folder = self.settings.results / "jobs" / study.name / task / model
                 job = Evaluate(
                     output=folder / f"{name}-{digest(identity, table.name, cells)}.parquet",
-                    task=task,
-                    table=table,
-                    model=model,
-                    definition=definition,
-                    weights=weights.path if weights else None,
-                    weights_are_made=bool(weights and weights.is_made),
-                    gpu=model in self.settings.gpu_models,
+                    **self._model_fields(task, model),
+                    task_key=self._keys[task],
                     split=split,
                     members=members,
                     member_seed=study.member_seed,

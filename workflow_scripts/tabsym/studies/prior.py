@@ -22,6 +22,7 @@ class Prior(Study):
     """Its cells follow the rotation study's settings, under the paper's protocol alone."""
 
     name = "prior"
+    compares_models = False
     measured_tables = (*Study.measured_tables, "experiments", "entropies", "stump_losses", "theory")
     derived_tables = (
         *("summary", "snapshots", "hypotheses"),

@@ -4,10 +4,12 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from tabsym.errors import BeyondLimitsError, TabsymError
+from tabsym.progress import say
 from tabsym.settings.models import ModelDefinition
 from tabsym.settings.recipes import MixturePrior, RowNetwork
-from tabsym.settings.schema import Floors, OrbitCheck, StumpRisk, Timing
-from tabsym.studies.jobs import Job, Weights
+from tabsym.settings.schema import AuditOptions, Floors, OrbitCheck, OwnTable, StumpRisk, Timing
+from tabsym.studies.jobs import Job, ModelJob, Weights
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,7 +25,8 @@ class Probe(Job):
         from tabsym.tables import save_table
 
         settings = self.model_dump(mode="json", exclude={"output"})
-        save_table(self.measure(), self.output, {"settings": settings})
+        device = {"device": self.backend()} if isinstance(self, ModelJob) else {}
+        save_table(self.measure(), self.output, {"settings": settings} | device)
 
 
 class Time(Probe):
@@ -33,6 +36,10 @@ class Time(Probe):
     network: RowNetwork
     full_attention: bool
     timing: Timing
+
+    @property
+    def wants_gpu(self) -> bool:
+        return True
 
     def measure(self) -> "pd.DataFrame":
         from tabsym.evaluation.timing import time_network
@@ -99,3 +106,43 @@ class RunTheory(NetworkProbe):
 
         checkpoints = {name: weights.path for name, weights in self.trained.items()}
         return pd.DataFrame(theory_checks(self.per_task, self.transformer, checkpoints, self.orbit))
+
+
+class RunAudit(ModelJob, Probe):
+    command = "audit"
+    table_name = "verdicts"
+    options: AuditOptions
+    own_table: OwnTable | None
+
+    def measure(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        from tabsym.evaluation.auditing import audit
+        from tabsym.evaluation.auditing.verdicts import summarise
+        from tabsym.symmetries import SYMMETRIES
+
+        name, model = f"{self.model} on {self.task}", self.estimator(self.weights)
+        say(f"{name}: audit, on {self.backend()}")
+        try:
+            result = audit(model, *self._table(), name=name, **self.options.model_dump())
+        except TabsymError as error:
+            # The audit wraps the model's own error twice.
+            cause = error.__cause__ and error.__cause__.__cause__
+            if not isinstance(cause, BeyondLimitsError):
+                raise
+            rows = ({"symmetry": s, "verdict": "not_run", "note": str(cause)} for s in SYMMETRIES)
+            summary = summarise(rows)
+        else:
+            say(str(result))
+            summary = result.summary
+        return pd.DataFrame({"task": self.task, "model": self.model}, summary.index).join(summary)
+
+    def _table(self) -> tuple["pd.DataFrame", "pd.Series"]:
+        """A user's file as it came, and any other table as it is stored."""
+        from tabsym.data.own_tables import as_frame
+        from tabsym.data.reading import read_table
+        from tabsym.data.store import load_dataset
+
+        if self.own_table and self.own_table.path and self.own_table.target:
+            return read_table(self.own_table.path, self.own_table.target)
+        return as_frame(load_dataset(self.table))

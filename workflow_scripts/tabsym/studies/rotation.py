@@ -9,8 +9,8 @@ from tabsym.studies.study import Study
 
 class Rotation(Study):
     name = "rotation"
-    derived_tables = ("summary", "medians", "variance", "separation", "tests")
-    typeset_tables = ("std_table", "controls_table", "medians_table")
+    derived_tables = ("summary", "medians", "variance", "separation", "tests", "paired")
+    typeset_tables = ("std_table", "controls_table", "medians_table", "paired_table")
     figures = ("std", "controls", "variance_split", "sweep", "drop", "pretraining")
 
     @property

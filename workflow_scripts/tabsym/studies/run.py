@@ -2,30 +2,67 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 
 from tabsym.errors import TabsymError
 from tabsym.files import digest
 from tabsym.provenance import code_digest
-from tabsym.settings.schema import Settings
+from tabsym.settings.schema import Figures, Settings
 from tabsym.studies.jobs import Download, FetchWeights, Job
-from tabsym.studies.layout import Layout, merged_scores
-from tabsym.studies.ledger import Ledger
+from tabsym.studies.layout import LEDGER, Layout, merged_scores
 from tabsym.studies.plan import StudyPlan
+from tabsym.studies.presentation import Analyse, Report
 from tabsym.studies.selection import STUDIES, select
-from tabsym.studies.summaries import Analyse, Collect, Draw, MergeScores, Tabulate
+from tabsym.studies.summaries import Collect, MergeScores, Tabulate
 
 
-class Run:
+class BaseRun(ABC):
+    """What a computing run and a cached redraw have in common."""
+
+    def __init__(self, settings: Settings, studies: Iterable[str], figures: Figures) -> None:
+        self.settings, self.studies, self.figures = settings, list(studies), figures
+        self.results, self.out = settings.results, settings.out or settings.results
+        self.report = Report(output=self.out, results=self.results, figures=figures)
+
+    @abstractmethod
+    def finished(self, study: str) -> list[Path]:
+        """The files that the study's target asks for."""
+
+    @abstractmethod
+    def downloads(self) -> list[Path]: ...
+
+    @abstractmethod
+    def opening(self) -> str: ...
+
+    def analyse(self, study: str) -> Analyse:
+        return Analyse(output=self.out, results=self.results, figures=self.figures, study=study)
+
+    def studies_of(self, targets: Iterable[str]) -> list[str]:
+        """The studies that the targets name, or all of them if any target is something else."""
+        named = set(targets) - {"download"}
+        if named and named <= STUDIES.keys():
+            return [study for study in STUDIES if study in named]
+        return self.studies
+
+    def closing(self, targets: Iterable[str]) -> str:
+        if set(targets) == {"download"}:
+            return f"Tables: {self.results / 'data'}"
+        files = [Layout(self.out, study).findings for study in [*self.studies_of(targets), LEDGER]]
+        findings = [path.read_text(encoding="utf-8") for path in files if path.exists()]
+        places = [f"{name.capitalize()}: {self.out / name}" for name in ("tables", "figures")]
+        return "\n".join(["", *findings, *places, f"Report: {self.report.page}"])
+
+
+class Run(BaseRun):
     """A study is planned when a target first asks for it, so it alone needs its files."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.results = settings, settings.results
         self.selections = select(settings)
+        super().__init__(settings, self.selections, settings.figures)
         self.merged_scores = merged_scores(self.results)
-        self.ledger = Ledger(output=self.results)
         self._plans: dict[str, StudyPlan] = {}
         self.scores = cache(self._scores)
 
@@ -39,26 +76,20 @@ class Run:
             self._plans[study] = StudyPlan(self.settings, study, self.selections[study])
         return self._plans[study]
 
-    def layout(self, study: str) -> Layout:
-        return Layout(self.results, study)
-
-    def studies_of(self, targets: Iterable[str]) -> list[str]:
-        """The studies that the targets name, or all of them if any target is something else."""
-        named = set(targets) - {"download"}
-        if named and named <= STUDIES.keys():
-            return [study for study in STUDIES if study in named]
-        return list(self.selections)
-
     def job(self, output: str) -> Job:
-        """The computing job that writes `output`."""
-        path = Path(output)
-        for study in dict.fromkeys([*self._plans, *self.selections]):
-            if job := self.plan(study).jobs.get(path):
-                return job
-        raise TabsymError(f"With these settings, no job writes {output}.")
+        """The computing job that writes `output`. On a cluster, a job starts from this alone."""
+        path, obstacle = Path(output), TabsymError(f"With these settings, no job writes {output}.")
+        likely = [study for study in self.studies if study == path.parent.parent.parent.name]
+        for study in dict.fromkeys([*self._plans, *likely, *self.studies]):
+            try:
+                if job := self.plan(study).jobs.get(path):
+                    return job
+            except TabsymError as error:  # a study that is not wanted may lack its files
+                obstacle = error
+        raise obstacle
 
     def downloads(self) -> list[Path]:
-        jobs = (job for study in self.selections for job in self.plan(study).jobs.values())
+        jobs = (job for study in self.studies for job in self.plan(study).jobs.values())
         return [job.output for job in jobs if isinstance(job, Download | FetchWeights)]
 
     def computed(self, study: str) -> list[Path]:
@@ -66,29 +97,25 @@ class Run:
 
     def finished(self, study: str) -> list[Path]:
         """Naming the scores makes Snakemake notice when these settings have none yet."""
-        layout = self.layout(study)
-        tables = [*layout.measured.values(), *layout.derived.values(), self.merged_scores]
-        return [self.scores(study), *tables, *layout.drawn, *self.ledger.outputs]
+        tables = [*self.analyse(study).inputs, self.merged_scores]
+        return [*tables, *self.analysed(study), *self.report.outputs]
+
+    def analyse(self, study: str) -> Analyse:
+        """From the study's own scores, so that a failure in another study does not hold it up."""
+        return super().analyse(study).model_copy(update={"scores": self.scores(study)})
+
+    def analysed(self, study: str) -> list[Path]:
+        return super().analyse(study).outputs
 
     def collect(self, study: str) -> Collect:
         return Collect(output=self.scores(study), study=study, settings=self.settings)
 
-    def summary_steps(self) -> Iterator[tuple[str, str, list[Path]]]:
-        """The study, name and outputs of each step that follows the collection of scores."""
-        for study in self.selections:
-            layout = self.layout(study)
-            yield study, Tabulate.command, list(layout.measured.values())
-            yield study, Analyse.command, list(layout.derived.values())
-            yield study, Draw.command, layout.drawn
-
-    def summary_job(self, study: str, step: str) -> Job:
+    def tabulate(self, study: str) -> Tabulate:
         scores = self.scores(study)
-        jobs = (
-            Tabulate(output=self.results, study=study, scores=scores, settings=self.settings),
-            Analyse(output=self.results, study=study, scores=scores),
-            Draw(output=self.results, study=study),
-        )
-        return next(job for job in jobs if job.command == step)
+        return Tabulate(output=self.results, study=study, scores=scores, settings=self.settings)
+
+    def measured(self, study: str) -> list[Path]:
+        return list(Layout(self.results, study).measured.values())
 
     @cached_property
     def merge_scores(self) -> MergeScores:
@@ -100,20 +127,20 @@ class Run:
             "Pick another with --config preset=quick, standard or paper."
         )
 
-    def closing(self, targets: Iterable[str]) -> str:
-        if set(targets) == {"download"}:
-            return f"Tables: {self.results / 'data'}"
-        files = [self.layout(study).findings for study in self.studies_of(targets)]
-        files.append(self.ledger.findings)
-        findings = [path.read_text(encoding="utf-8") for path in files if path.exists()]
-        places = [f"{name.capitalize()}: {self.results / name}" for name in ("tables", "figures")]
-        return "\n".join(["", *findings, *places])
-
     def _scores(self, study: str) -> Path:
-        # The code is part of the name: Snakemake would not notice an edit to a metric or a figure.
+        # The code and the figures' settings are part of the name, or Snakemake would miss an edit.
         made = [str(path.relative_to(self.results)) for path in self.computed(study)]
-        name = f"scores-{digest(made, self.settings.preset, code_digest())}.parquet"
-        return self.results / "jobs" / study / name
+        described = [
+            self.settings.preset,
+            self.figures.plain(),
+            getattr(self.settings, study).plain(),
+        ]
+        return (
+            self.results
+            / "jobs"
+            / study
+            / f"scores-{digest(made, described, code_digest())}.parquet"
+        )
 
 
 def command(job: Job) -> str:

@@ -1,16 +1,20 @@
 """The tasks and models of a run, after `tasks`, `models` and `skip_models` have narrowed it."""
 
+from functools import partial
 from typing import NamedTuple
 
-from tabsym.data.catalogue import Task, find_task
+from tabsym.data.catalogue import Task, all_tasks, find_task
 from tabsym.errors import TabsymError
 from tabsym.settings import schema
+from tabsym.studies.audit import Audit
 from tabsym.studies.prior import Prior
 from tabsym.studies.rotation import Rotation
 from tabsym.studies.sequence import Sequence
 from tabsym.studies.study import Study
 
-STUDIES: dict[str, type[Study]] = {study.name: study for study in (Rotation, Sequence, Prior)}
+STUDIES: dict[str, type[Study]] = {
+    study.name: study for study in (Rotation, Sequence, Prior, Audit)
+}
 
 
 class Selection(NamedTuple):
@@ -20,11 +24,15 @@ class Selection(NamedTuple):
 
 def select(settings: schema.Settings) -> dict[str, Selection]:
     """The studies that are left with at least one task and one model."""
+    for name in settings.tables:
+        if name in all_tasks() or name.isdigit():
+            raise TabsymError(f"tabsym has a task or data id {name}. Give your table another name.")
+    find = partial(find_task, own=settings.tables)
     sections = {name: study(settings).lineup for name, study in STUDIES.items()}
-    wanted_tasks = None if settings.tasks is None else list(map(find_task, settings.tasks))
+    wanted_tasks = None if settings.tasks is None else list(map(find, settings.tasks))
     selections = {}
     for name, section in sections.items():
-        tasks = list(dict.fromkeys(map(find_task, section.tasks)))
+        tasks = list(dict.fromkeys(map(find, section.tasks)))
         models = list(section.models)
         if wanted_tasks is not None:
             tasks = [task for task in tasks if task in wanted_tasks]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
+from tabsym.importing import source_digest
 from tabsym.models.registry import KINDS
 from tabsym.settings.models import RowModel
 from tabsym.settings.recipes import RowNetwork
@@ -19,8 +20,11 @@ if TYPE_CHECKING:
 class Sequence(Study):
     name = "sequence"
     measured_tables = (*Study.measured_tables, "timings")
-    derived_tables = ("summary", "means", "tests", "rcp", "rcp_tasks", "speed")
-    typeset_tables = ("auroc_table", "accuracy_table", "means_table", "datasets_table")
+    derived_tables = ("summary", "means", "tests", "rcp", "rcp_tasks", "speed", "paired")
+    typeset_tables = (
+        *("auroc_table", "accuracy_table", "means_table"),
+        *("datasets_table", "paired_table"),
+    )
     figures = ("timing", "differences", "permutations", "divergence", "ranks", "pretraining")
 
     def cells(self, model: str) -> Iterator[Cell]:
@@ -46,7 +50,8 @@ class Sequence(Study):
                     f"sequence.timing.columns is {timing.columns}, but {recipe} takes at most "
                     f"{network.max_features} features. Lower it."
                 )
-            identity = digest(network.plain(), timing.plain(), KINDS["row_pfn"].revision)
+            source = [source_digest(network.backbone.path)] if network.backbone else []
+            identity = digest(network.plain(), timing.plain(), KINDS["row_pfn"].revision, *source)
             for full in (False, True) if network.mixer == "attention" else (False,):
                 model = f"{recipe}_full_attention" if full else recipe
                 yield Time(

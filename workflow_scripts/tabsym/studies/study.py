@@ -1,6 +1,5 @@
 """What the workflow needs to know about a study."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
     from tabsym.studies.plan import StudyPlan
 
 
-class Study(ABC):
+class Study:
     """Its tables come from `tabsym.analysis.<name>`, and its figures from `tabsym.reporting`."""
 
     name: ClassVar[str]
@@ -23,14 +22,22 @@ class Study(ABC):
     figures: ClassVar[tuple[str, ...]]
     # Each is a function in `tabsym.reporting.<name>_tables`, saved as CSV, LaTeX and a figure.
     typeset_tables: ClassVar[tuple[str, ...]]
+    # Users' own tables and models join such a study, and `figures.models` narrows its figures.
+    compares_models: ClassVar[bool] = True
 
     def __init__(self, settings: schema.Settings) -> None:
         self.settings = settings
 
     @property
     def lineup(self) -> schema.Lineup:
+        """The study's tasks and models, and the user's own if it takes those."""
         lineup: schema.Lineup = getattr(self.settings, self.name)
-        return lineup
+        if not self.compares_models:
+            return lineup
+        own = filter(self.settings.is_own, self.settings.definitions)
+        models = dict.fromkeys([*lineup.models, *(m for m in own if m not in lineup.on_request)])
+        tasks = (*lineup.tasks, *self.settings.tables)
+        return lineup.model_copy(update={"tasks": tasks, "models": tuple(models)})
 
     @property
     def protocol_section(self) -> str:
@@ -46,13 +53,13 @@ class Study(ABC):
     def member_seed(self) -> int:
         return 0
 
-    @abstractmethod
     def cells(self, model: str) -> Iterator[Cell]:
         """The cells of `model` on any one task."""
+        return iter(())
 
-    @abstractmethod
     def members(self, model: str) -> tuple[int, ...]:
         """The numbers of members at which the model's averages are recorded."""
+        return (1,)
 
     def owner(self, model: str) -> "Study":
         """The study whose jobs compute the cells of `model`. Two studies can share them."""

@@ -8,8 +8,7 @@ import pandas as pd
 from tabsym.data.store import load_dataset
 from tabsym.evaluation.timing import TIMING_COLUMNS
 from tabsym.networks.checkpoints import load_header
-from tabsym.settings.models import Pretrained
-from tabsym.settings.recipes import ColumnNetwork
+from tabsym.studies.archive import FROM_HEADER
 from tabsym.studies.layout import Layout
 from tabsym.studies.plan import StudyPlan
 from tabsym.tables import load_table, save_table
@@ -17,32 +16,22 @@ from tabsym.tables import load_table, save_table
 COLUMNS = {
     "datasets": ["task", "rows", "features", "classes", "missing", "smallest_class", "rows_used"],
     "curves": ["model", "step", "train_loss", "held_out_loss", "validation_auroc", "selected"],
-    "recipes": [
-        *("recipe", "model", "encoder", "parameters", "steps", "selected_step"),
-        *("batch_size", "learning_rate", "training_seconds"),
-    ],
     "experiments": ["experiment", "recipe", "geometry"],
-    "not_run": ["task", "model", "reason"],
     "timings": TIMING_COLUMNS,
 }
 
 
 def tabulate(plan: StudyPlan, scores: Path) -> None:
     _, header = load_table(scores)
-    makers = {
-        "datasets": _datasets,
-        "curves": _curves,
-        "recipes": _recipes,
-        "experiments": _experiments,
-        "not_run": lambda _: header["not_run"],
-    }
+    makers = {"datasets": _datasets, "curves": _curves, "experiments": _experiments}
     for name, path in Layout(plan.settings.results, plan.study.name).measured.items():
-        if parts := [load_table(job.output)[0] for job in plan.probes if job.table_name == name]:
+        if name in FROM_HEADER:
+            table = FROM_HEADER[name](header)
+        elif parts := [load_table(job.output)[0] for job in plan.probes if job.table_name == name]:
             table = pd.concat(parts, ignore_index=True)
         else:
-            table = pd.DataFrame(
-                makers[name](plan) if name in makers else [], columns=COLUMNS[name]
-            )
+            rows = makers[name](plan) if name in makers else []
+            table = pd.DataFrame(rows, columns=COLUMNS[name])
         save_table(table.assign(preset=plan.settings.preset), path, header)
 
 
@@ -51,7 +40,7 @@ def _datasets(plan: StudyPlan) -> list[tuple[object, ...]]:
     for task, path in plan.tables.items():
         dataset = load_dataset(path)
         missing, smallest = np.isnan(dataset.features).sum(), np.bincount(dataset.labels).min()
-        used = len(dataset.complete_rows().labels)
+        used = len(dataset.used_rows().labels)
         rows.append((task, *dataset.features.shape, dataset.classes, missing, smallest, used))
     return rows
 
@@ -63,20 +52,6 @@ def _curves(plan: StudyPlan) -> list[dict[str, object]]:
         for recipe, header in checkpoints.items()
         for point in header["curve"]
     ]
-
-
-def _recipes(plan: StudyPlan) -> list[dict[str, object]]:
-    """`model` is the first of the study's models that uses the recipe, if any does."""
-    definitions = {model: plan.settings.definitions[model] for model in reversed(plan.weights)}
-    models = {d.recipe: model for model, d in definitions.items() if isinstance(d, Pretrained)}
-    rows = []
-    for name, path in plan.checkpoints.items():
-        recipe, encoder = plan.settings.recipes[name], ""
-        if isinstance(recipe.network, ColumnNetwork):
-            encoder = "scalar" if recipe.network.scalar_hidden else "column"
-        names = {"recipe": name, "model": models.get(name, ""), "encoder": encoder}
-        rows.append(load_header(path) | recipe.trainer.model_dump() | names)
-    return rows
 
 
 def _experiments(plan: StudyPlan) -> list[tuple[object, ...]]:

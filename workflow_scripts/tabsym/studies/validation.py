@@ -16,10 +16,12 @@ from tabsym.settings.schema import Validation
 
 class ValidationTables:
     def __init__(self, settings: Validation, tables: Mapping[str, Path]) -> None:
-        datasets = {task: load_dataset(path).complete_rows() for task, path in tables.items()}
+        datasets = {task: load_dataset(path).used_rows() for task, path in tables.items()}
         self.checksums = {task: dataset.checksum for task, dataset in datasets.items()}
         self.splits = [
-            make_split(dataset, settings.split, find_task(task).key, number)
+            make_split(
+                dataset, settings.split, find_task(task, [task] * dataset.is_own).key, number
+            )
             for task, dataset in datasets.items()
             for number in range(settings.splits)
         ]

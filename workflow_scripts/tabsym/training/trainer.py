@@ -16,6 +16,7 @@ from tabsym.training.optimisers import build_optimisers, learning_rate_at
 from tabsym.training.state import History, TrainingState
 
 SECONDS_BETWEEN_SAVES = 60.0
+LOWER_THE_RATE = "Lower the learning rate."
 
 Scores = dict[str, float]
 
@@ -84,7 +85,7 @@ def _take_step(
         torch.autograd.backward(loss)
         total += loss.item()
     if not math.isfinite(total):
-        raise TabsymError(f"The loss is {total} at step {step}. Lower the learning rate.")
+        raise TabsymError(f"The loss is {total} at step {step}. {LOWER_THE_RATE}")
     if settings.clip_norm:
         nn.utils.clip_grad_norm_(network.parameters(), settings.clip_norm, foreach=True)
     for optimiser in state.optimisers:
@@ -100,6 +101,8 @@ def _evaluate(state: TrainingState, settings: Trainer, validate: Callable[[], Sc
     state.network.eval()
     with torch.no_grad():
         scores = validate()
+    if any(math.isnan(score) for score in scores.values()):
+        raise TabsymError(f"The held-out score is NaN at step {history.step}. {LOWER_THE_RATE}")
     point = {"step": history.step, "train_loss": statistics.fmean(history.recent_losses)} | scores
     history.curve.append(point)
     history.recent_losses.clear()

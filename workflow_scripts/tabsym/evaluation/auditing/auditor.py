@@ -11,7 +11,8 @@ from tabsym.evaluation.auditing.fits import Fitter, ModelFailure
 from tabsym.evaluation.auditing.notes import WARNING, encoding_notes, standardising_notes
 from tabsym.evaluation.auditing.options import Options
 from tabsym.evaluation.auditing.verdicts import Row, measure
-from tabsym.evaluation.auditing.views import ON_NUMBERS, Sample, View
+from tabsym.evaluation.auditing.views import Sample, View
+from tabsym.evaluation.on_columns import ON_NUMBERS
 from tabsym.models.base import Classifier
 from tabsym.progress import say
 

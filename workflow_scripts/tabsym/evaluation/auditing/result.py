@@ -52,21 +52,18 @@ def joint_summary(results: Sequence[AuditResult]) -> pd.DataFrame:
 
 def save_results(results: Sequence[AuditResult], path: Path) -> None:
     options, suffix = results[0].options, path.suffix.lower()
-    try:
-        if suffix in (".html", ".htm"):
-            write_text(path, as_html(_sections(results), options, whole_page=True))
-        elif suffix == ".parquet":
-            details = {
-                "draws": int(options.draws),
-                "seed": int(options.seed),
-                "tolerance": float(options.tolerance),
-                "notes": {result.model: result.notes for result in results},
-            }
-            save_table(joint_summary(results), path, details)
-        else:
-            raise TabsymError(f"Cannot tell the format of {path}. End it in .html or .parquet.")
-    except OSError as error:
-        raise TabsymError(f"Cannot write {path}: {error}. Choose another place.") from error
+    if suffix in (".html", ".htm"):
+        write_text(path, as_html(_sections(results), options, whole_page=True))
+    elif suffix == ".parquet":
+        details = {
+            "draws": int(options.draws),
+            "seed": int(options.seed),
+            "tolerance": float(options.tolerance),
+            "notes": {result.model: result.notes for result in results},
+        }
+        save_table(joint_summary(results), path, details)
+    else:
+        raise TabsymError(f"Cannot tell the format of {path}. End it in .html or .parquet.")
 
 
 def _sections(results: Sequence[AuditResult]) -> list[Section]:

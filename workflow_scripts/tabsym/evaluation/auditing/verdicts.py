@@ -76,8 +76,4 @@ def _movement(reference: Table, stack: Table, tolerance: float) -> dict[str, flo
 
 
 def _aurocs(labels: Codes, stack: Table) -> Table:
-    """Over the classes that have a query."""
-    present, codes = np.unique(labels, return_inverse=True)
-    if len(present) < 2:
-        return np.full(len(stack), np.nan)
-    return np.array([auroc(codes, predictions[:, present]) for predictions in stack])
+    return np.array([auroc(labels, predictions) for predictions in stack])

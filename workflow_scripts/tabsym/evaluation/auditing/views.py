@@ -13,13 +13,13 @@ from tabsym.data.columns import encode_columns, kind_of, standardise, varies
 from tabsym.data.examples import checked_examples
 from tabsym.data.splits import split_any_classes
 from tabsym.evaluation.auditing.options import Options
+from tabsym.evaluation.on_columns import ON_NUMBERS, OnColumns, with_columns
 from tabsym.symmetries import SYMMETRIES, Codes, Element, QueryBatch, Shape, Table
 
 QUERY_SHARE = 0.3
 MAX_QUERIES = 10_000
 MAX_ROTATED_COLUMNS = 5_000
 SINGLE_ROWS_PER_DRAW = 3
-ON_NUMBERS = ("rotation", "sign_flip")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class View:
             pass
         if isinstance(element, QueryBatch):
             return replace(element, alone=SINGLE_ROWS_PER_DRAW)
-        return _OnColumns(element, self.numerical) if symmetry in ON_NUMBERS else element
+        return OnColumns(element, self.numerical) if symmetry in ON_NUMBERS else element
 
 
 class Sample:
@@ -82,7 +82,7 @@ class Sample:
         table = self._table
         if standardised:
             numbers = np.flatnonzero(self.kinds == "number")
-            table = _with_columns(table, numbers, self._scores[:, numbers])
+            table = with_columns(table, numbers, self._scores[:, numbers])
         view, codes = self._view(table, self.examples.classes), self._codes
         yield replace(view, series_name=self._series_name), ""
         if view.classes.dtype != codes.dtype or (view.classes != codes).any():
@@ -104,27 +104,3 @@ class Sample:
     def _view(self, table: Any, classes: NDArray[Any]) -> View:
         rows, size = getattr(table, "iloc", table), len(self.labels)
         return View(rows[:size], self.labels, rows[size:], classes, None, self.numerical)
-
-
-@dataclass(frozen=True, eq=False)
-class _OnColumns(Element):
-    """An element that acts on some columns, and leaves all of them their names and places."""
-
-    element: Element
-    positions: Codes
-
-    def features(self, table: Table) -> Table:
-        numbers = np.asarray(getattr(table, "iloc", table)[:, self.positions], dtype=np.float64)
-        changed: Table = _with_columns(table, self.positions, self.element.features(numbers))
-        return changed
-
-
-def _with_columns(table: Any, positions: Codes, values: Table) -> Any:
-    if not isinstance(table, pd.DataFrame):
-        changed = table.astype(np.result_type(table, values))
-        changed[:, positions] = values
-        return changed
-    others = np.setdiff1d(np.arange(table.shape[1]), positions)
-    parts = [pd.DataFrame(values), table.iloc[:, others].reset_index(drop=True)]
-    joined = pd.concat(parts, axis=1).iloc[:, np.argsort(np.concatenate([positions, others]))]
-    return joined.set_axis(table.index).set_axis(table.columns, axis=1)

@@ -1,0 +1,17 @@
+# What tabsym's jobs need in the environment of your own model. Copy this, and add your packages.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - charset-normalizer
+      - joblib
+      - liac-arff
+      - openpyxl
+      - pandas
+      - pyarrow
+      - pydantic
+      - pyyaml
+      - safetensors
+      - scikit-learn

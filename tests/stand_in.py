@@ -1,0 +1,111 @@
+"""A stand-in for OpenML on loopback, with the faults that a test asks for."""
+
+import hashlib
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+ROWS = np.arange(306)
+TABLE = pd.DataFrame(
+    {
+        "id": ROWS,
+        "age": (ROWS % 90).astype(np.uint8),
+        "year": pd.Categorical.from_codes(ROWS % 2, ["late", "early"]),
+        "nodes": ROWS / 4,
+        "Survival_status": pd.Categorical(np.where(ROWS < 81, "2", "1")),
+    }
+)
+NAMESPACE = 'xmlns:oml="http://openml.org/openml"'
+
+
+def pages(address, table, *, parquet, data_id=43):
+    nominal = {name: list(table[name].cat.categories) for name in ("year", "Survival_status")}
+    kinds = {
+        name: f"{{{','.join(nominal[name])}}}" if name in nominal else "NUMERIC" for name in table
+    }
+    attributes = "".join(f"@ATTRIBUTE {name} {kind}\n" for name, kind in kinds.items())
+    arff = f"@RELATION h\n{attributes}@DATA\n{table.to_csv(index=False, header=False)}".encode()
+    fields = {
+        "id": data_id,
+        "name": "haberman",
+        "version": 1,
+        "description": "A stand-in.",
+        "format": "ARFF",
+        "url": f"{address}/download/{data_id}.arff",
+        "parquet_url": f"{address}/datasets/{data_id:04}/dataset_{data_id}.pq",
+        "default_target_attribute": "Survival_status",
+        "row_id_attribute": "id",
+        "md5_checksum": hashlib.md5(arff).hexdigest(),
+    }
+    description = "".join(f"<oml:{key}>{value}</oml:{key}>" for key, value in fields.items())
+    features = "".join(
+        f"<oml:feature><oml:index>{index}</oml:index><oml:name>{name}</oml:name>"
+        f"<oml:data_type>{'nominal' if name in nominal else 'numeric'}</oml:data_type>"
+        + "".join(f"<oml:nominal_value>{v}</oml:nominal_value>" for v in nominal.get(name, ()))
+        + "</oml:feature>"
+        for index, name in enumerate(table)
+    )
+    return {
+        f"/api/v1/xml/data/{data_id}": _xml("data_set_description", description),
+        f"/api/v1/xml/data/features/{data_id}": _xml("data_features", features),
+        f"/download/{data_id}.arff": None if parquet else arff,
+        "/datasets": b"<LocationConstraint></LocationConstraint>",
+        f"/datasets/{data_id:04}/dataset_{data_id}.pq": table.to_parquet() if parquet else None,
+    }
+
+
+def _xml(tag, body):
+    return f"<oml:{tag} {NAMESPACE}>{body}</oml:{tag}>".encode()
+
+
+class Fault(NamedTuple):
+    status: int
+    body: bytes
+    # What Content-Length promises, if that is more than comes.
+    length: int | None = None
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        path = self.path.split("?")[0]
+        page = self.server.pages.get(path)
+        if isinstance(page, list):  # one answer after another, and then the last for good
+            page = page.pop(0) if len(page) > 1 else page[0]
+        if not isinstance(page, Fault):
+            page = Fault(404 if page is None else 200, page or b"")
+        self.server.asked.append(path)
+        if path.endswith(".pq"):
+            self.server.open.wait()
+        self.send_response(page.status)
+        self.send_header("Content-Length", str(page.length or len(page.body)))
+        self.send_header("ETag", '"1"')
+        self.end_headers()
+        return page.body
+
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def handle(self):
+        with suppress(ConnectionError):  # a test may kill its client
+            super().handle()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving():
+    """`pages` is what it answers, `asked` what it was asked, and `open` lets tables through."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.address = f"http://127.0.0.1:{server.server_port}"
+        server.settings = {"server": f"{server.address}/api/v1/xml"}
+        server.asked, server.open = [], threading.Event()
+        server.open.set()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.open.set()
+        server.shutdown()

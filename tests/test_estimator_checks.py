@@ -1,0 +1,66 @@
+"""scikit-learn's own checks. docs/models.md lists those that a model fails by design."""
+
+from unittest import SkipTest
+
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import estimator_checks_generator
+
+import tabsym
+from tabsym.models.registry import KINDS
+from tabsym.settings.loading import load_settings
+from tiny import blobs
+
+FEW_EPOCHS = {"max_epochs": 12, "width": 8, "learning_rate": 0.03}
+PARAMETERS = {
+    "logistic": {},
+    "xgboost": {"trees": 5},
+    "mlp": FEW_EPOCHS,
+    "ft_row_affine": FEW_EPOCHS | {"layers": 1},
+    "ft_transformer": FEW_EPOCHS | {"layers": 1},
+    "column_pfn": {"members": 3},
+    "transformer_pfn": {},
+    "mamba_pfn": {},
+    "mamba2_pfn": {},
+    "hydra_pfn": {},
+    "hydra_pfn_isolated": {},
+}
+# The joint read-out lets the queries of one call see each other.
+ONE_SEQUENCE = {"check_methods_subset_invariance", "check_methods_sample_order_invariance"}
+BY_DESIGN = dict.fromkeys(("mamba_pfn", "mamba2_pfn", "hydra_pfn"), ONE_SEQUENCE)
+
+
+def failures(model):
+    failed = {}
+    for estimator, check in estimator_checks_generator(model, mark=None):
+        try:
+            check(estimator)
+        except SkipTest:
+            continue
+        except Exception as error:
+            failed[check.func.__name__] = repr(error)[:300]
+    return failed
+
+
+@pytest.mark.parametrize("name", PARAMETERS)
+def test_a_model_fails_only_the_checks_that_it_must(name):
+    model = tabsym.make_model(name, **PARAMETERS[name])
+    failed = failures(model)
+    if name not in BY_DESIGN and KINDS[load_settings().definitions[name].kind].uses_torch:
+        # These two ask for 1e-7, and a float32 product rounds differently in another batch.
+        failed = {check: error for check, error in failed.items() if check not in ONE_SEQUENCE}
+        X, y = blobs(rows=40)
+        together = model.fit(X, y).predict_proba(X)
+        np.testing.assert_allclose(
+            [model.predict_proba([row])[0] for row in X], together, atol=1e-5
+        )
+    assert failed.keys() == BY_DESIGN.get(name, set()), failed
+
+
+def test_so_does_an_orbit_average():
+    assert not failures(tabsym.OrbitAverage(tabsym.make_model("logistic"), "rotation", members=2))
+
+
+def test_every_kind_of_ours_is_checked():
+    checked = {load_settings().definitions[name].kind for name in PARAMETERS}
+    assert KINDS.keys() - checked == {"imported", "tabpfn_v2", "tabicl"}

@@ -1,0 +1,108 @@
+"""The real executor plugin on a real SLURM. It needs root, so only .ci/run switches it on."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from workflow import ROOT, SMALL, assert_same_results, run, start, wait_until, write_config
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("TABSYM_TEST_SLURM"), reason="the SLURM test runs only under .ci/run"
+)
+
+NAMESPACES = ["--net", "--mount", "--pid", "--uts"]
+SNAKEMAKE = [sys.executable, "-m", "snakemake", "rotation", "--snakefile", ROOT / "Snakefile"]
+ON_THE_CLUSTER = [
+    *("--profile", ROOT / "profiles/slurm", "--resources", "gpu=1"),
+    # This cluster has no accounting, and no other users to wait for.
+    *("--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"),
+    *("--seconds-between-status-checks", "1"),
+]
+SITE = {
+    "slurm": {"partition": "plain", "gpu_partition": "accelerated"},
+    "models": "gated,gated_pfn,logistic",
+    "definitions": {"gated": {"gpu": True}},
+}
+
+
+@pytest.fixture
+def inside(tmp_path_factory, tmp_path):
+    """The words that run a command on the cluster's host, which has no network."""
+    script, state = Path(__file__).with_name("slurm_cluster.sh"), tmp_path_factory.mktemp("slurm")
+    command = ["unshare", *NAMESPACES, "--mount-proc", "--kill-child", script, state]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as cluster:
+        try:
+            assert cluster.stdout.readline() == "ready\n"
+            (first,) = psutil.Process(cluster.pid).children()
+            yield ["nsenter", f"--target={first.pid}", *NAMESPACES, f"--wdns={tmp_path}"]
+        finally:
+            cluster.kill()
+
+
+def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, tmp_path_factory):
+    def records(rule=""):
+        lines = run(tmp_path, *inside, "scontrol", "--oneliner", "show", "jobs").splitlines()
+        jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in lines if "JobId=" in line]
+        return [job for job in jobs if job["Comment"].startswith(f"rule_{rule}")]
+
+    def wait_at_gate(gate, process):
+        wait_until((tmp_path / f"waiting-{gate}").exists, process)
+        (tmp_path / f"waiting-{gate}").unlink()
+
+    command = [*inside, *SNAKEMAKE, *ON_THE_CLUSTER, *write_config(tmp_path, SMALL, SITE)]
+    for gate in ("pretraining", "evaluation"):
+        (tmp_path / f"hold-{gate}").touch()
+    driver = start(tmp_path, *command)
+    # Two GPU jobs at once, in spite of --resources gpu=1.
+    wait_at_gate("pretraining", driver)
+    wait_at_gate("evaluation", driver)
+    (tmp_path / "hold-evaluation").unlink()
+    wait_until(lambda: {job["JobState"] for job in records("evaluate")} == {"COMPLETED"}, driver)
+
+    # Pre-empted, and then Snakemake is killed: the job waits in the queue, with no process.
+    number = records("pretrain")[0]["JobId"]
+    run(tmp_path, *inside, "scontrol", "requeuehold", number)
+    wait_until(lambda: records("pretrain")[0]["JobState"] == "PENDING")
+    os.killpg(driver.pid, signal.SIGKILL)
+    driver.wait()
+    assert f"scancel {number}" in run(tmp_path, *command, succeeds=False)
+    run(tmp_path, *inside, "scancel", number)
+
+    # Out of time: the retry asks for more, and goes on from the last state.
+    driver = start(tmp_path, *command)
+    wait_at_gate("pretraining", driver)
+    number = records("pretrain")[-1]["JobId"]
+    run(tmp_path, *inside, "scontrol", "update", f"JobId={number}", "EndTime=now+1")
+    wait_until(lambda: records("pretrain")[1]["JobState"] == "TIMEOUT", driver)
+    (tmp_path / "hold-pretraining").unlink()
+    assert driver.wait(600) == 0, (tmp_path / "run.log").read_text()
+
+    (log,) = tmp_path.glob("results/logs/pretrain/*")
+    assert re.findall(r"resuming after step (\d+)", log.read_text()) == ["2", "4"]
+    first, _, retry = records("pretrain")
+    assert first["Requeue"] == "1"
+    assert retry["TimeLimit"] > first["TimeLimit"]
+    assert int(retry["MinMemoryNode"][:-1]) > int(first["MinMemoryNode"][:-1])
+
+    def what(job):
+        words = job["Comment"].split("_wildcards_")
+        return re.sub(r".*anes96_|_seed.*", "", words[1]) if "evaluate" in words[0] else words[0]
+
+    asked = [(what(job), "gpu" in job.get("TresPerJob", ""), job["Partition"]) for job in records()]
+    assert sorted(asked) == [  # each once, and no download among them
+        ("gated", True, "accelerated"),
+        ("gated_pfn", False, "plain"),
+        ("logistic", False, "plain"),
+        ("rule_collect", False, "plain"),
+        *[("rule_pretrain", True, "accelerated")] * 3,
+    ]
+
+    local = tmp_path_factory.mktemp("local")
+    run(local, *SNAKEMAKE, "--cores", "2", *write_config(local, SMALL, SITE))
+    assert_same_results(tmp_path / "results", local / "results")

@@ -1,0 +1,44 @@
+"""Run the workflow in the current folder. Every argument goes to Snakemake."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NoReturn
+
+from tabsym.studies.gpus import devices
+
+# In a checkout this is a link to the top-level file. A wheel holds a copy, with its rules.
+SNAKEFILE = (Path(__file__).parents[1] / "Snakefile").resolve()
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "tabsym run [TARGET ...] [Snakemake's options] [--config KEY=VALUE ...]"
+    parser.epilog = (
+        "Bare, it runs the quick preset on all cores. Targets: all, download, rotation, sequence, "
+        "prior, audit, figures, report. `--profile slurm` names the package's cluster profile."
+    )
+
+
+def execute(arguments: argparse.Namespace) -> NoReturn:
+    # Snakemake would otherwise start every GPU job at once. A later option wins over these.
+    limit = ["--resources", f"gpu={gpus}"] if (gpus := len(devices())) else []
+    command = [sys.executable, "-m", "snakemake", *limit, "--cores", "all"]
+    command += ["--snakefile", str(SNAKEFILE), *_with_our_profiles(arguments.passed_on)]
+    os.execv(sys.executable, command)
+
+
+def _with_our_profiles(words: Sequence[str]) -> list[str]:
+    """Outside a checkout there is no profiles/slurm, so that name finds the package's."""
+    found = list(words)
+    for position, (flag, value) in enumerate(pairwise(words), start=1):
+        ours = SNAKEFILE.parent / "profiles" / value.removeprefix("profiles/")
+        if (
+            flag == "--profile"
+            and value in ("slurm", "profiles/slurm")
+            and not Path(value).exists()
+        ):
+            found[position] = str(ours)
+    return found
