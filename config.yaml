@@ -51,7 +51,7 @@ rotation:
   tasks: &study_337 # the paper's nine
     [credit, electricity, pol, house_16H, MagicTelescope, bank-marketing, eye_movements,
      Diabetes130US, Bioresponse]
-  models: [mlp, xgboost, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn]
+  models: [mlp, xgboost, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, gram_pfn]
   on_request: [logistic, ft_transformer, tabicl, transformer_pfn] # only if `models` names them
   draws: 10 # rotations, besides the identity
   seeds: [0]
@@ -66,11 +66,12 @@ rotation:
     scaling: zscore # or quantile: Grinsztajn et al.'s transform to a normal distribution
 
 sequence:
-  tasks: # the paper's 30 from CC-18, by data id
+  tasks: &cc18 # the paper's 30 from CC-18, by data id
     [11, 14, 15, 16, 18, 22, 23, 29, 31, 37, 50, 54, 188, 458, 469, 1049, 1050, 1063, 1068, 1462,
      1464, 1480, 1494, 1510, 6332, 23381, 40966, 40975, 40982, 40994]
   models:
-    [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, logistic, xgboost]
+    [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
+     xgboost]
   on_request: [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2]
   splits: 16
   split: &half_split
@@ -113,11 +114,33 @@ prior: # its cells use the draws, seeds and split of `rotation`
     {tasks: 1000, features: 10, queries: 64, context_rows: [4, 8, 16, 32, 64, 128, 256, 512, 1024]}
   orbit: {tasks: 64, members: [4, 16, 64]}
 
+ordering: # its cells use the splits of `sequence`
+  tasks: *cc18
+  models: # the first of each line is there for its repeated permutations
+    [mamba_pfn, mamba_pfn_random, mamba_pfn_class_sorted, mamba_pfn_class_interleaved,
+     mamba_pfn_principal_component, mamba_pfn_canonical,
+     hydra_pfn, hydra_pfn_random, hydra_pfn_class_sorted, hydra_pfn_class_interleaved,
+     hydra_pfn_principal_component, hydra_pfn_canonical, hydra_pfn_invariant]
+  on_request: []
+  keys: 3 # of the canonical order
+
+length:
+  tasks: [electricity, Diabetes130US, credit]
+  models: [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn, xgboost]
+  on_request: [logistic, mlp, hydra_pfn_isolated, hydra_pfn_invariant]
+  options:
+    context_rows: [256, 512, 1000, 2000, 4000, 8000, 16000, 32000] # and the whole training split
+    splits: 4
+    max_seconds: 10 # after a fit and prediction that takes longer, no longer context is tried
+    split:
+      {context_share: 0.7, stratified: true, max_context_rows: 50000, max_query_rows: 1000,
+       scaling: zscore}
+
 audit:
   tasks: [credit, MagicTelescope, diabetes]
   models:
     [logistic, xgboost, mlp, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, transformer_pfn,
-     mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated]
+     mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, hydra_pfn_invariant, gram_pfn]
   on_request: [ft_transformer, tabicl, mamba_pfn_isolated, mamba2_pfn_isolated]
   options: {draws: 10, seed: 0, tolerance: 0.0001, max_rows: 700}
 
@@ -126,7 +149,8 @@ validation: # the tables on which `select: validation_auroc` chooses a checkpoin
   splits: 8
   split: *half_split
 
-# The models. A variant is one more entry; any model may have `subcontexts`. Your own, as in
+# The models. A variant is one more entry; any model may have `subcontexts` and an `ordering`.
+# Your own, as in
 #   forest: {kind: imported, path: "sklearn.ensemble:RandomForestClassifier", parameters: {}}
 # joins the rotation, sequence and audit studies.
 definitions:
@@ -161,12 +185,24 @@ definitions:
   column_pfn_small: {kind: column_pfn, recipe: column_pfn_small, subcontexts: *subcontexts}
   scalar_pfn_small: {kind: column_pfn, recipe: scalar_pfn_small, subcontexts: *subcontexts}
   transformer_pfn: {kind: row_pfn, recipe: transformer_pfn, readout: isolated} # equals joint
-  mamba_pfn: {kind: row_pfn, recipe: mamba_pfn, readout: joint}
+  mamba_pfn: &mamba {kind: row_pfn, recipe: mamba_pfn, readout: joint}
   mamba2_pfn: {kind: row_pfn, recipe: mamba2_pfn, readout: joint}
-  hydra_pfn: {kind: row_pfn, recipe: hydra_pfn, readout: joint}
+  hydra_pfn: &hydra {kind: row_pfn, recipe: hydra_pfn, readout: joint}
   mamba_pfn_isolated: {kind: row_pfn, recipe: mamba_pfn, readout: isolated}
   mamba2_pfn_isolated: {kind: row_pfn, recipe: mamba2_pfn, readout: isolated}
   hydra_pfn_isolated: {kind: row_pfn, recipe: hydra_pfn, readout: isolated}
+  hydra_pfn_invariant: {<<: *hydra, ordering: canonical, readout: isolated}
+  mamba_pfn_random: {<<: *mamba, ordering: random}
+  mamba_pfn_class_sorted: {<<: *mamba, ordering: class_sorted}
+  mamba_pfn_class_interleaved: {<<: *mamba, ordering: class_interleaved}
+  mamba_pfn_principal_component: {<<: *mamba, ordering: principal_component}
+  mamba_pfn_canonical: {<<: *mamba, ordering: canonical}
+  hydra_pfn_random: {<<: *hydra, ordering: random}
+  hydra_pfn_class_sorted: {<<: *hydra, ordering: class_sorted}
+  hydra_pfn_class_interleaved: {<<: *hydra, ordering: class_interleaved}
+  hydra_pfn_principal_component: {<<: *hydra, ordering: principal_component}
+  hydra_pfn_canonical: {<<: *hydra, ordering: canonical}
+  gram_pfn: {kind: gram_pfn, recipe: gram_pfn}
 
 # Pretraining. docs/pretraining.md explains every field.
 recipes:
@@ -256,13 +292,43 @@ recipes:
     <<: *ssm_recipe
     network: {<<: *ssm_network, mixer: mamba, heads: 1, state: 16, feed_forward: 208}
 
+  gram_pfn:
+    network:
+      kind: gram
+      width: 64
+      heads: 4
+      trained_rows: 384 # the weighing treats a longer context as one of this length
+      exact_rows: 1024 # beyond this, the kernels are solved on landmarks
+      landmarks: 512
+    prior:
+      kind: tabpfn_v1
+      max_features: 80
+      max_classes: 10
+      rows: {sizes: [128, 192, 288, 512], weights: [0.3, 0.35, 0.25, 0.1]}
+      context_shares: [0.5, 0.75]
+      cluster_share: 0.35
+      standardised: true
+    trainer:
+      steps: 3000
+      batch_size: 8
+      micro_batches: 2 # a group of four tasks shares its sizes, so nothing is padded
+      optimiser: adamw
+      learning_rate: 0.004
+      weight_decay: 0.05
+      clip_norm: 1.0
+      warmup_steps: 30
+      schedule: cosine
+      evaluate_every: 250
+    seed: 0
+    held_out_batches: 24
+
 presets:
   # A first run: offline, on real tables that ship with scikit-learn and statsmodels.
   quick:
-    published: [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn]
+    published: [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn]
     rotation:
       tasks: [breast_cancer, digits_parity, diabetes_progression, anes96, fair, modechoice, randhie]
-      models: [mlp, xgboost, ft_row_affine, column_pfn, scalar_pfn]
+      models: [mlp, xgboost, ft_row_affine, column_pfn, scalar_pfn, gram_pfn]
       on_request: [logistic, tabpfn_v2, ft_transformer, tabicl, transformer_pfn]
       draws: 4
       crossed_seeds: []
@@ -279,11 +345,20 @@ presets:
       floors: {tasks: 400}
       stump_risk: {tasks: 96, context_rows: [4, 16, 64, 256]}
       orbit: {tasks: 8, members: [4, 16]}
+    ordering:
+      tasks: [breast_cancer]
+      models: [hydra_pfn, hydra_pfn_random, hydra_pfn_class_sorted, hydra_pfn_invariant]
+    length: # left out; give it `models` to run it
+      tasks: [randhie]
+      models: []
+      on_request: []
     audit:
       tasks: [diabetes_progression]
-      models: [logistic, xgboost, mlp, column_pfn, transformer_pfn, mamba_pfn, hydra_pfn]
+      models:
+        [logistic, xgboost, mlp, column_pfn, transformer_pfn, hydra_pfn, hydra_pfn_invariant,
+         gram_pfn]
       on_request:
-        [ft_row_affine, ft_transformer, tabpfn_v2, tabicl, scalar_pfn, mamba2_pfn,
+        [ft_row_affine, ft_transformer, tabpfn_v2, tabicl, scalar_pfn, mamba_pfn, mamba2_pfn,
          mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated]
       options: {draws: 7}
     validation:
@@ -305,7 +380,11 @@ presets:
     gpu_models:
       [tabpfn_v2, tabicl, ft_transformer, column_pfn, scalar_pfn, column_pfn_small,
        scalar_pfn_small, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn,
-       mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated]
+       mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated, hydra_pfn_invariant,
+       mamba_pfn_random, mamba_pfn_class_sorted, mamba_pfn_class_interleaved,
+       mamba_pfn_principal_component, mamba_pfn_canonical, hydra_pfn_random,
+       hydra_pfn_class_sorted, hydra_pfn_class_interleaved, hydra_pfn_principal_component,
+       hydra_pfn_canonical]
     rotation:
       seeds: [0, 1, 2]
     sequence:

@@ -14,10 +14,13 @@ if not SOURCE.exists():
         (SOURCE / "tabsym").symlink_to(HOME)
 
 # Jobs import this very package with this interpreter. A rule's conda environment puts its own
-# interpreter further in front.
+# interpreter further in front, and drops PYTHONPATH, so the job's shell sets that.
 sys.path.insert(0, str(SOURCE))
-for variable, first in (("PYTHONPATH", SOURCE), ("PATH", Path(sys.executable).parent)):
-    os.environ[variable] = os.pathsep.join(filter(None, [str(first), os.environ.get(variable)]))
+os.environ.update(
+    PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
+    TABSYM_SOURCE=str(SOURCE),
+)
+shell.prefix('set -euo pipefail; export PYTHONPATH="$TABSYM_SOURCE${{PYTHONPATH:+:$PYTHONPATH}}"; ')
 
 from snakemake.settings.types import DeploymentMethod
 

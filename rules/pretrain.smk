@@ -21,4 +21,4 @@ rule pretrain:
     message:
         "Pretrain {wildcards.name}"
     shell:
-        "python3 -m tabsym.studies {params.job} 2>&1 | tee -a {log:q}"
+        "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"

@@ -23,7 +23,8 @@ PARAMETERS = {
     "mamba_pfn": {},
     "mamba2_pfn": {},
     "hydra_pfn": {},
-    "hydra_pfn_isolated": {},
+    "hydra_pfn_invariant": {},
+    "gram_pfn": {},
 }
 # The joint read-out lets the queries of one call see each other.
 ONE_SEQUENCE = {"check_methods_subset_invariance", "check_methods_sample_order_invariance"}

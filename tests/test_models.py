@@ -77,7 +77,7 @@ def test_make_model_explains_mistakes(name, parameters, message):
         tabsym.make_model(name, **parameters).fit(*blobs())
 
 
-@pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.parametrize("name", [*PUBLISHED, "column_pfn", "scalar_pfn"])
 def test_published_checkpoints_come_from_the_standard_recipes(name):
     assert load_header(published_checkpoint(name))["recipe"] == STANDARD.recipes[name].plain()
 
@@ -107,7 +107,7 @@ def test_only_the_joint_readout_depends_on_the_other_queries(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["logistic", "xgboost", *PER_TASK, "column_pfn", "scalar_pfn", "hydra_pfn"]
+    "name", ["logistic", "xgboost", *PER_TASK, "column_pfn", "scalar_pfn", "hydra_pfn", "gram_pfn"]
 )
 def test_predictions_change_only_with_the_revision(checkpoints, name):
     """If this fails, raise the kind's revision and run it once with STORE_PREDICTIONS=1."""

@@ -78,7 +78,7 @@ def test_folding_keeps_the_cells():
 
 def test_paper_has_a_job_for_each_task_model_rotation_and_seed():
     plan = Run(load_settings({"preset": "paper"})).plan("rotation")
-    assert len(plan.evaluations) == 9 * 6 * 11 * 3
+    assert len(plan.evaluations) == 9 * 7 * 11 * 3
 
 
 def test_paper_refuses_to_pretrain_without_cuda(monkeypatch):

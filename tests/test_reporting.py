@@ -36,7 +36,8 @@ def test_numbers_have_no_negative_zero():
 
 
 def test_every_model_has_a_colour_of_its_own():
-    assert set(load_settings().definitions) <= set(LOOKS)
+    named = {name for name, model in load_settings().definitions.items() if not model.ordering}
+    assert named <= set(LOOKS)  # an ordering is drawn in the colour of its network
     assert len({look.colour for look in LOOKS.values()}) == len(LOOKS)
 
 

@@ -90,6 +90,11 @@ def test_the_scores_have_every_cell_once(finished):
             for model in ("column_pfn_small", "column_pfn_small@1", "xgboost")
         },
         ("prior", "xgboost", "zero_rotation"): 4,
+        ("ordering", "hydra_pfn", "single_pass"): 3,
+        ("ordering", "hydra_pfn", "rcp"): 3 * 2 * 2,
+        ("ordering", "hydra_pfn_random", "single_pass"): 3 * 4,
+        ("ordering", "hydra_pfn_invariant", "single_pass"): 3 * 4,
+        ("ordering", "hydra_pfn_invariant", "new_key"): 3 * 2,
     }
     assert scores.query("model in ('xgboost', 'logistic', 'transformer_pfn')").auroc.min() > 0.85
     assert scores.query("model == 'xgboost' and protocol == 'zero_rotation'").max_change.max() == 0
@@ -102,10 +107,20 @@ def test_the_other_tables_and_the_figures(finished):
     assert table(folder, "rotation_curves").step.tolist() == [2, 4, 6]
     assert table(folder, "sequence_datasets").iloc[0, :6].tolist() == ["iris", 150, 4, 3, 0, 50]
     figures = folder / RESULTS / "figures"
-    assert [len(list(figures.glob(f"*.{end}"))) for end in ("pdf", "png")] == [31, 31]
+    assert [len(list(figures.glob(f"*.{end}"))) for end in ("pdf", "png")] == [37, 37]
     header = load_table(folder / RESULTS / "tables/scores.parquet")[1]["studies"]["rotation"]
     assert set(header["data_checksums"]) == {"breast_cancer", "anes96"}
     assert header["checkpoints"]["column_pfn"]["device"] == "cpu"
+
+
+def test_a_canonical_order_trades_the_dependence_on_row_order_for_one_on_its_key(finished):
+    methods = table(finished[0], "ordering_summary").set_index("model")
+    published, invariant = methods.loc["hydra_pfn_random"], methods.loc["hydra_pfn_invariant"]
+    assert (
+        min(published.row_order_change, published.query_batch_change, invariant.key_change) > 1e-4
+    )
+    assert invariant.row_order_change_max == 0
+    assert invariant.query_batch_change_max < 1e-5
 
 
 def test_a_run_on_other_tables_passes_no_verdict_on_the_papers_tasks(finished):
@@ -135,7 +150,7 @@ def test_changing_a_setting_and_changing_it_back(finished, copy):
 
     snakemake(copy, "rotation", config=["models=xgboost", "definitions={xgboost: {trees: 2}}"])
     assert drop(copy) != drop(finished[0])
-    assert set(table(copy, "scores").study) == {"rotation", "sequence"}  # prior has the old trees
+    assert set(table(copy, "scores").study) == {"rotation", "sequence", "ordering"}  # not prior
     shutil.rmtree(copy / ".snakemake")
     output = snakemake(copy, "rotation")
     assert drop(copy) == drop(finished[0])

@@ -18,6 +18,14 @@ prior:
   floors: {tasks: 24}
   stump_risk: {tasks: 8, context_rows: [4, 16]}
   orbit: {tasks: 2, members: [4]}
+ordering:
+  tasks: [iris]
+  models: [hydra_pfn, hydra_pfn_random, hydra_pfn_invariant]
+  keys: 2
+length:
+  tasks: [anes96]
+  models: [logistic]
+  options: {splits: 2}
 audit:
   tasks: [anes96]
   models: [logistic, hydra_pfn]

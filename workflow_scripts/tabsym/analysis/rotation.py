@@ -43,6 +43,7 @@ def analyse(measured: Tables) -> Tables:
         "variance": split_variance(at_full_size(scores)),
         "separation": pd.concat(separations, ignore_index=True),
         "tests": named_contrasts(coupled, controlled, zero),
+        "invariance": price_of_invariance(summary),
         "paired": paired_tests({value: stds_under("coupled", summary, value) for value in PAIRED}),
     }
 
@@ -113,6 +114,21 @@ def medians(summary: pd.DataFrame) -> pd.DataFrame:
     table["status"] = np.where(table.index.isin(ran), "measured", "not_run")
     table["tasks"] = table.tasks.fillna(0).astype(int)
     return table.rename_axis("model").reset_index()
+
+
+def price_of_invariance(summary: pd.DataFrame) -> pd.DataFrame:
+    """gram_pfn's AUROC minus XGBoost's, on the original axes and on the mean rotation."""
+    original, drop = (
+        stds_under("coupled", summary, value).reindex(columns=["gram_pfn", "xgboost"])
+        for value in ("auroc", "auroc_drop")
+    )
+    rotated = original - drop
+    table = original.assign(
+        xgboost_rotated=rotated.xgboost,
+        lead_on_original=original.gram_pfn - original.xgboost,
+        lead_on_rotated=rotated.gram_pfn - rotated.xgboost,
+    )
+    return table.dropna().rename_axis(index="task", columns=None).reset_index()
 
 
 def separation(stds: pd.DataFrame) -> pd.DataFrame:

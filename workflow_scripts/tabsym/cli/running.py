@@ -18,7 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "tabsym run [TARGET ...] [Snakemake's options] [--config KEY=VALUE ...]"
     parser.epilog = (
         "Bare, it runs the quick preset on all cores. Targets: all, download, rotation, sequence, "
-        "prior, audit, figures, report. `--profile slurm` names the package's cluster profile."
+        "prior, ordering, length, audit, figures, report. `--profile slurm` names the package's "
+        "cluster profile."
     )
 
 

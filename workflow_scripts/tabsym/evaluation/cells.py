@@ -38,7 +38,8 @@ class _Fit(NamedTuple):
         protocol = PROTOCOLS[cell.protocol]
         return cls(
             split=cell.split,
-            symmetry=cell.symmetry,
+            # Draw 0 is the identity of every symmetry.
+            symmetry=cell.symmetry if cell.draw or protocol.averages_orbit else "row_order",
             seed=cell.seed,
             table_draw=cell.draw if protocol.transforms_table else 0,
             member_draw=cell.draw if protocol.resamples_members else 0,
@@ -96,7 +97,8 @@ class Evaluator:
         return {members: stages[members - 1].astype(np.float32) for members in kept}
 
     def _element(self, fit: _Fit, split: Split) -> Element:
-        shape, numerical = Shape(*split.context.shape, split.classes), self.dataset.numerical
+        shape = Shape(len(split.context), split.context.shape[1], split.classes)
+        numerical = self.dataset.numerical
         if numerical is None or fit.symmetry not in ON_NUMBERS:
             return element_of_draw(fit.symmetry, shape, self.task_key, fit.table_draw)
         if not numerical:

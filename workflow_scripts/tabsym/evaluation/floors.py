@@ -63,10 +63,11 @@ def stump_losses(networks: Mapping[str, "PFN"], settings: StumpRisk) -> pd.DataF
         queries, truth = batch.features[:, longest:], batch.probabilities[:, longest:]
         for length in settings.context_rows:
             tasks = (batch.features[:, :length], batch.labels[:, :length], queries)
-            predictions = {
+            predictions: dict[str, Chances] = {
                 "oracle": truth,
                 "bayes": np.stack([stump_predictive(*task) for task in zip(*tasks, strict=True)]),
-            } | {name: chances_of_one(network, *tasks) for name, network in networks.items()}
+                **{name: chances_of_one(network, *tasks) for name, network in networks.items()},
+            }
             records += [
                 (name, length, number * TASKS_PER_BATCH + task, loss)
                 for name, chances in predictions.items()

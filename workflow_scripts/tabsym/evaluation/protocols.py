@@ -29,4 +29,6 @@ PROTOCOLS = {
     # The state-space paper's: one pass, and repeated context permutations.
     "single_pass": Protocol(transforms_table=True, resamples_members=False),
     "rcp": Protocol(transforms_table=True, resamples_members=True, averages_orbit=True),
+    # A canonical order freezes one arbitrary order. Its key is the model's seed.
+    "new_key": Protocol(transforms_table=False, resamples_members=False, reseeds_fit=True),
 }

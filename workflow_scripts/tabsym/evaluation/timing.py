@@ -120,7 +120,7 @@ def _measure(messages: Connection, shape: RowNetwork, settings: Timing, full: bo
             if isinstance(error, torch.OutOfMemoryError) or "allocate memory" in str(error):
                 return {"status": "out_of_memory"}
             raise
-        peak = torch.cuda.max_memory_allocated() if device.type == "cuda" else _peak_resident()
+        peak = torch.cuda.max_memory_allocated() if device.type == "cuda" else peak_resident()
         return {"seconds": seconds, "peak_mb": peak / MEGABYTE, "status": "ok"}
 
     one_pass(WARM_UP_ROWS)  # compiles our scans and fills the caches
@@ -139,7 +139,7 @@ def _measure(messages: Connection, shape: RowNetwork, settings: Timing, full: bo
             spent += result["seconds"]
 
 
-def _peak_resident() -> int:
+def peak_resident() -> int:
     """In bytes. Sizes only grow, so the process's peak is the current size's."""
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak if sys.platform == "darwin" else peak * 1024

@@ -79,8 +79,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def _predict_proba(self, queries: Table) -> Table: ...
 
 
-class Average(Classifier):
-    """A wrapper whose prediction is the mean of its members' predictions."""
+class Wrapper(Classifier):
+    """Takes what its `model` takes."""
 
     finite_only = False
 
@@ -91,6 +91,10 @@ class Average(Classifier):
             tags.input_tags.allow_nan = inner.input_tags.allow_nan
             tags.classifier_tags.multi_class = inner.classifier_tags.multi_class
         return tags
+
+
+class Average(Wrapper):
+    """A wrapper whose prediction is the mean of its members' predictions."""
 
     def staged_predict_proba(self, X: ArrayLike) -> Iterator[Table]:
         """The mean of the first 1, 2, ... members, at no more cost than the last of them."""

@@ -1,5 +1,6 @@
 """Pretrained PFNs as estimators: `fit` only takes in the context."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,9 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tabsym.errors import TabsymError, unknown_name
+from tabsym.errors import TabsymError, TabsymWarning, unknown_name
 from tabsym.models.base import Classifier
 from tabsym.networks.column_pfn import ColumnPFN
+from tabsym.networks.gram import GramPFN
 from tabsym.networks.loading import PFN, best_device, load_network
 from tabsym.networks.row_pfn import RowPFN
 from tabsym.symmetries import Codes, Table
@@ -21,8 +23,9 @@ READOUTS = ("joint", "isolated")
 # Sub-contexts and queries are taken in groups of about this size, which stay in the cache.
 COLUMN_TOKENS_PER_GROUP = 2048
 QUERIES_PER_GROUP = 128
+WIDEST_RATIO_OF_SCALES = 100
 
-Network = TypeVar("Network", ColumnPFN, RowPFN)
+Network = TypeVar("Network", ColumnPFN, RowPFN, GramPFN)
 
 
 class ColumnPFNClassifier(Classifier):
@@ -110,6 +113,31 @@ class RowPFNClassifier(Classifier):
         return _probabilities(logits[0, :, : len(self.classes_)])
 
 
+class GramPFNClassifier(Classifier):
+    """Invariant under all six symmetries, for any number of features and classes.
+
+    Scaling each column would break that, so give it standardised columns.
+    """
+
+    def __init__(self, *, checkpoint: str | Path) -> None:
+        self.checkpoint = checkpoint
+
+    def _fit(self, context: Table, labels: Codes) -> None:
+        scales = context.std(axis=0)[np.ptp(context, axis=0) > 0]
+        if len(scales) and scales.max() > WIDEST_RATIO_OF_SCALES * scales.min():
+            warnings.warn(
+                f"The columns' scales range from {scales.min():.2g} to {scales.max():.2g}, and "
+                "gram_pfn will overlook the small ones: standardise them first.",
+                TabsymWarning,
+                stacklevel=3,
+            )
+        self.network_ = _network_from(self.checkpoint, GramPFN)
+        self.memory_ = self.network_.remember(_tensor(context)[None], _tensor(labels)[None])
+
+    def _predict_proba(self, queries: Table) -> Table:
+        return _probabilities(self.network_.read(self.memory_, _tensor(queries)[None])[0])
+
+
 def _network_from(
     checkpoint: str | Path, kind: type[Network], backbone: str | None = None
 ) -> Network:
@@ -127,7 +155,8 @@ def _network_from(
 @lru_cache(maxsize=4)
 def _shared_network(path: Path, _modified: int, backbone: str | None) -> PFN:
     """The members of an average, and the cells of a job, all read the same frozen weights."""
-    return load_network(path, best_device(), backbone)
+    network = load_network(path, best_device(), backbone)
+    return network.double() if isinstance(network, GramPFN) else network  # for exact symmetries
 
 
 def _tensor(array: Table | Codes) -> Tensor:

@@ -30,6 +30,7 @@ KINDS = {
     "tabicl": Kind("tabsym.models.foundation:TabICLClassifier", 1),
     "imported": Kind("tabsym.models.imported:imported_model", 1, uses_torch=False),
     "column_pfn": Kind("tabsym.models.pfn:ColumnPFNClassifier", 1),
+    "gram_pfn": Kind("tabsym.models.pfn:GramPFNClassifier", 1),
     "row_pfn": Kind("tabsym.models.pfn:RowPFNClassifier", 1),
 }
 
@@ -58,18 +59,22 @@ def make_model(name: str, **parameters: Any) -> Any:
         weights = published_checkpoint(definition.recipe)
         if "checkpoint" not in parameters and not weights.exists():
             raise TabsymError(
-                f"The package has no checkpoint of {name}. Train one with `./run rotation --config "
+                f"The package has no checkpoint of {name}. Train one with `./run --config "
                 f"preset=standard models={name}`, and pass the file that it leaves in "
                 "results/standard/checkpoints as `checkpoint`."
             )
+    if "ordering" in parameters:
+        definition = definition.model_copy(update={"ordering": parameters.pop("ordering")})
     model = build_model(definition, weights)
-    inner = model.model if definition.subcontexts else model
+    layers = [model]
+    while "model" in layers[0].get_params(deep=False):
+        layers.insert(0, layers[0].model)
+    # Of a model and its wrappers, the innermost one that has a parameter takes it.
+    owners = {key: layer for layer in layers[::-1] for key in layer.get_params(deep=False)}
     for key, value in parameters.items():
-        owner = inner if key in inner.get_params() else model
-        if key not in owner.get_params():
-            valid = inner.get_params() | model.get_params(deep=False)
-            raise unknown_name(f"parameter of {name}", key, valid)
-        owner.set_params(**{key: value})
+        if key not in owners and key not in model.get_params():
+            raise unknown_name(f"parameter of {name}", key, owners)
+        owners.get(key, model).set_params(**{key: value})
     return model
 
 
@@ -82,7 +87,7 @@ def build_model(
 ) -> Any:
     """`weights` is the file that a pretrained model reads. `columns` names those of the arrays
     that a user's model will get."""
-    arguments = definition.model_dump(exclude={"kind", "subcontexts", "recipe"}) | more
+    arguments = definition.model_dump(exclude={"kind", "subcontexts", "ordering", "recipe"}) | more
     if isinstance(definition, Imported):
         arguments = {"name": definition.path, "parameters": definition.parameters}
     if weights is not None:
@@ -92,6 +97,10 @@ def build_model(
         from tabsym.models.named_columns import NamedColumns
 
         model = NamedColumns(model, columns)
+    if definition.ordering:
+        from tabsym.models.orderings import Ordered
+
+        model = Ordered(model, ordering=definition.ordering)
     if definition.subcontexts is None:
         return model
     from tabsym.models.subcontexts import SubcontextAverage

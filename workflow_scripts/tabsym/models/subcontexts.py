@@ -43,7 +43,7 @@ class SubcontextAverage(Average):
             _stratified(rows_by_class, min(rng.choice(self.sizes, p=probabilities), largest), rng)
             for _ in range(self.members)
         ]
-        fitted_to = [slice(None)] if self._is_batched else self.subsets_
+        fitted_to = [np.arange(len(labels))] if self._is_batched else self.subsets_
         self.models_ = [clone(self.model, safe=False) for _ in fitted_to]
         for model, rows in zip(self.models_, fitted_to, strict=True):
             model.fit(context[rows], labels[rows])

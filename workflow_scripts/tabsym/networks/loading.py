@@ -10,14 +10,17 @@ from torch import Tensor
 from tabsym.errors import TabsymError
 from tabsym.networks.checkpoints import Arrays, load_checkpoint
 from tabsym.networks.column_pfn import ColumnPFN
+from tabsym.networks.gram import GramPFN
 from tabsym.networks.row_pfn import RowPFN
-from tabsym.settings.recipes import ColumnNetwork, Recipe, RowNetwork
+from tabsym.settings.recipes import ColumnNetwork, GramNetwork, Network, Recipe, RowNetwork
 
-PFN = ColumnPFN | RowPFN
+PFN = ColumnPFN | RowPFN | GramPFN
 
 
-def build_network(settings: ColumnNetwork | RowNetwork, seed: int) -> PFN:
+def build_network(settings: Network, seed: int) -> PFN:
     with seeded(seed):
+        if isinstance(settings, GramNetwork):
+            return GramPFN(settings)
         return ColumnPFN(settings) if isinstance(settings, ColumnNetwork) else RowPFN(settings)
 
 
@@ -54,7 +57,7 @@ def device_name(device: torch.device) -> str:
     return f"cuda ({torch.cuda.get_device_name(device)})" if device.type == "cuda" else "cpu"
 
 
-def describe_backend(network: ColumnNetwork | RowNetwork | None, device: torch.device) -> str:
+def describe_backend(network: Network | None, device: torch.device) -> str:
     """The device and, for a state-space model, whose scans run there."""
     if isinstance(network, RowNetwork) and network.is_state_space:
         from tabsym.networks.scans import describe_scans

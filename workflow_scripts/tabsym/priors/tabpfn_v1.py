@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tabsym.priors.batch import Batch, Floats, Integers, draw_rows, log_uniform, normal, standardise
+from tabsym.priors.clusters import cluster_task
 from tabsym.settings.recipes import MlpPrior
 
 GROUP_SIZE = 4
@@ -45,7 +46,16 @@ def sample_tabpfn_v1(prior: MlpPrior, tasks: int, rng: np.random.Generator) -> B
         labels[group] = _cut(target, count, rng, shuffle=True)
         classes[group] = count
         widest = max(widest, width)
-    return Batch(features[..., :widest], labels, classes, context_rows)
+        if prior.cluster_share and rng.random() < prior.cluster_share:
+            for task in range(start, start + size):
+                columns, labels[task] = cluster_task(width, rows, count, rng)
+                features[task, :, :width] = columns.T
+    features = features[..., :widest]
+    if prior.standardised:  # as the evaluator does it, for a network that cannot
+        context = features[:, :context_rows].astype(np.float64)
+        mean, spread = context.mean(axis=1, keepdims=True), context.std(axis=1, keepdims=True)
+        features = ((features - mean) / np.where(spread > 1e-6, spread, 1)).astype(np.float32)
+    return Batch(features, labels, classes, context_rows)
 
 
 def _draw_feature_count(most: int, rng: np.random.Generator) -> int:

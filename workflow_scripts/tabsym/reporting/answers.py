@@ -4,7 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from tabsym.analysis.statistics import Tables
-from tabsym.reporting import audit_findings, rotation_findings, sequence_findings
+from tabsym.reporting import (
+    audit_findings,
+    length_findings,
+    ordering_findings,
+    rotation_findings,
+    sequence_findings,
+)
 
 
 class Answer(NamedTuple):
@@ -24,6 +30,13 @@ QUESTIONS: list[tuple[str, str, Callable[[Tables], Iterator[str]]]] = [
     ("Does Hydra beat Mamba, and its own causal half?", "sequence", sequence_findings.hydras_lead),
     ("Where does Hydra overtake attention?", "sequence", sequence_findings.overtaking),
     ("Which model keeps which symmetry, at what cost?", "audit", audit_findings.keepers),
+    ("What does exact invariance cost?", "rotation", rotation_findings.price_of_invariance),
+    (
+        "Are some row orders better, and can one end the dependence?",
+        "ordering",
+        ordering_findings.orders,
+    ),
+    ("Do models get worse on long contexts?", "length", length_findings.long_contexts),
 ]
 
 

@@ -8,7 +8,7 @@ from tabsym.reporting.typeset import TypesetTable, decimals
 
 
 def paired_table(tables: Tables) -> TypesetTable:
-    own = tables["paired"][~tables["paired"].model.isin(list(LOOKS))]
+    own = tables["paired"][~tables["paired"].model.isin(list(LOOKS))]  # ours all have a look
     if own.empty:
         shown = pd.DataFrame({"Paired tests": "not_run"}, pd.Index(["your own"], name="model"))
         return TypesetTable("This run has no model of yours to set against others.", own, shown)

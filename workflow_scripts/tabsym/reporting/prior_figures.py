@@ -1,6 +1,7 @@
 """The `prior` study's figures."""
 
 import math
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -24,7 +25,7 @@ from tabsym.reporting.style import (
 PUBLISHED_BEST = published.plateaus().set_index("recipe").published_best
 PUBLISHED_STDS = published.rotation_stds().median()
 PUBLISHED_SMALL_AUROC = 0.611
-REFERENCE_LINES = {
+REFERENCE_LINES: dict[str, Any] = {
     "Chance, ln 2": {"color": "#BBBBBB", "ls": "-"},
     "Gate P1": {"color": GREY, "ls": ":"},
     "Oracle floor (calibrated)": {"color": "black", "ls": "-."},
@@ -95,7 +96,7 @@ def _runs(axes: Axes, runs: pd.DataFrame, tables: Tables) -> None:
 
 
 def _legend(figure: Figure, runs: pd.DataFrame) -> None:
-    lines = {
+    lines: dict[str, Any] = {
         "Held-out (thin: training)": {"color": GREY},
         "Published plateau": {"color": GREY, "ls": "--"},
     } | REFERENCE_LINES

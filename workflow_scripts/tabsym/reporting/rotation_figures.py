@@ -178,6 +178,27 @@ def drop(tables: Tables) -> Figure:
     return figure
 
 
+def invariance(tables: Tables) -> Figure:
+    """What exact invariance costs against XGBoost on a table's own axes, and what it gains once
+    they are rotated."""
+    table = tables["invariance"]
+    if table.empty:
+        return not_run("gram_pfn and xgboost")
+    figure, (axes,) = panels(1, 1.2 + 0.22 * len(table))
+    y, style = task_rows(axes, table.task, ["gram_pfn"])["gram_pfn"], drawn_as("gram_pfn")
+    axes.hlines(y, table.lead_on_original, table.lead_on_rotated, style["color"], lw=0.7)
+    points = [
+        *axes.plot(table.lead_on_original, y, "o", color=style["color"], label="Original axes"),
+        *axes.plot(
+            table.lead_on_rotated, y, "o", color=style["color"], mfc="white", label="Rotated"
+        ),
+    ]
+    axes.axvline(0, color=look("xgboost").colour, lw=0.8)
+    axes.set_xlabel(f"AUROC of {look('gram_pfn').label} minus {look('xgboost').label}")
+    add_legend(figure, [], *points)
+    return figure
+
+
 def pretraining(tables: Tables) -> Figure:
     """The paper's Figure 2: the loss during pretraining, on our own prior."""
     curves = tables["curves"]

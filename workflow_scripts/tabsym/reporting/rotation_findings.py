@@ -21,6 +21,7 @@ def findings(tables: Tables, preset: str) -> Findings:
         *separation(tables),
         *variance(tables),
         *what_is_hidden(tables),
+        *price_of_invariance(tables),
         *describe_tests(tables["tests"]),
     ]
     return Findings(title, medians_table(tables).shown, sentences)
@@ -67,4 +68,15 @@ def what_is_hidden(tables: Tables) -> Iterator[str]:
             f"{look(steadiest.model).label} has a median rotation_std of only "
             f"{steadiest.coupled:.4f}, yet its probabilities move by {steadiest.mean_change:.3f} "
             "on average."
+        )
+
+
+def price_of_invariance(tables: Tables) -> Iterator[str]:
+    if len(table := tables["invariance"]):
+        original, rotated = table.lead_on_original, table.lead_on_rotated
+        yield (
+            f"{look('gram_pfn').label} is invariant by construction. Against "
+            f"{look('xgboost').label} its mean AUROC is {original.mean():+.3f} on the original "
+            f"axes (ahead on {(original > 0).sum()} of {counted(len(table), 'task')}), and "
+            f"{rotated.mean():+.3f} on rotated ones (ahead on {(rotated > 0).sum()})."
         )

@@ -42,6 +42,8 @@ LOOKS = {
     "column_pfn_large": Look("ColumnPFN, large", "#225555", "s"),
     "ft_transformer": Look("FT (per feature)", "#77AADD", "h"),
     "tabicl": Look("TabICL", "#AAAA00", "<"),
+    "gram_pfn": Look("Gram PFN", "#EE3377", "*"),
+    "hydra_pfn_invariant": Look("Hydra, invariant", "#004488", "P"),
     "oracle": Look("Oracle floor", "#BBBBBB", "."),
     "bayes": Look("Bayes risk", "#222222", "o"),
     "logistic": Look("Logistic", "#999999", "X"),

@@ -11,26 +11,46 @@ from pydantic_core import ErrorDetails
 from tabsym.errors import TabsymError, unknown_name
 from tabsym.provenance import PACKAGE
 from tabsym.settings.models import Pretrained
-from tabsym.settings.schema import Settings
+from tabsym.settings.schema import Lineup, Settings
 
 Config = Mapping[str, Any]
+
+KEYS_OF_A_COPY = {"preset", "presets", "draws_per_job", "openml", "definitions", "recipes"}
+# In a copy of the first release's config.yaml, these are not edits either.
+FIRST_DEFAULTS: Config = {
+    "gpu_models": ["tabpfn_v2"],
+    "rotation": {
+        "models": ["mlp", "xgboost", "ft_row_affine", "tabpfn_v2", "column_pfn", "scalar_pfn"],
+        "on_request": ["logistic"],
+    },
+    "recipes": {
+        name: {"trainer": {"steps": 6000, "evaluate_every": 250}}
+        for name in ("column_pfn", "scalar_pfn")
+    },
+}
 
 
 def load_settings(*layers: Config, config_file: Path = PACKAGE / "config.yaml") -> Settings:
     """Each of `layers` overrides what comes before it."""
-    defaults = yaml.safe_load(config_file.read_text(encoding="utf-8"))
+    defaults = base = yaml.safe_load(config_file.read_text(encoding="utf-8"))
     overrides: dict[str, Any] = {}
     for layer in layers:
+        edits = layer
         # In a whole copy of config.yaml, what was not edited must not undo the preset.
-        is_copy = layer.keys() >= defaults.keys()
-        overrides = _merge(overrides, _changed(layer, defaults) if is_copy else layer)
-    presets = _merge(defaults.pop("presets"), overrides.pop("presets", {}))
-    preset = str(overrides.pop("preset", None) or defaults["preset"])
+        if layer.keys() >= KEYS_OF_A_COPY:
+            original = defaults if "prior" in layer else _merge(defaults, FIRST_DEFAULTS)
+            base, edits = _merge(base, layer), _changed(layer, original)
+        overrides = _merge(overrides, edits)
+    presets = _merge(base.pop("presets"), overrides.pop("presets", {}))
+    preset = str(overrides.pop("preset", None) or base["preset"])
     if preset not in presets:
         raise unknown_name("preset", preset, presets)
 
-    config = _merge(_merge(defaults, presets[preset] or {}), overrides) | {"preset": preset}
-    config["recipes"] = {name: _whole(name, config["recipes"]) for name in config["recipes"]}
+    config: dict[str, Any] = _merge(_merge(base, presets[preset] or {}), overrides) | {
+        "preset": preset
+    }
+    if isinstance(recipes := config["recipes"], Mapping):
+        config["recipes"] = {name: _whole(name, recipes) for name in recipes}
     if config["results"] is None:
         config["results"] = f"results/{preset}"
     try:
@@ -97,7 +117,7 @@ def _changed(config: Config, defaults: Config) -> dict[str, Any]:
 
 
 def _check_references(settings: Settings) -> None:
-    studies = (settings.rotation, settings.sequence, settings.prior, settings.audit)
+    studies = [section for _, section in settings if isinstance(section, Lineup)]
     _require(
         "model",
         settings.definitions,

@@ -8,6 +8,10 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 from tabsym.settings.recipes import Parameters, RowCounts, Share, check_heads
 from tabsym.settings.section import Section
 
+Ordering = Literal[
+    "random", "class_sorted", "class_interleaved", "principal_component", "canonical"
+]
+
 
 class Subcontexts(RowCounts):
     members: PositiveInt
@@ -15,6 +19,7 @@ class Subcontexts(RowCounts):
 
 class Definition(Section):
     subcontexts: Subcontexts | None = None
+    ordering: Ordering | None = None
 
 
 class Logistic(Definition):
@@ -94,6 +99,10 @@ class RowModel(Pretrained):
     readout: Literal["joint", "isolated"]
 
 
+class GramModel(Pretrained):
+    kind: Literal["gram_pfn"]
+
+
 ModelDefinition = Annotated[
     Logistic
     | XGBoost
@@ -103,6 +112,7 @@ ModelDefinition = Annotated[
     | FoundationModel
     | Imported
     | ColumnModel
-    | RowModel,
+    | RowModel
+    | GramModel,
     Field(discriminator="kind"),
 ]

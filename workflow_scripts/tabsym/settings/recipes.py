@@ -62,6 +62,8 @@ class MlpPrior(Geometry):
     kind: Literal["tabpfn_v1"]
     max_features: PositiveInt
     max_classes: Annotated[int, Field(ge=2)]
+    cluster_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    standardised: bool = False
 
 
 def check_heads(width: int, heads: int) -> None:
@@ -123,6 +125,18 @@ class RowNetwork(Section):
         return self
 
 
+class GramNetwork(Section):
+    kind: Literal["gram"]
+    width: Annotated[int, Field(ge=2)]
+    heads: PositiveInt
+    trained_rows: PositiveInt
+    exact_rows: PositiveInt
+    landmarks: PositiveInt
+
+
+Network = ColumnNetwork | RowNetwork | GramNetwork
+
+
 class Trainer(Section):
     steps: PositiveInt
     batch_size: PositiveInt
@@ -153,7 +167,7 @@ class Trainer(Section):
 
 
 class Recipe(Section):
-    network: Annotated[ColumnNetwork | RowNetwork, Field(discriminator="kind")]
+    network: Annotated[Network, Field(discriminator="kind")]
     prior: Annotated[MixturePrior | MlpPrior, Field(discriminator="kind")]
     trainer: Trainer
     seed: NonNegativeInt
@@ -166,9 +180,8 @@ class Recipe(Section):
             features, classes = max(prior.features), 2
         else:
             features, classes = prior.max_features, prior.max_classes
-        if isinstance(network, ColumnNetwork):
-            fits = classes == 2
-        else:
+        fits = not isinstance(network, ColumnNetwork) or classes == 2
+        if isinstance(network, RowNetwork):
             fits = features <= network.max_features and classes <= network.max_classes
         if not fits:
             raise ValueError(

@@ -134,6 +134,21 @@ class SequenceStudy(Study):
     timing: Timing
 
 
+class OrderingStudy(Lineup):
+    keys: Annotated[int, Field(ge=2)]
+
+
+class LengthOptions(Section):
+    context_rows: Counts
+    splits: Annotated[int, Field(ge=2)]
+    max_seconds: PositiveFloat
+    split: SplitDesign
+
+
+class LengthStudy(Lineup):
+    options: LengthOptions
+
+
 class AuditOptions(Section):
     """Arguments of `tabsym.audit`."""
 
@@ -212,6 +227,8 @@ class Settings(Section):
     rotation: RotationStudy
     sequence: SequenceStudy
     prior: PriorStudy
+    ordering: OrderingStudy
+    length: LengthStudy
     audit: AuditStudy
     tables: dict[FileName, OwnTable]
     validation: Validation

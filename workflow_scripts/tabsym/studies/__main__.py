@@ -14,12 +14,19 @@ from tabsym.studies import presence
 from tabsym.studies.gpus import use_gpu
 from tabsym.studies.jobs import Download, Evaluate, FetchWeights, Job, Pretrain
 from tabsym.studies.presentation import Analyse, Report
-from tabsym.studies.probes import MeasureFloors, MeasureStumpRisk, RunAudit, RunTheory, Time
+from tabsym.studies.probes import (
+    MeasureFloors,
+    MeasureLengths,
+    MeasureStumpRisk,
+    RunAudit,
+    RunTheory,
+    Time,
+)
 from tabsym.studies.summaries import Collect, MergeScores, Tabulate
 
 JOBS: tuple[type[Job], ...] = (
     *(Download, FetchWeights, Pretrain, Evaluate),
-    *(Time, MeasureFloors, MeasureStumpRisk, RunTheory, RunAudit),
+    *(Time, MeasureFloors, MeasureStumpRisk, RunTheory, MeasureLengths, RunAudit),
     *(Collect, Tabulate, MergeScores, Analyse, Report),
 )
 

@@ -86,10 +86,16 @@ def not_run_table(header: Header) -> pd.DataFrame:
     return pd.DataFrame(header.get("not_run", []), columns=NOT_RUN_COLUMNS)
 
 
+def models_table(header: Header) -> pd.DataFrame:
+    definitions = header["settings"]["definitions"]
+    rows = [definitions[model] | {"model": model} for model in header.get("models", [])]
+    columns = ["model", "kind", "recipe", "ordering", "readout"]
+    return pd.DataFrame(rows, columns=columns).fillna("").astype(str)
+
+
 def recipes_table(header: Header) -> pd.DataFrame:
     """`model` is the first of the study's models that uses the recipe, if any does."""
-    definitions = header["settings"]["definitions"]
-    models = {definitions[model].get("recipe"): model for model in header.get("models", [])[::-1]}
+    models = models_table(header).groupby("recipe").model.first()
     rows = []
     for name, checkpoint in header["checkpoints"].items():
         network, encoder = checkpoint["recipe"]["network"], ""
@@ -101,4 +107,4 @@ def recipes_table(header: Header) -> pd.DataFrame:
 
 
 # The header has all of these, so a folder from before they were tables opens too.
-FROM_HEADER = {"not_run": not_run_table, "recipes": recipes_table}
+FROM_HEADER = {"not_run": not_run_table, "models": models_table, "recipes": recipes_table}

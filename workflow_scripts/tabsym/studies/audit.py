@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 class Audit(Study):
     name = "audit"
+    takes_own = True
     measured_tables = (*Study.measured_tables, "verdicts")
     derived_tables = ("summary",)
     typeset_tables = ()

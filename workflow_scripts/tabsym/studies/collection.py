@@ -94,7 +94,8 @@ def _scores(plan: StudyPlan) -> tuple[pd.DataFrame, list[Header], list[Header]]:
 
 def _scores_of(jobs: list[Evaluate]) -> tuple[pd.DataFrame, list[Header]]:
     """Of one model on one task. Only one seed's predictions are in memory at a time."""
-    by_variant, headers = defaultdict(list), {}
+    by_variant = defaultdict(list)
+    headers: dict[str, Header] = {}
     for _, of_seed in groupby(jobs, key=lambda job: job.cells[0].seed):
         parts, of_files = zip(*map(_predictions, of_seed), strict=True)
         headers |= {digest(h["code"], h["versions"], h["device"]): h for h in of_files}

@@ -29,4 +29,5 @@ def _cause(log: Path) -> str:
     lines = log.read_text(encoding="utf-8", errors="replace").splitlines() if log.exists() else []
     if lines and lines[-1].startswith("Error: "):
         return lines[-1].removeprefix("Error: ")[:MOST_CHARACTERS]
-    return "It was killed, perhaps by a limit on time or memory."
+    last = f" Its last line was: {lines[-1][:MOST_CHARACTERS]}" if lines else ""
+    return f"It gave no error, so a limit on time or memory may have ended it.{last}"

@@ -118,6 +118,7 @@ class ModelJob(Job):
     """One model on one task."""
 
     task: str
+    task_key: int
     table: Path
     table_values: int  # roughly its rows times its columns, for the scheduler
     model: str
@@ -152,7 +153,6 @@ class ModelJob(Job):
 
 class Evaluate(ModelJob):
     command = "evaluate"
-    task_key: int
     split: SplitDesign
     members: tuple[int, ...]
     member_seed: int

@@ -93,6 +93,7 @@ class StudyPlan:
         backbone = self.settings.backbone_of(model)
         return {
             "task": task,
+            "task_key": self._keys[task],
             "table": self.tables[task],
             "table_values": self._sizes[task],
             "model": model,
@@ -181,7 +182,6 @@ class StudyPlan:
                 job = Evaluate(
                     output=folder / f"{name}-{digest(identity, table.name, cells)}.parquet",
                     **self._model_fields(task, model),
-                    task_key=self._keys[task],
                     split=split,
                     members=members,
                     member_seed=study.member_seed,

@@ -155,7 +155,10 @@ def narrowed(study: str, tables: Tables, figures: Figures) -> tuple[Tables, Figu
 
     names = {"scores", *STUDIES[study].measured_tables}
     measured = {name: of_shown(tables[name]) for name in names}
-    sizes = [(len(measured[name]), len(tables[name])) for name in names & {"scores", "verdicts"}]
+    sizes = [
+        (len(measured[name]), len(tables[name]))
+        for name in names & {"scores", "verdicts", "passes"}
+    ]
     if not STUDIES[study].compares_models or sum(kept for kept, _ in sizes) == 0:
         return tables, figures.model_copy(update={"models": None, "skip_models": ()})
     if any(kept < whole for kept, whole in sizes):

@@ -8,7 +8,15 @@ from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.progress import say
 from tabsym.settings.models import ModelDefinition
 from tabsym.settings.recipes import MixturePrior, RowNetwork
-from tabsym.settings.schema import AuditOptions, Floors, OrbitCheck, OwnTable, StumpRisk, Timing
+from tabsym.settings.schema import (
+    AuditOptions,
+    Floors,
+    LengthOptions,
+    OrbitCheck,
+    OwnTable,
+    StumpRisk,
+    Timing,
+)
 from tabsym.studies.jobs import Job, ModelJob, Weights
 
 if TYPE_CHECKING:
@@ -108,15 +116,42 @@ class RunTheory(NetworkProbe):
         return pd.DataFrame(theory_checks(self.per_task, self.transformer, checkpoints, self.orbit))
 
 
-class RunAudit(ModelJob, Probe):
+class ModelProbe(ModelJob, Probe):
+    def named(self, rows: "pd.DataFrame") -> "pd.DataFrame":
+        return rows.assign(task=self.task, model=self.model)[["task", "model", *rows]]
+
+
+class MeasureLengths(ModelProbe):
+    command = "lengths"
+    table_name = "passes"
+    options: LengthOptions
+
+    def measure(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        from tabsym.data.store import load_dataset
+        from tabsym.evaluation.lengths import LENGTH_COLUMNS, measure_lengths
+
+        dataset, label = load_dataset(self.table).used_rows(), f"{self.model} on {self.task}"
+        model = self.estimator(self.weights, dataset.feature_names)
+        on_gpu = self.backend().startswith("cuda")
+        try:
+            passes = measure_lengths(
+                model, dataset, self.task_key, self.options, label=label, on_gpu=on_gpu
+            )
+        except BeyondLimitsError as error:
+            say(f"{label} is not_run. {error}")
+            passes = pd.DataFrame([{"rows": 0, "status": "not_run"}], columns=LENGTH_COLUMNS)
+        return self.named(passes)
+
+
+class RunAudit(ModelProbe):
     command = "audit"
     table_name = "verdicts"
     options: AuditOptions
     own_table: OwnTable | None
 
     def measure(self) -> "pd.DataFrame":
-        import pandas as pd
-
         from tabsym.evaluation.auditing import audit
         from tabsym.evaluation.auditing.verdicts import summarise
         from tabsym.symmetries import SYMMETRIES
@@ -135,7 +170,7 @@ class RunAudit(ModelJob, Probe):
         else:
             say(str(result))
             summary = result.summary
-        return pd.DataFrame({"task": self.task, "model": self.model}, summary.index).join(summary)
+        return self.named(summary)
 
     def _table(self) -> tuple["pd.DataFrame", "pd.Series"]:
         """A user's file as it came, and any other table as it is stored."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tabsym.models.registry import KINDS
 from tabsym.settings.models import FoundationModel, Imported
-from tabsym.settings.recipes import ColumnNetwork, MixturePrior
+from tabsym.settings.recipes import ColumnNetwork, GramNetwork, MixturePrior
 from tabsym.settings.schema import Settings
 from tabsym.studies.jobs import Evaluate, Job, ModelJob, Pretrain
 from tabsym.studies.probes import Time
@@ -16,7 +16,8 @@ BYTES_PER_PARAMETER = 40  # weights, gradients, two moments, and the copies that
 CPU_FLOPS, GPU_FLOPS = 1e10, 1e13
 # A fit to 10,000 rows takes a few seconds, or minutes if we know nothing of the model.
 OUR_SECONDS, OTHERS_SECONDS = 15, 120
-FITS_OF_AN_AUDIT = 125
+FITS_OF_A_PROBE = 125  # those of an audit
+GRAM_KERNELS = 7
 MOST_MEMORY_GROWTH = 4
 
 
@@ -55,7 +56,7 @@ def _of_model(job: ModelJob) -> Needs:
     is_ours = not isinstance(job.definition, FoundationModel | Imported)
     libraries = 8000 if not is_ours else 3000 if KINDS[job.definition.kind].uses_torch else 1000
     fits = (
-        len(job.cells) * (1 + len(job.snapshots)) if isinstance(job, Evaluate) else FITS_OF_AN_AUDIT
+        len(job.cells) * (1 + len(job.snapshots)) if isinstance(job, Evaluate) else FITS_OF_A_PROBE
     )
     # 10,000 rows of 20 features count as one; wider tables take longer, smaller ones less.
     size = min(max(job.table_values / 200_000, 0.1), 5)
@@ -65,11 +66,13 @@ def _of_model(job: ModelJob) -> Needs:
 
 def _of_pretraining(job: Pretrain) -> Needs:
     network, prior, trainer = job.recipe.network, job.recipe.prior, job.recipe.trainer
-    parameters = 12 * network.width**2 * network.layers
+    parameters = 12 * network.width**2 * getattr(network, "layers", 1)
     rows = max(prior.rows.sizes)
     if isinstance(network, ColumnNetwork):
         columns = max(prior.features) if isinstance(prior, MixturePrior) else prior.max_features
         per_task = columns * (parameters + 20 * rows * network.width)
+    elif isinstance(network, GramNetwork):
+        per_task = GRAM_KERNELS * rows**3
     else:
         per_task = rows * parameters
     operations = 6 * per_task * trainer.batch_size * trainer.steps

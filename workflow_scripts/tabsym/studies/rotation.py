@@ -9,9 +9,18 @@ from tabsym.studies.study import Study
 
 class Rotation(Study):
     name = "rotation"
-    derived_tables = ("summary", "medians", "variance", "separation", "tests", "paired")
+    takes_own = True
+    derived_tables = (
+        "summary",
+        "medians",
+        "variance",
+        "separation",
+        "tests",
+        "invariance",
+        "paired",
+    )
     typeset_tables = ("std_table", "controls_table", "medians_table", "paired_table")
-    figures = ("std", "controls", "variance_split", "sweep", "drop", "pretraining")
+    figures = ("std", "controls", "variance_split", "sweep", "drop", "invariance", "pretraining")
 
     @property
     def member_seed(self) -> int:

@@ -7,13 +7,15 @@ from tabsym.data.catalogue import Task, all_tasks, find_task
 from tabsym.errors import TabsymError
 from tabsym.settings import schema
 from tabsym.studies.audit import Audit
+from tabsym.studies.length import Length
+from tabsym.studies.ordering import Ordering
 from tabsym.studies.prior import Prior
 from tabsym.studies.rotation import Rotation
 from tabsym.studies.sequence import Sequence
 from tabsym.studies.study import Study
 
 STUDIES: dict[str, type[Study]] = {
-    study.name: study for study in (Rotation, Sequence, Prior, Audit)
+    study.name: study for study in (Rotation, Sequence, Prior, Ordering, Length, Audit)
 }
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class Sequence(Study):
     name = "sequence"
+    takes_own = True
     measured_tables = (*Study.measured_tables, "timings")
     derived_tables = ("summary", "means", "tests", "rcp", "rcp_tasks", "speed", "paired")
     typeset_tables = (

@@ -16,13 +16,21 @@ class Study:
 
     name: ClassVar[str]
     # Collected beside the scores: a table that `tabulation` makes, or the rows of some probes.
-    measured_tables: ClassVar[tuple[str, ...]] = ("datasets", "recipes", "curves", "not_run")
+    measured_tables: ClassVar[tuple[str, ...]] = (
+        "datasets",
+        "models",
+        "recipes",
+        "curves",
+        "not_run",
+    )
     derived_tables: ClassVar[tuple[str, ...]]
     # Each figure is the function of that name in `tabsym.reporting.<name>_figures`.
     figures: ClassVar[tuple[str, ...]]
     # Each is a function in `tabsym.reporting.<name>_tables`, saved as CSV, LaTeX and a figure.
     typeset_tables: ClassVar[tuple[str, ...]]
-    # Users' own tables and models join such a study, and `figures.models` narrows its figures.
+    # Users' own tables and models join it unasked.
+    takes_own: ClassVar[bool] = False
+    # `figures.models` narrows its figures.
     compares_models: ClassVar[bool] = True
 
     def __init__(self, settings: schema.Settings) -> None:
@@ -32,7 +40,7 @@ class Study:
     def lineup(self) -> schema.Lineup:
         """The study's tasks and models, and the user's own if it takes those."""
         lineup: schema.Lineup = getattr(self.settings, self.name)
-        if not self.compares_models:
+        if not self.takes_own:
             return lineup
         own = filter(self.settings.is_own, self.settings.definitions)
         models = dict.fromkeys([*lineup.models, *(m for m in own if m not in lineup.on_request)])

@@ -1,5 +1,6 @@
 """Pretraining a PFN on a prior."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 
@@ -93,6 +94,9 @@ def query_loss(network: PFN, batch: Batch) -> Tensor:
         for array in (batch.features, batch.labels, batch.classes)
     )
     logits = network(features[:, :split], labels[:, :split], features[:, split:])
+    # A network that takes any number of classes knows only of those in the context.
+    unseen = max(int(batch.classes.max()) - logits.shape[-1], 0)
+    logits = functional.pad(logits, (0, unseen), value=-math.log(split))
     absent = torch.arange(logits.shape[-1], device=device) >= classes[:, None, None]
     logits = logits.float().masked_fill(absent, -torch.inf)
     return functional.cross_entropy(logits.flatten(0, 1), labels[:, split:].flatten())

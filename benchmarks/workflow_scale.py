@@ -1,0 +1,91 @@
+"""Building the DAG of `paper`, and collecting its scores, at its own size and at ten times that.
+
+    python benchmarks/workflow_scale.py
+
+Ten times the cells means ten times the draws and splits. The collection reads made-up predictions
+of the real size for one task and one model with sub-contexts, which is its largest unit of work:
+it holds one such unit at a time, so more tasks and models add time and no memory.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from tabsym.settings.loading import load_settings
+from tabsym.studies.jobs import Download, Evaluate
+from tabsym.studies.run import Run
+from tabsym.tables import save_table
+
+QUERIES = 10_000
+ONE_UNIT = {
+    "models": "averaged",
+    "rotation": {"tasks": ["anes96"], "models": ["averaged"]},
+    "definitions": {
+        "averaged": {
+            **{"kind": "logistic", "regularisation": 1},
+            "subcontexts": {"members": 50, "sizes": [128], "weights": [1]},
+        }
+    },
+}
+
+
+def scaled(factor: int) -> dict[str, Any]:
+    sizes = {"rotation": {"draws": 11 * factor - 1}, "sequence": {"splits": 16 * factor}}
+    return {"preset": "paper"} | sizes
+
+
+def cost(folder: Path, *command: str) -> tuple[float, float]:
+    """CPU seconds and peak MiB."""
+    quiet: Any = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen([sys.executable, "-m", *command], cwd=folder, **quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def dry_run(folder: Path, factor: int) -> tuple[int, float, float]:
+    (folder / "scaled.yaml").write_text(yaml.safe_dump(scaled(factor)))
+    run = Run(load_settings(scaled(factor)))
+    jobs = {path for study in run.studies for path in run.computed(study)}
+    return len(jobs), *cost(folder, "tabsym", "run", "--dry-run", "--configfile", "scaled.yaml")
+
+
+def collection(folder: Path, factor: int) -> tuple[int, float, float]:
+    run = Run(load_settings(scaled(factor), ONE_UNIT, {"results": str(folder / str(factor))}))
+    rng = np.random.default_rng(0)
+    labels, chances = rng.integers(2, size=QUERIES, dtype=np.int16), rng.random(QUERIES, np.float32)
+    probabilities = np.c_[1 - chances, chances].ravel()
+    for job in run.plan("rotation").jobs.values():
+        if isinstance(job, Download):
+            job.run()
+        elif isinstance(job, Evaluate):
+            rows = [
+                cell._asdict()
+                | {"members": members, "probabilities": probabilities, "labels": labels}
+                for cell in job.cells
+                for members in job.members
+            ]
+            save_table(pd.DataFrame(rows), job.output, {"device": "cpu"})
+    collect = run.collect("rotation")
+    files = len(run.plan("rotation").evaluations)
+    return files, *cost(folder, "tabsym.studies", collect.command, collect.model_dump_json())
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for step in (dry_run, collection):
+            results = [step(Path(folder), factor) for factor in (1, 10)]
+            for jobs, seconds, memory in results:
+                print(f"{step.__name__:10} {jobs:7,} jobs {seconds:6.1f} CPU-s {memory:6,.0f} MiB")
+            print(f"{step.__name__:10} time grows {results[1][1] / results[0][1]:.1f} times")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Putting the context in a chosen order before a model sees it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from tabsym.errors import unknown_name
+from tabsym.models.base import Wrapper
+from tabsym.symmetries import Codes, Table
+
+
+def canonical(context: Table, labels: Codes, rng: np.random.Generator) -> Codes:
+    """Sorted by content, then shuffled by the key. Rows that tie are equal, so they can swap."""
+    return np.lexsort([labels, *context.T])[rng.permutation(len(labels))]
+
+
+def class_interleaved(_: Table, labels: Codes, __: np.random.Generator) -> Codes:
+    """Each class spread evenly from the first row to the last."""
+    positions = np.empty(len(labels))
+    for code, count in enumerate(np.bincount(labels)):
+        positions[labels == code] = (np.arange(count) + 0.5) / count
+    return np.argsort(positions, kind="stable")
+
+
+def principal_component(context: Table, _: Codes, __: np.random.Generator) -> Codes:
+    """Along the first principal component, towards its longer tail."""
+    centred = np.nan_to_num(context - np.nanmean(context, axis=0))
+    scores = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -1]
+    return np.argsort(scores if np.sum(scores**3) >= 0 else -scores, kind="stable")
+
+
+ORDERINGS: dict[str, Callable[[Table, Codes, np.random.Generator], Codes]] = {
+    "random": lambda _, labels, __: np.arange(len(labels)),  # the evaluator has shuffled the rows
+    "class_sorted": lambda _, labels, __: np.argsort(labels, kind="stable"),
+    "class_interleaved": class_interleaved,
+    "principal_component": principal_component,
+    "canonical": canonical,
+}
+
+
+class Ordered(Wrapper):
+    """`model` on a reordered context. `random_state` is the key of the canonical order."""
+
+    def __init__(self, model: Any, *, ordering: str, random_state: int | None = 0) -> None:
+        self.model = model
+        self.ordering = ordering
+        self.random_state = random_state
+
+    def _fit(self, context: Table, labels: Codes) -> None:
+        if self.ordering not in ORDERINGS:
+            raise unknown_name("ordering", self.ordering, ORDERINGS)
+        order = ORDERINGS[self.ordering](context, labels, np.random.default_rng(self.random_state))
+        self.model_ = clone(self.model, safe=False)
+        self.model_.fit(context[order], labels[order])
+
+    def _predict_proba(self, queries: Table) -> Table:
+        return np.asarray(self.model_.predict_proba(queries))

@@ -1,0 +1,101 @@
+"""gram_pfn: an in-context classifier that all six symmetries leave unchanged.
+
+Its first layers solve regressions on the context in closed form, in geometries that commute with
+rotation. Its last layers see only their predictions, with the same weights for every class, and
+learn from the leave-one-out errors how far to trust each. A query reads the context and nothing
+else. Shapes: B tasks, N context rows, Q queries, P features, C classes, E solvers.
+"""
+
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tabsym.networks.blocks import in_spans
+from tabsym.networks.gram.classical import fit_discriminant, fit_logistic
+from tabsym.networks.gram.geometry import Frame, Spectrum, landmarks, pull_in, second_moment
+from tabsym.networks.gram.kernels import KernelRidge
+from tabsym.networks.gram.weighing import Trust, Weighing
+from tabsym.settings.recipes import GramNetwork
+
+# Where training starts: the power of the covariance, the exponent, the sharpness and the ridge.
+PLAIN_KERNELS = (
+    (0, 1, 0.3, 0.5),
+    (0, 1, 0.5, 0.05),
+    (0, 2, 0.25, 0.5),
+    (0, 2, 1.0, 0.1),
+    (-1, 2, 0.15, 0.03),
+)
+# These take their power of the first kernel's relevance, and so look where the labels vary.
+FOCUSED_KERNELS = ((1, 2, 0.4, 0.3), (1, 1, 0.5, 0.1))
+LOGISTIC_RIDGES = (0.3, 10.0)
+POOLINGS = (1000.0, 1.0)  # all but linear, and quadratic
+OUTLIER_RADIUS = 2.0
+# Where the labels give no direction, rounding error must not.
+LEAST_RELEVANCE = 1e-4
+
+
+class Solution(Protocol):
+    def predict(self, rows: Tensor) -> Tensor: ...
+
+
+class GramMemory(NamedTuple):
+    frame: Frame
+    kernels: list[Solution]
+    classical: list[Solution]
+    trust: Trust
+
+
+class GramPFN(nn.Module):
+    def __init__(self, settings: GramNetwork) -> None:
+        super().__init__()
+        self.settings = settings
+        self.plain, self.focused = (
+            nn.ModuleList(KernelRidge(*start) for start in starts)
+            for starts in (PLAIN_KERNELS, FOCUSED_KERNELS)
+        )
+        solvers = sum(map(len, (PLAIN_KERNELS, FOCUSED_KERNELS, LOGISTIC_RIDGES, POOLINGS)))
+        self.weighing = Weighing(solvers, settings)
+
+    def forward(self, context: Tensor, labels: Tensor, queries: Tensor) -> Tensor:
+        """Log-probabilities (B, Q, C), where C covers the labels of the context."""
+        return self.read(self.remember(context, labels), queries)
+
+    def remember(self, context: Tensor, labels: Tensor) -> GramMemory:
+        frame = Frame.of(context)
+        rows, rank = self._cast(frame(context)), self._cast(frame.rank)
+        classes = self._cast(functional.one_hot(labels))
+        is_long = rows.shape[1] > self.settings.exact_rows
+        centres = landmarks(rows, self.settings.landmarks) if is_long else None
+
+        def solve(layers: nn.ModuleList, matrix: Tensor) -> list[tuple[Any, Tensor]]:
+            spectrum = Spectrum.of(matrix)
+            return [layer(rows, classes, spectrum, centres) for layer in layers]
+
+        kernels = solve(self.plain, second_moment(rows))
+        relevance = kernels[0][0].relevance()
+        trace = relevance.diagonal(dim1=1, dim2=2).sum(dim=-1)[:, None, None]
+        kernels += solve(self.focused, relevance * rank / (trace + LEAST_RELEVANCE))
+
+        tame = pull_in(rows, OUTLIER_RADIUS * rank.sqrt())
+        classical: list[tuple[Solution, Tensor]] = [
+            *(fit_logistic(tame, classes, ridge) for ridge in LOGISTIC_RIDGES),
+            *(fit_discriminant(tame, classes, rank, pooling) for pooling in POOLINGS),
+        ]
+        left_out = torch.stack([predictions for _, predictions in kernels + classical], dim=-1)
+        trust = self.weighing.judge(left_out, classes, rank)
+        return GramMemory(frame, [fit for fit, _ in kernels], [fit for fit, _ in classical], trust)
+
+    def read(self, memory: GramMemory, queries: Tensor) -> Tensor:
+        def answer(span: Tensor) -> Tensor:
+            rows = self._cast(memory.frame(span))
+            tame = pull_in(rows, OUTLIER_RADIUS * self._cast(memory.frame.rank).sqrt())
+            predictions = [fit.predict(rows) for fit in memory.kernels]
+            predictions += [fit.predict(tame) for fit in memory.classical]
+            return self.weighing.combine(torch.stack(predictions, dim=-1), memory.trust)
+
+        return in_spans(answer, queries)
+
+    def _cast(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self.weighing.keenness.dtype)

@@ -1,0 +1,36 @@
+"""Tasks whose classes are clouds in a latent space, as digits or species are.
+
+The TabPFN v1 prior only cuts one number into classes, so its classes always lie in a row.
+Shapes: L latent dimensions, K clouds, P features, N rows.
+"""
+
+import numpy as np
+
+from tabsym.priors.batch import Floats, Integers, log_uniform, normal, standardise
+
+MOST_CLOUDS_PER_CLASS = 3
+
+
+def cluster_task(
+    width: int, rows: int, classes: int, rng: np.random.Generator
+) -> tuple[Floats, Integers]:
+    """Features (P, N) and labels (N,)."""
+    latent = int(log_uniform(rng, 2, 4 + width, 1)[0])
+    per_class = int(rng.integers(MOST_CLOUDS_PER_CLASS)) + 1
+    clouds = classes * per_class
+    shares = rng.dirichlet(np.full(classes, log_uniform(rng, 1, 30, 1)[0]))
+    labels = rng.choice(classes, rows, p=shares)
+    cloud = labels * per_class + rng.integers(per_class, size=rows)
+
+    centres = normal(rng, clouds, latent) * log_uniform(rng, 0.5, 6, 1) / latent**0.5
+    shapes = np.eye(latent, dtype=np.float32) + normal(rng, clouds, latent, latent) * np.float32(
+        rng.uniform(0, 1) ** 2 / latent**0.5
+    )
+    points = centres[cloud] + np.einsum("nij,nj->ni", shapes[cloud], normal(rng, rows, latent))
+
+    loadings = normal(rng, width, latent) * np.exp(rng.uniform(0, 1) * normal(rng, 1, latent))
+    noise = log_uniform(rng, 0.05, 1, 1) * log_uniform(rng, 0.4, 2.5, width, 1)
+    columns = standardise(loadings @ points.T) + noise * normal(rng, width, rows)
+    if rng.random() < 0.5:  # counts and sizes are skewed
+        columns = np.exp(log_uniform(rng, 0.1, 1.2, width, 1) * standardise(columns))
+    return columns.astype(np.float32), labels

@@ -1,0 +1,35 @@
+"""The long-context study's findings, in sentences computed from its tables."""
+
+from collections.abc import Iterator
+
+from tabsym.analysis.statistics import Tables
+from tabsym.reporting.prose import Findings, counted
+from tabsym.reporting.style import look
+from tabsym.reporting.typeset import decimals
+
+
+def findings(tables: Tables, preset: str) -> Findings:
+    gains = tables["gains"]
+    table = gains.pivot(index="model", columns="task", values="gain").map(decimals)
+    table = table.loc[gains.model.unique(), gains.task.unique()]
+    return Findings(
+        f"Long contexts, preset {preset}: AUROC gained beyond about 1,000 rows",
+        table.rename(index=lambda model: look(model).label),
+        list(long_contexts(tables)),
+    )
+
+
+def long_contexts(tables: Tables) -> Iterator[str]:
+    gains = tables["gains"]
+    if (gains.gain >= 0).all():
+        yield "No model is worse with its longest context than with about 1,000 rows."
+    for model, worse in gains[gains.gain < 0].groupby("model", sort=False):
+        losses = ", ".join(f"{-row.gain:.4f} on {row.task}" for row in worse.itertuples())
+        beyond_noise = counted(int((worse.gain_high < 0).sum()), "task")
+        yield (
+            f"{look(model).label} is worse with its longest context, by {losses}; beyond the 95% "
+            f"interval on {beyond_noise}."
+        )
+    means = gains.groupby("model", sort=False).gain.mean()
+    listed = ", ".join(f"{look(model).label} {gain:z.3f}" for model, gain in means.items())
+    yield f"The mean gain in AUROC is: {listed}."
