@@ -28,7 +28,7 @@ from tabsym.errors import TabsymError
 from tabsym.settings.loading import load_settings
 from tabsym.studies import presence
 from tabsym.studies.failures import list_failures
-from tabsym.studies.resources import RESOURCES, request
+from tabsym.studies.resources import request, resources_in_use
 from tabsym.studies.run import Run, command, usable_cpus
 from tabsym.studies.selection import STUDIES
 
@@ -100,7 +100,8 @@ def resources_of(pattern=None):
             pattern and job_at(pattern, wildcards), SETTINGS, attempt
         )[name]
 
-    return {name: resource(name) for name in RESOURCES}
+    # Each function costs the dry run of `paper` a second, so what is never set gets none.
+    return {name: resource(name) for name in resources_in_use(SETTINGS)}
 
 
 def environment_of(wildcards):

@@ -52,6 +52,20 @@ use rule merge_scores as write_report with:
         "Judge the papers' claims and write the report"
 
 
+use rule merge_scores as reference with:
+    input:
+        finished(*RUN.studies),
+    output:
+        RUN.copy_reference.output,
+    log:
+        LOGS / "reference.log",
+    localrule: True
+    params:
+        job=lambda wildcards: command(RUN.copy_reference),
+    message:
+        "Copy the reference results"
+
+
 # The outputs differ by study, so each study has rules of its own.
 for study in RUN.studies:
     for step, job_of, outputs in (

@@ -6,6 +6,8 @@ import yaml
 
 from tabsym.settings.loading import load_settings
 from tabsym.studies.run import Run
+from tabsym.studies.selection import STUDIES
+from tabsym.tables import load_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -35,9 +37,30 @@ def test_ten_lines_lead_from_a_model_to_an_audit_report(tmp_path, monkeypatch, c
 
 
 def test_the_example_of_a_variant_plans_its_jobs():
-    (example,) = blocks("docs/configuration.md", "yaml")
+    _, example, _ = blocks("docs/your-own.md", "yaml")
     plan = Run(load_settings(yaml.safe_load(example))).plan("rotation")
     assert {job.model for job in plan.evaluations} == {"xgboost", "xgboost_subsampled"}
+
+
+def test_the_examples_of_a_users_table_model_and_backbone_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    own, _, backbone = map(yaml.safe_load, blocks("docs/your-own.md", "yaml"))
+    Path("backbone.py").write_text(*blocks("docs/your-own.md", "python"))
+    rows = "".join(f"{row % 7},{row % 5},{'yes' if row % 7 > 3 else 'no'}\n" for row in range(60))
+    Path("churn.csv").write_text("age,calls,churned\n" + rows)
+    short = {"trainer": {"steps": 2, "batch_size": 4, "select": "last"}, "held_out_batches": 1}
+    narrow = {"tasks": "churn", "models": "forest,gru_pfn", "recipes": {"gru_pfn": short}}
+    plan = Run(load_settings(own, backbone, narrow)).plan("rotation")
+    for job in plan.jobs.values():
+        job.run()
+    assert [len(load_table(job.output)[0]) for job in plan.evaluations] == [10, 10]
+
+
+def test_the_map_of_outputs_names_every_figure_and_table():
+    page = (ROOT / "docs/outputs.md").read_text()
+    for name, study in STUDIES.items():
+        for output in study.figures + study.typeset_tables + study.derived_tables:
+            assert f"`{name}_{output}`" in page
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -80,8 +80,9 @@ def test_values_as_yaml_and_the_command_line_give_them():
 
 def test_models_and_tasks_narrow_a_run():
     overrides = {"preset": "standard", "tasks": "44089, pol", "models": "logistic,mlp"}
-    ((study, (tasks, models)),) = select(load_settings(overrides)).items()
-    assert study == "rotation"
+    selected = select(load_settings(overrides))
+    tasks, models = selected["rotation"]
+    assert list(selected) == ["rotation", "length", "audit"]  # those that have credit
     assert ([task.name for task in tasks], models) == (["credit", "pol"], ["mlp", "logistic"])
 
 

@@ -22,12 +22,13 @@ from tabsym.studies.probes import (
     RunTheory,
     Time,
 )
+from tabsym.studies.reference import CopyReference
 from tabsym.studies.summaries import Collect, MergeScores, Tabulate
 
 JOBS: tuple[type[Job], ...] = (
     *(Download, FetchWeights, Pretrain, Evaluate),
     *(Time, MeasureFloors, MeasureStumpRisk, RunTheory, MeasureLengths, RunAudit),
-    *(Collect, Tabulate, MergeScores, Analyse, Report),
+    *(Collect, Tabulate, MergeScores, Analyse, Report, CopyReference),
 )
 
 

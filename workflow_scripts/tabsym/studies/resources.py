@@ -26,7 +26,13 @@ class Needs(NamedTuple):
     minutes: float = 30
 
 
-RESOURCES = ("mem_mb", "runtime", "gpu", "slurm_partition", "slurm_account")
+def resources_in_use(settings: Settings) -> list[str]:
+    cluster = settings.slurm
+    is_set = {
+        "slurm_partition": cluster.partition or cluster.gpu_partition,
+        "slurm_account": cluster.account,
+    }
+    return ["mem_mb", "runtime", "gpu", *filter(is_set.get, is_set)]
 
 
 def request(job: Job | None, settings: Settings, attempt: int) -> dict[str, int | str | None]:

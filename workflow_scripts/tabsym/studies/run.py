@@ -15,8 +15,11 @@ from tabsym.studies.jobs import Download, FetchWeights, Job
 from tabsym.studies.layout import LEDGER, Layout, merged_scores
 from tabsym.studies.plan import StudyPlan
 from tabsym.studies.presentation import Analyse, Report
+from tabsym.studies.reference import CopyReference
 from tabsym.studies.selection import STUDIES, select
 from tabsym.studies.summaries import Collect, MergeScores, Tabulate
+
+REFERENCE = Path("results/reference")
 
 
 class BaseRun(ABC):
@@ -60,11 +63,15 @@ class Run(BaseRun):
     """A study is planned when a target first asks for it, so it alone needs its files."""
 
     def __init__(self, settings: Settings) -> None:
+        if settings.results.resolve() == REFERENCE.resolve():
+            raise TabsymError(
+                f"A run would overwrite {REFERENCE}. Add cached=true to redraw from it."
+            )
         self.selections = select(settings)
         super().__init__(settings, self.selections, settings.figures)
         self.merged_scores = merged_scores(self.results)
         self._plans: dict[str, StudyPlan] = {}
-        self.scores = cache(self._scores)
+        self.scores, self.job = cache(self._scores), cache(self._job)
 
     def plan(self, study: str) -> StudyPlan:
         if study not in self.selections:
@@ -76,7 +83,7 @@ class Run(BaseRun):
             self._plans[study] = StudyPlan(self.settings, study, self.selections[study])
         return self._plans[study]
 
-    def job(self, output: str) -> Job:
+    def _job(self, output: str) -> Job:
         """The computing job that writes `output`. On a cluster, a job starts from this alone."""
         path, obstacle = Path(output), TabsymError(f"With these settings, no job writes {output}.")
         likely = [study for study in self.studies if study == path.parent.parent.parent.name]
@@ -120,6 +127,10 @@ class Run(BaseRun):
     @cached_property
     def merge_scores(self) -> MergeScores:
         return MergeScores(output=self.merged_scores, results=self.results)
+
+    @cached_property
+    def copy_reference(self) -> CopyReference:
+        return CopyReference(output=REFERENCE / "provenance.json", results=self.results)
 
     def opening(self) -> str:
         return (
