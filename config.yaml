@@ -99,8 +99,8 @@ prior: # its cells use the draws, seeds and split of `rotation`
   models:
     [column_pfn_small, scalar_pfn_small, tabpfn_v2, # the pre-registered experiment
      column_pfn, scalar_pfn, # with the snapshots of their recipes
-     transformer_pfn, tabicl, ft_transformer] # the rows that the paper's Table 1 leaves empty
-  on_request: []
+     transformer_pfn, ft_transformer] # the rows that the paper's Table 1 leaves empty
+  on_request: [tabicl] # and this one
   experiments: # recipes; each experiment compares its runs at the last step that all of them have
     small: [column_pfn_small, scalar_pfn_small]
     scaled: [column_pfn, scalar_pfn] # the gates judge these
@@ -348,7 +348,7 @@ presets:
     ordering:
       tasks: [breast_cancer]
       models: [hydra_pfn, hydra_pfn_random, hydra_pfn_class_sorted, hydra_pfn_invariant]
-    length: # left out; give it `models` to run it
+    length: # left out, unless you set length.models
       tasks: [randhie]
       models: []
       on_request: []

@@ -25,7 +25,7 @@ shell.prefix('set -euo pipefail; export PYTHONPATH="$TABSYM_SOURCE${{PYTHONPATH:
 from snakemake.settings.types import DeploymentMethod
 
 from tabsym.errors import TabsymError
-from tabsym.settings.loading import load_settings
+from tabsym.settings.loading import load_settings, typed_parameters
 from tabsym.studies import presence
 from tabsym.studies.failures import list_failures
 from tabsym.studies.resources import request, resources_in_use
@@ -46,7 +46,9 @@ def explained(function):
 
 
 def start(command_line):
-    settings = load_settings(config, command_line, config_file=HOME / "config.yaml")
+    settings = load_settings(
+        config, typed_parameters(command_line), config_file=HOME / "config.yaml"
+    )
     if not settings.cached:
         return Run(settings)
     from tabsym.studies.cached import CachedRun

@@ -54,7 +54,7 @@ use rule merge_scores as write_report with:
 
 use rule merge_scores as reference with:
     input:
-        finished(*RUN.studies),
+        explained(lambda _: RUN.for_reference()),
     output:
         RUN.copy_reference.output,
     log:

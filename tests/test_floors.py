@@ -13,7 +13,7 @@ from tabsym.networks.loading import load_network
 from tabsym.priors.mixture import STUMP_SHARPNESS
 from tabsym.priors.stump_posterior import stump_predictive
 from tabsym.settings.loading import load_settings
-from tabsym.settings.schema import Floors, StumpRisk
+from tabsym.settings.studies import Floors, StumpRisk
 
 SMALL = load_settings().recipes["column_pfn_small"].prior
 

@@ -16,7 +16,7 @@ def rotation_tables(stds, steps=100_000):
         for (task, model), std in stds.stack().dropna().items()
         for draw, z in enumerate(unit)
     ).assign(study="rotation", protocol="coupled", seed=0, members=1, mean_change=0.0)
-    tables = dict(rotation.analyse({"scores": scores}))
+    tables = {"scores": scores, **rotation.analyse({"scores": scores})}
     tables["datasets"] = pd.DataFrame({"task": stds.index})
     tables["recipes"] = pd.DataFrame({"recipe": rotation.COLUMN_MODELS, "steps": steps})
     return {f"rotation_{name}": table for name, table in tables.items()}
@@ -59,6 +59,17 @@ def test_other_tasks_get_no_verdict():
         assert set(judged(rotation_tables(stds)).verdict) == {"not_comparable"}
 
 
+def test_a_users_table_beside_the_papers_changes_no_verdict():
+    with_own = pd.concat([PAPER, PAPER.head(1).rename(index={"credit": "mine"}) * 50])
+    pd.testing.assert_frame_equal(judged(rotation_tables(with_own)), judged(rotation_tables(PAPER)))
+
+
+def test_fewer_rotations_get_no_verdict():
+    tables = rotation_tables(PAPER)
+    tables["rotation_scores"] = tables["rotation_scores"].query("draw < 3")
+    assert set(judged(tables).verdict) == {"not_comparable"}
+
+
 @pytest.mark.parametrize(("steps", "verdict"), [(20_000, "reproduced"), (300, "not_comparable")])
 def test_the_note_says_when_the_scale_differs(steps, verdict):
     claim = judged(rotation_tables(PAPER, steps)).loc[SEPARATED]
@@ -79,6 +90,7 @@ def test_the_state_space_papers_table_gives_the_figures_of_its_text():
     claims = judged(
         {
             "sequence_summary": summary,
+            "sequence_scores": pd.DataFrame({"split": range(16)}),
             "sequence_datasets": summary[["task"]],
             "sequence_recipes": pd.DataFrame({"parameters": [200_000]}),
         }

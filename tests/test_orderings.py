@@ -40,8 +40,8 @@ def test_the_other_orders():
     assert (steps > 0).all() or (steps < 0).all()
 
 
-@pytest.mark.parametrize("name", ["mamba_pfn", "mamba2_pfn", "hydra_pfn"])
-def test_any_state_space_model_becomes_exactly_row_order_invariant(name):
+@pytest.mark.parametrize("name", ["mamba_pfn", "mamba2_pfn", "hydra_pfn", "column_pfn"])
+def test_any_model_becomes_exactly_row_order_invariant(name):
     X, y = blobs(rows=40)
     X, y, shuffle = np.r_[X, X[:9]], np.r_[y, 1 - y[:9]], np.random.default_rng(0).permutation(49)
 

@@ -111,6 +111,15 @@ def test_adding_a_model_runs_only_its_jobs_and_pairs_it_with_the_others(finished
     pd.testing.assert_series_equal(row.mean_difference.sort_index(), expected, check_names=False)
 
 
+def test_a_table_that_no_model_of_a_study_takes_holds_up_nothing_else(tmp_path):
+    (tmp_path / "votes.csv").write_text("a,b,party\n" + "y,n,left\nn,y,right\ny,y,left\n" * 12)
+    votes = {"tables": {"votes": {"path": "votes.csv", "target": "party"}}, "tasks": "votes"}
+    config = write_config(tmp_path, votes | {"models": "logistic", "results": "results"})
+    output = run(tmp_path, *TABSYM_RUN, "rotation", "audit", *config)
+    assert "not_run on votes. The table has no numerical column" in output
+    assert "Audit, preset quick" in (tmp_path / "results/report.html").read_text()
+
+
 def planned(*layers, study="rotation"):
     return Run(load_settings(*layers)).plan(study).jobs
 

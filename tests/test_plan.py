@@ -122,3 +122,10 @@ def test_narrowing_the_models_narrows_the_pretraining_experiments():
     assert recipes(models="transformer_pfn") == {"transformer_pfn"}
     assert {"column_pfn_large", "scalar_pfn_rate_1e-3"} < recipes()
     assert recipes() - recipes(skip_models="scalar_pfn") == {"scalar_pfn"}
+    assert recipes() - recipes(skip_models="column_pfn_large") == {"column_pfn_large"}
+
+
+@pytest.mark.parametrize("narrowed", [{"preset": "quick"}, {"tasks": "pol"}, {"models": "mlp"}])
+def test_only_a_whole_standard_run_becomes_the_reference(narrowed):
+    with pytest.raises(TabsymError, match="whole standard run"):
+        Run(load_settings({"preset": "standard"} | narrowed)).for_reference()

@@ -81,6 +81,7 @@ def test_the_hypotheses_and_their_rubric(drops, aurocs, expected):
 def test_h2_looks_only_at_the_tasks_on_which_tabpfn_drops():
     column, control = [0.5, 0.5, 0.01], [0.0, 0.0, 0.02]
     assert outcomes({COLUMN: column, SCALAR: [0, 0, 0], CONTROL: control})[1] == NO
+    assert outcomes({COLUMN: column, SCALAR: [0, 0, 0], CONTROL: [0, 0, 0]})[1] == OPEN
 
 
 def test_snapshots_and_the_finished_model_make_one_curve():

@@ -5,7 +5,7 @@ import yaml
 
 from tabsym.errors import TabsymError
 from tabsym.provenance import PACKAGE
-from tabsym.settings.loading import load_settings
+from tabsym.settings.loading import load_settings, typed_parameters
 from tabsym.studies.run import Run
 from tabsym.studies.selection import select
 
@@ -110,3 +110,16 @@ def test_a_copy_of_the_first_releases_config_means_what_it_did():
     assert (quick.rotation.draws, quick.rotation.tasks[0]) == (7, "breast_cancer")
     assert "tabpfn_v2" not in quick.rotation.models
     assert "gram_pfn" not in standard.rotation.models
+
+
+def test_a_users_parameters_get_their_types_back_from_the_command_line():
+    given = {
+        "trees": "50",
+        "bootstrap": "false",
+        "sizes": ["8", "4"],
+        "name": "a: b",
+        "rate": "1e-3",
+    }
+    layer = {"definitions": {"mine": {"kind": "imported", "path": "a:B", "parameters": given}}}
+    expected = {"trees": 50, "bootstrap": False, "sizes": [8, 4], "name": "a: b", "rate": 0.001}
+    assert load_settings(typed_parameters(layer)).definitions["mine"].parameters == expected

@@ -8,7 +8,7 @@ from tabsym.evaluation.theory import closure, orbit, witness
 from tabsym.evaluation.theory.table import theory_checks
 from tabsym.networks.loading import build_network, seeded
 from tabsym.networks.per_task import FeatureTransformer
-from tabsym.settings.schema import OrbitCheck
+from tabsym.settings.studies import OrbitCheck
 from tiny import tiny_settings
 
 SETTINGS = tiny_settings()

@@ -20,6 +20,8 @@ Codes = NDArray[np.int64]
 Predict = Callable[[Table], Table]
 
 MAX_QUERY_BATCHES = 8
+# A probability that moves by no more than this counts as unchanged.
+TOLERANCE = 1e-4
 
 
 class Shape(NamedTuple):

@@ -30,11 +30,12 @@ def _gain(passes: pd.DataFrame) -> dict[str, object]:
     """From the length nearest the paper's to the longest that ran, paired by split."""
     auroc = passes.pivot(index="split", columns="rows", values="auroc")
     reference, longest = auroc.columns[abs(auroc.columns - REFERENCE_ROWS).argmin()], max(auroc)
+    gain = auroc[longest] - auroc[reference]
     return {
         "reference_rows": reference,
         "rows": longest,
-        "is_whole": passes.is_whole.any(),
+        "is_whole": bool(passes.is_whole.any()),
         "reference_auroc": auroc[reference].mean(),
         "auroc": auroc[longest].mean(),
-        **mean_estimate("gain", auroc[longest] - auroc[reference]),
+        **mean_estimate("gain", gain if longest > reference else gain * float("nan")),
     }

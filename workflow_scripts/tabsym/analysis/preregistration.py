@@ -56,14 +56,13 @@ def hypotheses(summary: pd.DataFrame) -> pd.DataFrame:
     )
     over_scalar = (drop[COLUMN] - drop[SCALAR]).dropna()
     over_control = (drop[COLUMN] - drop[CONTROL]).dropna()
-    has_control = not over_control.empty
     over_control = over_control[drop[CONTROL] > DROP]
     lead = (auroc[COLUMN] - auroc[SCALAR]).mean()
 
     p_scalar, p_control = (wilcoxon(d) if len(d) else np.nan for d in (over_scalar, over_control))
     drops_more = drop[COLUMN].mean() > DROP and over_scalar.mean() > 0 and p_scalar < H1_ALPHA
     h1 = _outcome(not over_scalar.empty, drops_more)
-    h2 = _outcome(has_control, over_control.mean() >= DROP)
+    h2 = _outcome(not over_control.empty, over_control.mean() >= DROP)
     h3 = _outcome(not np.isnan(lead), abs(lead) <= H3_TOLERANCE)
     rules = (
         f"drop > {DROP}, above Scalar's, p < {H1_ALPHA}",

@@ -11,7 +11,7 @@ from scipy.special import xlogy
 from tabsym.priors.mixture import FAMILIES, TREE_STUMP, MixtureBatch, sample_mixture
 from tabsym.priors.stump_posterior import stump_predictive
 from tabsym.settings.recipes import MixturePrior, RowCounts
-from tabsym.settings.schema import Floors, StumpRisk
+from tabsym.settings.studies import Floors, StumpRisk
 
 if TYPE_CHECKING:
     from tabsym.networks.loading import PFN

@@ -11,9 +11,10 @@ from sklearn.base import clone
 from tabsym.data.splits import Split, make_split
 from tabsym.data.store import Dataset
 from tabsym.evaluation.metrics import scores
+from tabsym.evaluation.seeds import set_seeds
 from tabsym.evaluation.timing import MEGABYTE, peak_resident
 from tabsym.progress import say
-from tabsym.settings.schema import LengthOptions
+from tabsym.settings.studies import LengthOptions
 
 LENGTH_COLUMNS = ["split", "rows", "is_whole", "auroc", "log_loss", "seconds", "peak_mb", "status"]
 
@@ -46,7 +47,9 @@ def _one_pass(model: Any, split: Split, rows: int, clock: Callable[[], float]) -
     firsts = np.unique(split.labels, return_index=True)[1]
     order = np.concatenate([firsts, np.delete(np.arange(len(split.labels)), firsts)])
     chosen = np.sort(order[: max(rows, split.classes)])
-    fitted, started = clone(model, safe=False), clock()
+    fitted = clone(model, safe=False)
+    set_seeds(fitted, lambda _: 0)
+    started = clock()
     fitted.fit(split.context[chosen], split.labels[chosen])
     probabilities = np.asarray(fitted.predict_proba(split.queries))
     return {"seconds": clock() - started, "status": "ok"} | scores(

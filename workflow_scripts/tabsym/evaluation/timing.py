@@ -20,7 +20,7 @@ import psutil
 from tabsym.errors import TabsymError
 from tabsym.progress import say
 from tabsym.settings.recipes import RowNetwork
-from tabsym.settings.schema import Timing
+from tabsym.settings.studies import Timing
 
 MEGABYTE = 2**20
 POLL_SECONDS = 0.02

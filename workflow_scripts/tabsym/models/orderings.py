@@ -32,7 +32,7 @@ def principal_component(context: Table, _: Codes, __: np.random.Generator) -> Co
 
 
 ORDERINGS: dict[str, Callable[[Table, Codes, np.random.Generator], Codes]] = {
-    "random": lambda _, labels, __: np.arange(len(labels)),  # the evaluator has shuffled the rows
+    "random": lambda _, labels, rng: rng.permutation(len(labels)),
     "class_sorted": lambda _, labels, __: np.argsort(labels, kind="stable"),
     "class_interleaved": class_interleaved,
     "principal_component": principal_component,
@@ -41,7 +41,7 @@ ORDERINGS: dict[str, Callable[[Table, Codes, np.random.Generator], Codes]] = {
 
 
 class Ordered(Wrapper):
-    """`model` on a reordered context. `random_state` is the key of the canonical order."""
+    """`model` on a reordered context. `random_state` is the key of the order, if it has one."""
 
     def __init__(self, model: Any, *, ordering: str, random_state: int | None = 0) -> None:
         self.model = model

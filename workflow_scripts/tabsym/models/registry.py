@@ -97,12 +97,17 @@ def build_model(
         from tabsym.models.named_columns import NamedColumns
 
         model = NamedColumns(model, columns)
-    if definition.ordering:
-        from tabsym.models.orderings import Ordered
+    return _wrapped(model, definition) if definition.ordering or definition.subcontexts else model
 
-        model = Ordered(model, ordering=definition.ordering)
-    if definition.subcontexts is None:
-        return model
+
+def _wrapped(model: Any, definition: ModelDefinition) -> Any:
+    from tabsym.models.orderings import Ordered
     from tabsym.models.subcontexts import SubcontextAverage
 
-    return SubcontextAverage(model, **definition.subcontexts.model_dump())
+    # The canonical order must come before rows are sampled, and any other order after.
+    ordering, is_canonical = definition.ordering, definition.ordering == "canonical"
+    if ordering and not is_canonical:
+        model = Ordered(model, ordering=ordering)
+    if definition.subcontexts:
+        model = SubcontextAverage(model, **definition.subcontexts.model_dump())
+    return Ordered(model, ordering="canonical") if is_canonical else model

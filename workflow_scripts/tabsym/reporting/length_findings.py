@@ -20,7 +20,10 @@ def findings(tables: Tables, preset: str) -> Findings:
 
 
 def long_contexts(tables: Tables) -> Iterator[str]:
-    gains = tables["gains"]
+    gains = tables["gains"].dropna(subset="gain")
+    if gains.empty:
+        yield "No model ran a context of more than about 1,000 rows."
+        return
     if (gains.gain >= 0).all():
         yield "No model is worse with its longest context than with about 1,000 rows."
     for model, worse in gains[gains.gain < 0].groupby("model", sort=False):
@@ -33,3 +36,8 @@ def long_contexts(tables: Tables) -> Iterator[str]:
     means = gains.groupby("model", sort=False).gain.mean()
     listed = ", ".join(f"{look(model).label} {gain:z.3f}" for model, gain in means.items())
     yield f"The mean gain in AUROC is: {listed}."
+    for model, early in tables["gains"].query("not is_whole").groupby("model", sort=False):
+        yield (
+            f"{look(model).label} passed the time limit before the whole split on "
+            f"{counted(len(early), 'task')}."
+        )

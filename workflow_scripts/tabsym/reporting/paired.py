@@ -8,7 +8,8 @@ from tabsym.reporting.typeset import TypesetTable, decimals
 
 
 def paired_table(tables: Tables) -> TypesetTable:
-    own = tables["paired"][~tables["paired"].model.isin(list(LOOKS))]  # ours all have a look
+    """A model that has no look of ours is one that the user has added to the study."""
+    own = tables["paired"][~tables["paired"].model.isin(list(LOOKS))]
     if own.empty:
         shown = pd.DataFrame({"Paired tests": "not_run"}, pd.Index(["your own"], name="model"))
         return TypesetTable("This run has no model of yours to set against others.", own, shown)

@@ -6,8 +6,8 @@ from tabsym.analysis.statistics import Tables, at_full_size
 from tabsym.reporting.prose import Findings, counted, describe_tests
 from tabsym.reporting.rotation_tables import medians_table
 from tabsym.reporting.style import look
+from tabsym.symmetries import TOLERANCE
 
-TOLERANCE = 1e-4  # the audit's
 COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the sub-contexts held"}
 
 

@@ -1,6 +1,7 @@
 """Reading config.yaml: defaults, then the preset, then the user's overrides."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from pydantic_core import ErrorDetails
 from tabsym.errors import TabsymError, unknown_name
 from tabsym.provenance import PACKAGE
 from tabsym.settings.models import Pretrained
-from tabsym.settings.schema import Lineup, Settings
+from tabsym.settings.schema import Settings
+from tabsym.settings.studies import Lineup
 
 Config = Mapping[str, Any]
 
@@ -60,6 +62,24 @@ def load_settings(*layers: Config, config_file: Path = PACKAGE / "config.yaml") 
     if not settings.cached:  # a redraw takes its models from the folder
         _check_references(settings)
     return settings
+
+
+def typed_parameters(layer: Config, *, inside: bool = False) -> dict[str, Any]:
+    """The command line gives every value as text. The schema converts ours, but not a user's."""
+
+    def typed(key: str, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return typed_parameters(value, inside=inside or key == "parameters")
+        if isinstance(value, list):
+            return [typed(key, item) for item in value]
+        if not (inside and isinstance(value, str)):
+            return value
+        with suppress(yaml.YAMLError):
+            if isinstance(read := yaml.safe_load(value), bool | int | float | None):
+                return read
+        return value
+
+    return {key: typed(key, value) for key, value in layer.items()}
 
 
 def explain(error: ValidationError) -> str:
@@ -122,7 +142,7 @@ def _check_references(settings: Settings) -> None:
         "model",
         settings.definitions,
         *(settings.models or ()),
-        *settings.skip_models,
+        *(name for name in settings.skip_models if name not in settings.recipes),
         *settings.gpu_models,
         *(settings.figures.models or ()),
         *settings.figures.skip_models,

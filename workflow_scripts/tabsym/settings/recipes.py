@@ -91,6 +91,7 @@ class Backbone(Section):
 
     path: str
     parameters: Parameters = Field(default={})
+    revision: NonNegativeInt = 0
 
 
 class RowNetwork(Section):

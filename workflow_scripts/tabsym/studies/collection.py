@@ -84,10 +84,6 @@ def _scores(plan: StudyPlan) -> tuple[pd.DataFrame, list[Header], list[Header]]:
         else:
             frames.append(scores.assign(study=plan.study.name, task=task)[SCORE_COLUMNS])
             headers += of_files
-    if not_run and not frames:
-        raise TabsymError(
-            f"No model of the {plan.study.name} study takes its tasks. {not_run[0]['reason']}"
-        )
     scores = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=SCORE_COLUMNS)
     return scores, headers, not_run
 

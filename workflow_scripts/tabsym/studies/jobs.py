@@ -13,8 +13,9 @@ from tabsym.networks.checkpoints import load_header, snapshot_of
 from tabsym.progress import say
 from tabsym.settings.models import ModelDefinition
 from tabsym.settings.recipes import Recipe
-from tabsym.settings.schema import OpenML, OwnTable, SplitDesign, Validation
+from tabsym.settings.schema import OpenML, OwnTable
 from tabsym.settings.section import Section
+from tabsym.settings.studies import SplitDesign, Validation
 
 
 class Weights(NamedTuple):
@@ -198,4 +199,10 @@ class Evaluate(ModelJob):
         if self.weights is None:
             return {self.model: None}
         early = {f"{self.model}@{step}": snapshot_of(self.weights, step) for step in self.snapshots}
+        for path in early.values():
+            if not path.exists():
+                raise TabsymError(
+                    f"The snapshot {path} is missing. Delete {self.weights} too, and the next run "
+                    "trains both again."
+                )
         return {**early, self.model: self.weights}

@@ -18,8 +18,9 @@ from tabsym.models.hub import HUB_FILES
 from tabsym.models.registry import KINDS
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.settings.models import FoundationModel, Imported, Pretrained
-from tabsym.settings.schema import Lineup, Settings
+from tabsym.settings.schema import Settings
 from tabsym.settings.section import Section
+from tabsym.settings.studies import Lineup
 from tabsym.studies.downloads import download_job, size_of
 from tabsym.studies.jobs import Evaluate, FetchWeights, Job, Pretrain, Weights
 from tabsym.studies.probes import Probe

@@ -57,8 +57,11 @@ class Analyse(Presentation):
 
         archive, layout = self.archive(), Layout(self.output, self.study)
         measured, preset = archive.measured(self.study), archive.preset
-        tables = measured | _analysed(self.study, measured)
         details = {"preset": preset, "measured": archive.studies[self.study]}
+        if not _has_results(measured):
+            self._mark_not_run(measured["not_run"], details)
+            return
+        tables = measured | _analysed(self.study, measured)
         for name, path in layout.derived.items():
             save_table(tables[name].assign(preset=preset), path, details)
 
@@ -71,6 +74,32 @@ class Analyse(Presentation):
                 table = reporter(self.study, "tables", name)(shown)
                 table.save(layout.typeset(name), layout.figure(name), preset)
             write_text(layout.findings, findings_of(self.study, tables, preset).text())
+
+    def _mark_not_run(self, reasons: "pd.DataFrame", details: dict[str, Any]) -> None:
+        """No model takes any task. That must not hold up the other studies or the report."""
+        import pandas as pd
+
+        from tabsym.reporting.prose import Findings
+        from tabsym.reporting.style import not_run, paper_style, save_figure
+        from tabsym.reporting.typeset import TypesetTable
+        from tabsym.tables import save_table
+
+        layout, study, preset = (
+            Layout(self.output, self.study),
+            STUDIES[self.study],
+            details["preset"],
+        )
+        nothing = pd.DataFrame({"status": "not_run"}, ["every model"])
+        for path in layout.derived.values():
+            save_table(nothing, path, details)
+        with paper_style(self.figures):
+            for name in study.figures:
+                save_figure(not_run("a model that takes a task"), layout.figure(name), preset)
+            for name in study.typeset_tables:
+                table = TypesetTable("No model takes any of the tasks.", nothing, nothing)
+                table.save(layout.typeset(name), layout.figure(name), preset)
+            findings = Findings(f"The {self.study} study, preset {preset}", nothing, [])
+            write_text(layout.findings, findings.with_not_run(reasons).text())
 
 
 class Report(Presentation):
@@ -102,7 +131,10 @@ class Report(Presentation):
         from tabsym.tables import save_table
 
         archive, layout = self.archive(), Layout(self.output, LEDGER)
-        studies = {name: tables for name in archive.studies if (tables := archive.analysed(name))}
+        found = {name: archive.analysed(name) for name in archive.studies}
+        studies = {
+            name: tables for name, tables in found.items() if tables and _has_results(tables)
+        }
         judged = ledger.analyse(
             {
                 f"{study}_{name}": tables[name]
@@ -110,7 +142,7 @@ class Report(Presentation):
                 for name in tables
             }
         )
-        preset, headers = archive.preset, {study: archive.studies[study] for study in studies}
+        preset, headers = archive.preset, archive.studies
         for name, table in judged.items():
             save_table(table.assign(preset=preset), layout.table(name), {"studies": headers})
         claims_csv = judged["claims"].assign(preset=preset).to_csv(index=False)
@@ -164,6 +196,12 @@ def narrowed(study: str, tables: Tables, figures: Figures) -> tuple[Tables, Figu
     if any(kept < whole for kept, whole in sizes):
         tables = measured | _analysed(study, measured)
     return {name: of_shown(table) for name, table in tables.items()}, figures
+
+
+def _has_results(measured: Tables) -> bool:
+    if "passes" in measured:
+        return bool((measured["passes"].status == "ok").any())
+    return "verdicts" in measured or not measured["scores"].empty
 
 
 def _analysed(study: str, measured: Tables) -> dict[str, "pd.DataFrame"]:

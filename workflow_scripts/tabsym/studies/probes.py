@@ -8,12 +8,12 @@ from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.progress import say
 from tabsym.settings.models import ModelDefinition
 from tabsym.settings.recipes import MixturePrior, RowNetwork
-from tabsym.settings.schema import (
+from tabsym.settings.schema import OwnTable
+from tabsym.settings.studies import (
     AuditOptions,
     Floors,
     LengthOptions,
     OrbitCheck,
-    OwnTable,
     StumpRisk,
     Timing,
 )

@@ -128,6 +128,16 @@ class Run(BaseRun):
     def merge_scores(self) -> MergeScores:
         return MergeScores(output=self.merged_scores, results=self.results)
 
+    def for_reference(self) -> list[Path]:
+        settings = self.settings
+        has_own = settings.tables or any(map(settings.is_own, settings.definitions))
+        if settings.preset != "standard" or settings.tasks or settings.models or has_own:
+            raise TabsymError(
+                "The reference results are a whole standard run. Use --config preset=standard, "
+                "without `tasks`, `models` or any of your own."
+            )
+        return [path for study in self.studies for path in self.finished(study)]
+
     @cached_property
     def copy_reference(self) -> CopyReference:
         return CopyReference(output=REFERENCE / "provenance.json", results=self.results)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, ClassVar
 
 from tabsym.evaluation.protocols import Cell
-from tabsym.settings import schema
+from tabsym.settings.schema import Settings
+from tabsym.settings.studies import Lineup, SplitDesign
 from tabsym.studies.probes import Probe
 
 if TYPE_CHECKING:
@@ -33,13 +34,13 @@ class Study:
     # `figures.models` narrows its figures.
     compares_models: ClassVar[bool] = True
 
-    def __init__(self, settings: schema.Settings) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
     @property
-    def lineup(self) -> schema.Lineup:
+    def lineup(self) -> Lineup:
         """The study's tasks and models, and the user's own if it takes those."""
-        lineup: schema.Lineup = getattr(self.settings, self.name)
+        lineup: Lineup = getattr(self.settings, self.name)
         if not self.takes_own:
             return lineup
         own = filter(self.settings.is_own, self.settings.definitions)
@@ -53,8 +54,8 @@ class Study:
         return self.name
 
     @property
-    def split(self) -> schema.SplitDesign:
-        split: schema.SplitDesign = getattr(self.settings, self.protocol_section).split
+    def split(self) -> SplitDesign:
+        split: SplitDesign = getattr(self.settings, self.protocol_section).split
         return split
 
     @property

@@ -11,7 +11,7 @@ from tabsym.data.splits import Split, make_split
 from tabsym.data.store import load_dataset
 from tabsym.evaluation.metrics import auroc
 from tabsym.networks.loading import PFN
-from tabsym.settings.schema import Validation
+from tabsym.settings.studies import Validation
 
 
 class ValidationTables:

@@ -10,7 +10,7 @@ import pandas as pd
 from tabsym.analysis import published
 from tabsym.analysis.statistics import Tables
 
-# A run that is shorter than this share of the paper's says nothing of where training ends up.
+# A run of at most this share of the paper's says nothing of where training ends up.
 LEAST_SHARE_OF_STEPS = 0.1
 
 
@@ -62,6 +62,17 @@ def on_tasks(study: str, papers_tasks: Iterable[str]) -> Condition:
     return condition
 
 
+def repeated(study: str, column: str, theirs: int) -> Condition:
+    """Fewer draws or splits than the paper's would not measure the same thing as precisely."""
+
+    def condition(evidence: Evidence) -> Scope:
+        cells = evidence.rows(f"{study}_scores")[column]
+        ours = cells.max() if column == "draw" else cells.nunique()  # draw 0 is the identity
+        return Scope(ours >= theirs, "" if ours == theirs else f"{ours} {column}s, not {theirs}.")
+
+    return condition
+
+
 def pretrained(study: str, *recipes: str) -> Condition:
     """The column networks are our reconstruction, and may have trained for less long."""
 
@@ -70,7 +81,7 @@ def pretrained(study: str, *recipes: str) -> Condition:
         theirs = published.plateaus().set_index("recipe").published_steps[list(recipes)].min()
         scale = "" if ours == theirs else f", {ours:,.0f} steps against {theirs:,}"
         note = f"Our own network and prior{scale}."
-        return Scope(ours >= LEAST_SHARE_OF_STEPS * theirs, note)
+        return Scope(ours > LEAST_SHARE_OF_STEPS * theirs, note)
 
     return condition
 

@@ -83,7 +83,7 @@ def _sweep() -> Iterator[Claim]:
         steps = runs.step.min()
         scale = "" if steps == SWEEP_STEPS else f", {steps:,} steps against {SWEEP_STEPS:,}"
         note = f"Our own network and prior{scale}."
-        return Scope(steps >= LEAST_SHARE_OF_STEPS * SWEEP_STEPS, note)
+        return Scope(steps > LEAST_SHARE_OF_STEPS * SWEEP_STEPS, note)
 
     def of_losses(encoder: str, statistic: Callable[[pd.Series], float]) -> Callable[..., float]:
         return lambda evidence: statistic(
@@ -133,4 +133,4 @@ def _capacity() -> Iterator[Claim]:
 
     text = "three times the capacity does not help: its loss minus the standard run's, same steps"
     trained = (pretrained("prior", "column_pfn_large"),)
-    yield Claim("Figure 3", text, 0.626 - 0.6096, excess, above(P3_IMPROVEMENT), trained)
+    yield Claim("Figure 3", text, 0.626 - 0.6096, excess, above(0), trained)

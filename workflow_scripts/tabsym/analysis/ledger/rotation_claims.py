@@ -24,13 +24,14 @@ from tabsym.analysis.ledger.evidence import (
     on_tasks,
     pretrained,
     remark,
+    repeated,
 )
 from tabsym.analysis.preregistration import COLUMN, NOT_RUN, SCALAR
 from tabsym.analysis.rotation import COLUMN_MODELS, LOW_STD_MODELS, stds_under
 
 PAPER = published.rotation_stds()
-NINE = on_tasks("rotation", PAPER.index)
-WITH_COLUMN_MODELS = (NINE, pretrained("rotation", *COLUMN_MODELS))
+NINE = (on_tasks("rotation", PAPER.index), repeated("rotation", "draw", 10))
+WITH_COLUMN_MODELS = (*NINE, pretrained("rotation", *COLUMN_MODELS))
 # A standard deviation from ten draws is itself known only to within 0.69x to 1.83x.
 STD_RULE = within_factor(2)
 SCALAR_OVER_COLUMN = "scalar_pfn vs column_pfn, coupled"
@@ -45,11 +46,11 @@ def claims() -> Iterator[Claim]:
 
 def _stds() -> Iterator[Claim]:
     for model, stds in PAPER.items():
-        conditions: tuple[Condition, ...] = (NINE,)
+        conditions: tuple[Condition, ...] = NINE
         if model in COLUMN_MODELS:
             conditions += (pretrained("rotation", model),)
         if is_calibrated := model == "xgboost":
-            conditions += (remark("We chose z-scoring because it matches these values."),)
+            conditions += (remark("The default preprocessing was chosen to match these values."),)
         median = looked_up("rotation_medians", "coupled", model=model)
         for source, text, value, measure, rule in (
             ("Table 1", "median rotation_std", stds.median(), median, STD_RULE),
@@ -62,7 +63,7 @@ def _stds() -> Iterator[Claim]:
         return drop / max(evidence.value("rotation_medians", "coupled", model="xgboost"), 1e-12)
 
     text = "xgboost loses about as much on every rotation: median drop over median rotation_std"
-    yield Claim("Section 3", text, IN_WORDS, drop_in_stds, above(3), (NINE,))
+    yield Claim("Section 3", text, IN_WORDS, drop_in_stds, above(3), NINE)
 
 
 def _measured_stds(evidence: Evidence, *models: str) -> pd.DataFrame:

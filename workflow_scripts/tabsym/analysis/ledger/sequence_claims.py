@@ -16,8 +16,9 @@ from tabsym.analysis.ledger.claim import (
     within,
     within_factor,
 )
-from tabsym.analysis.ledger.evidence import Evidence, NotRunError, Scope, on_tasks, remark
+from tabsym.analysis.ledger.evidence import Evidence, NotRunError, Scope, on_tasks, remark, repeated
 from tabsym.analysis.sequence import BASELINE, PAPER_MODELS, means_by_task
+from tabsym.analysis.statistics import ALPHA, wilcoxon
 
 PAPER = published.sequence_scores()
 FULL_ATTENTION = f"{BASELINE}_full_attention"
@@ -34,7 +35,7 @@ def _scale(evidence: Evidence) -> Scope:
     return Scope(True, note if largest < PAPER_PARAMETERS else "")
 
 
-ON_THE_TEST_SETS = (on_tasks("sequence", PAPER.task), _scale)
+ON_THE_TEST_SETS = (on_tasks("sequence", PAPER.task), repeated("sequence", "split", 16), _scale)
 
 
 def claims() -> Iterator[Claim]:
@@ -108,12 +109,17 @@ def _permutations() -> Iterator[Claim]:
         half_width = (fewest[f"{value}_high"] - fewest[f"{value}_low"]) / 2
         return float((most[value] - fewest[value]) / max(half_width, 1e-12))
 
+    def rises(model: str, evidence: Evidence) -> float:
+        rows = evidence.rows("sequence_rcp_tasks", model=model)
+        accuracy = rows.pivot(index="task", columns="members", values="accuracy")
+        return wilcoxon(accuracy.iloc[:, -1] - accuracy.iloc[:, 0], "greater")
+
     for model in ("mamba_pfn", "hydra_pfn"):
         accuracy, auroc = (partial(gain, model, value) for value in ("accuracy", "auroc"))
         for text, measure, rule in (
             ("RCP lowers the KL divergence: share left", partial(divergence_left, model), below(1)),
-            ("RCP raises accuracy: gain in interval half-widths", accuracy, above(0)),
-            ("that gain is small beside the variance over splits", accuracy, below(2)),
+            ("RCP raises accuracy: one-sided p over sets", partial(rises, model), below(ALPHA)),
+            ("that gain is small: in half-widths of the interval", accuracy, below(2)),
             ("RCP does not raise AUC significantly: gain in half-widths", auroc, below(1)),
         ):
             yield Claim("Figure 4", f"{model}: {text}", IN_WORDS, measure, rule, ON_THE_TEST_SETS)

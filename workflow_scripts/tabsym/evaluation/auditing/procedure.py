@@ -12,6 +12,7 @@ from tabsym.evaluation.auditing.options import Options, chosen_symmetries
 from tabsym.evaluation.auditing.result import AuditResult
 from tabsym.evaluation.auditing.verdicts import summarise
 from tabsym.evaluation.auditing.views import Sample
+from tabsym.symmetries import TOLERANCE
 
 
 def audit(
@@ -23,7 +24,7 @@ def audit(
     draws: int = 10,
     seed: int = 0,
     n_jobs: int = 1,
-    tolerance: float = 1e-4,
+    tolerance: float = TOLERANCE,
     max_rows: int | None = None,
     name: str | None = None,
     progress: bool = False,
@@ -67,7 +68,7 @@ def assert_invariant(
     draws: int = 10,
     seed: int = 0,
     n_jobs: int = 1,
-    tolerance: float = 1e-4,
+    tolerance: float = TOLERANCE,
 ) -> None:
     """Raise AssertionError unless `audit` finds `invariant`, or `within_noise` if allowed."""
     __tracebackhide__ = True

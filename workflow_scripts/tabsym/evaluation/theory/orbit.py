@@ -12,7 +12,7 @@ from tabsym.evaluation.theory.checks import Check, Checks
 from tabsym.models.orbit import OrbitAverage
 from tabsym.priors.mixture import sample_mixture
 from tabsym.settings.recipes import MixturePrior, RowCounts
-from tabsym.settings.schema import OrbitCheck
+from tabsym.settings.studies import OrbitCheck
 from tabsym.symmetries import Codes, Table, haar
 
 ORBIT_STREAM = 4

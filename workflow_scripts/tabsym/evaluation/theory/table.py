@@ -15,7 +15,7 @@ from tabsym.networks.column_pfn import ColumnPFN
 from tabsym.networks.loading import build_network, load_network, seeded
 from tabsym.settings.models import ModelDefinition
 from tabsym.settings.recipes import ColumnNetwork, RowNetwork
-from tabsym.settings.schema import OrbitCheck
+from tabsym.settings.studies import OrbitCheck
 
 FEATURES, CLASSES = 12, 3
 RANDOM_NETWORKS = 10

@@ -1,0 +1,42 @@
+"""Kinds of value that settings share, as a file or the command line gives them."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+)
+
+
+def as_list(value: Any) -> Any:
+    """On the command line a list is one value, or several with commas between them."""
+    if value is None:
+        return []
+    if isinstance(value, str | int):
+        value = [part.strip() for part in str(value).split(",") if part.strip()]
+    if isinstance(value, list | tuple):
+        return list(dict.fromkeys(str(item) for item in value))
+    return value
+
+
+def as_text(value: Any) -> Any:
+    """The command line turns a folder called 2026 into a number."""
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _usable_in_rules(path: Path) -> Path:
+    if "{" in str(path) or "}" in str(path):
+        raise ValueError("Snakemake reads braces as wildcards; choose a folder without them")
+    return path.expanduser()
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
+Seeds = Annotated[tuple[NonNegativeInt, ...], BeforeValidator(as_list), Field(min_length=1)]
+Counts = Annotated[tuple[PositiveInt, ...], BeforeValidator(as_list), Field(min_length=1)]
+Folder = Annotated[Path, BeforeValidator(as_text), AfterValidator(_usable_in_rules)]
+FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
