@@ -78,4 +78,4 @@ def test_no_model_beats_the_bayes_risk_which_falls_to_the_floor():
     assert (risks.excess_high.drop(["oracle", "bayes"]) > 0).all()
     assert risks.excess["column_pfn", 32] < 0.1  # so the bound has something to bite on
     unavoidable = -risks.excess["oracle"]
-    assert unavoidable[8] > unavoidable[32] > 0.05 > 0.015 > unavoidable[512] > 0
+    assert unavoidable[8] > unavoidable[32] > 4 * unavoidable[512] > 0

@@ -56,4 +56,4 @@ def _text(cell: Any) -> str:
 
 
 def _size(change: float) -> str:
-    return "0" if change < 1e-6 else f"{change:.3f}" if change >= 1e-3 else f"{change:.0e}"
+    return "0" if change < 1e-6 else f"{change:.3f}" if change >= 5e-4 else f"{change:.0e}"

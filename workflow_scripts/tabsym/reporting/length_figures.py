@@ -1,6 +1,7 @@
 """The long-context study's figure."""
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from tabsym.analysis.statistics import Tables
 from tabsym.reporting.style import NARROWEST_PANEL, add_legend, drawn_as, figure_width, not_run
@@ -27,6 +28,7 @@ def curves(tables: Tables) -> Figure:
                 axes.plot(curve.rows, curve[value], ms=2.5, lw=0.9, **drawn_as(model))
             axes.set(xscale="log", xlabel="Context rows", ylabel=label, title=task)
             axes.set_yscale("log" if value == "seconds" else "linear")
+            axes.xaxis.set_minor_formatter(NullFormatter())
             axes.grid(visible=True)
     add_legend(figure, summary.model.unique())
     return figure

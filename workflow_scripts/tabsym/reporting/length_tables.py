@@ -4,11 +4,12 @@ import pandas as pd
 
 from tabsym.analysis.statistics import Tables
 from tabsym.reporting.style import look
-from tabsym.reporting.typeset import TypesetTable, decimals
+from tabsym.reporting.typeset import MISSING, TypesetTable, decimals
 
 
 def gains_table(tables: Tables) -> TypesetTable:
     gains = tables["gains"]
+    interval = gains.gain_low.map(decimals) + " to " + gains.gain_high.map(decimals)
     shown = {
         "Task": gains.task,
         "Short\ncontext": gains.reference_rows.map("{:,}".format),
@@ -17,7 +18,7 @@ def gains_table(tables: Tables) -> TypesetTable:
         + gains.is_whole.map({True: "", False: "*"}),
         "Its AUROC": gains.auroc.map(decimals),
         "Gain": gains.gain.map(decimals),
-        "95%\ninterval": gains.gain_low.map(decimals) + " to " + gains.gain_high.map(decimals),
+        "95%\ninterval": interval.where(gains.gain.notna(), MISSING),
     }
     return TypesetTable(
         caption=(

@@ -6,6 +6,7 @@ from matplotlib.lines import Line2D
 
 from tabsym.analysis.statistics import Tables
 from tabsym.reporting.ordering_tables import method_name
+from tabsym.reporting.prose import counted
 from tabsym.reporting.style import (
     GREY,
     add_legend,
@@ -52,7 +53,7 @@ def cost(tables: Tables) -> Figure:
             style = drawn_as(row.recipe) | {"marker": MARKERS.get(row.method, "x")}
             panel.plot(0.93**place, getattr(row, value), mfc="white", ms=5, **style)
         count_axis(panel, summary.passes, "Passes through the network")
-        panel.set(ylabel=label, title=f"Mean over {summary.tasks.max()} tasks")
+        panel.set(ylabel=label, title=f"Mean over {counted(summary.tasks.max(), 'task')}")
         panel.grid(visible=True)
     lines = (
         Line2D([], [], color=look(r).colour, label=look(r).label) for r in summary.recipe.unique()

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from tabsym.analysis.statistics import Tables
+from tabsym.reporting.prose import counted
 from tabsym.reporting.style import look
 from tabsym.reporting.typeset import MISSING, TypesetTable, decimals
 
@@ -22,7 +23,7 @@ def summary_table(tables: Tables) -> TypesetTable:
     names = [f"{look(row.recipe).label}, {method_name(row)}" for row in summary.itertuples()]
     return TypesetTable(
         caption=(
-            f"Means over {summary.tasks.max()} tasks. A change is the mean change in probability "
+            f"Means over {counted(summary.tasks.max(), 'task')}. A change is that in probability "
             "when the context is shuffled, the queries are batched otherwise, or the canonical "
             "order gets another key."
         ),

@@ -140,7 +140,8 @@ def add_legend(figure: Figure, models: Iterable[str], *others: Any) -> None:
         handles=handles,
         loc="outside upper center",
         ncols=len(columns),
-        handletextpad=0.3,
+        handletextpad=0.5,
+        handlelength=1.6,
         columnspacing=1.4,
     )
 
