@@ -126,7 +126,7 @@ ordering: # its cells use the splits of `sequence`
 
 length:
   tasks: [electricity, Diabetes130US, credit]
-  models: [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn, xgboost]
+  models: [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_long, gram_pfn, xgboost]
   on_request: [logistic, mlp, hydra_pfn_isolated, hydra_pfn_invariant]
   options:
     context_rows: [256, 512, 1000, 2000, 4000, 8000, 16000, 32000] # and the whole training split
@@ -191,6 +191,7 @@ definitions:
   mamba_pfn_isolated: {kind: row_pfn, recipe: mamba_pfn, readout: isolated}
   mamba2_pfn_isolated: {kind: row_pfn, recipe: mamba2_pfn, readout: isolated}
   hydra_pfn_isolated: {kind: row_pfn, recipe: hydra_pfn, readout: isolated}
+  hydra_pfn_long: {<<: *hydra, tail_rows: 384} # clips outliers that only long contexts have
   hydra_pfn_invariant: {<<: *hydra, ordering: canonical, readout: isolated}
   mamba_pfn_random: {<<: *mamba, ordering: random}
   mamba_pfn_class_sorted: {<<: *mamba, ordering: class_sorted}
@@ -384,7 +385,7 @@ presets:
        mamba_pfn_random, mamba_pfn_class_sorted, mamba_pfn_class_interleaved,
        mamba_pfn_principal_component, mamba_pfn_canonical, hydra_pfn_random,
        hydra_pfn_class_sorted, hydra_pfn_class_interleaved, hydra_pfn_principal_component,
-       hydra_pfn_canonical]
+       hydra_pfn_canonical, hydra_pfn_long]
     rotation:
       seeds: [0, 1, 2]
     sequence:

@@ -36,6 +36,11 @@ def test_ten_lines_lead_from_a_model_to_an_audit_report(tmp_path, monkeypatch, c
     assert "row_order" in (tmp_path / "audit.html").read_text()
 
 
+def test_the_readmes_audit_runs(capsys):
+    exec(*blocks("README.md", "python"), {})
+    assert re.search(r"rotation +sensitive", capsys.readouterr().out)
+
+
 def test_the_example_of_a_variant_plans_its_jobs():
     _, example, _ = blocks("docs/your-own.md", "yaml")
     plan = Run(load_settings(yaml.safe_load(example))).plan("rotation")

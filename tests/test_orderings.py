@@ -58,6 +58,22 @@ def test_the_invariant_hydra_keeps_row_order_and_query_batch():
     tabsym.assert_invariant(model, *load_wine(return_X_y=True), ["row_order", "query_batch"])
 
 
+def test_clipping_the_tails_undoes_a_rare_outlier_and_leaves_short_contexts_alone():
+    X, y = blobs(rows=1200, features=2)
+    shuffled = np.random.default_rng(0).permutation(1200)
+    X, y, queries, truth = (
+        X[shuffled[:1000]],
+        y[shuffled[:1000]],
+        X[shuffled[1000:]],
+        y[shuffled[1000:]],
+    )
+    X[:2] = [[1e5, 0], [0, -1e5]]
+    plain, clipped = (tabsym.make_model(name) for name in ("hydra_pfn", "hydra_pfn_long"))
+    assert clipped.fit(X, y).score(queries, truth) > 0.9 > plain.fit(X, y).score(queries, truth)
+    short = [model.fit(X[:384], y[:384]).predict_proba(queries) for model in (plain, clipped)]
+    np.testing.assert_array_equal(*short)
+
+
 OPTIONS = load_settings().length.options.model_copy(update={"context_rows": (2, 1000, 5000)})
 
 

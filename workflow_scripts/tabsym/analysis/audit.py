@@ -20,14 +20,15 @@ def analyse(measured: Tables) -> Tables:
 
 
 def _over_tasks(tasks: pd.DataFrame) -> dict[str, object]:
-    """The worst verdict on any task, the number of tasks that had it, and median sizes."""
+    """The worst verdict on any task, the number of tasks that had it, and their median changes."""
     judged = tasks.verdict[tasks.verdict.isin(JUDGEMENTS)]
     verdict = max(judged if len(judged) else tasks.verdict, key=VERDICTS.index)
-    sizes = tasks[["mean_change", "noise_mean_change", "auroc", "auroc_drop"]]
+    changes = tasks.loc[tasks.verdict == verdict, ["mean_change", "noise_mean_change"]]
     return {
         "verdict": verdict,
         "tasks_with_verdict": int((tasks.verdict == verdict).sum()),
         "tasks_judged": len(judged),
         "tasks": len(tasks),
-        **sizes.astype(float).median(),
+        **changes.astype(float).median(),
+        **tasks[["auroc", "auroc_drop"]].astype(float).median(),
     }

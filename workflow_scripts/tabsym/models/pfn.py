@@ -85,10 +85,12 @@ class RowPFNClassifier(Classifier):
         *,
         checkpoint: str | Path,
         readout: Literal["joint", "isolated"] = "joint",
+        tail_rows: int | None = None,
         backbone: str | None = None,
     ) -> None:
         self.checkpoint = checkpoint
         self.readout = readout
+        self.tail_rows = tail_rows
         self.backbone = backbone
 
     def _fit(self, context: Table, labels: Codes) -> None:
@@ -100,6 +102,8 @@ class RowPFNClassifier(Classifier):
             features=(context.shape[1], limits.max_features),
             classes=(len(self.classes_), limits.max_classes),
         )
+        if self.tail_rows:
+            context = _with_short_tails(context, self.tail_rows)
         given = (_tensor(context)[None], _tensor(labels)[None])
         self.memory_ = self.network_.remember(*given) if self.readout == "isolated" else None
         self.context_ = given if self.memory_ is None else ()
@@ -136,6 +140,17 @@ class GramPFNClassifier(Classifier):
 
     def _predict_proba(self, queries: Table) -> Table:
         return _probabilities(self.network_.read(self.memory_, _tensor(queries)[None])[0])
+
+
+def _with_short_tails(context: Table, rows: int) -> Table:
+    """Clip each column to the extremes that a context of `rows` would typically have.
+
+    A long context holds rarer outliers, which inflate the standard deviation until the other rows
+    look alike.
+    """
+    beyond = min((len(context) - 1) // rows, (len(context) - 1) // 2)
+    ordered = np.sort(context, axis=0)
+    return np.clip(context, ordered[beyond], ordered[-1 - beyond])
 
 
 def _network_from(

@@ -22,7 +22,8 @@ COLOURS = {
 
 def symmetry_map(tables: Tables) -> Figure:
     """Which model keeps which symmetry. A cell has the worst verdict on any task, and where
-    predictions moved, the median change in probability with the seed noise in brackets."""
+    predictions moved, the median change in probability on the tasks with that verdict. The seed
+    noise is in brackets."""
     summary = tables["summary"]
     models, symmetries = list(summary.model.unique()), list(summary.symmetry.unique())
     figure, (axes,) = panels(1, 1.1 + 0.32 * len(models))

@@ -30,14 +30,21 @@ def keepers(tables: Tables) -> Iterator[str]:
     if all_six.empty:
         yield "No model is invariant under all six symmetries."
     else:
-        named = ", ".join(f"{look(model).label} (AUROC {auroc[model]:.3f})" for model in all_six)
+        listed = "; ".join(f"{look(model).label} (AUROC {auroc[model]:.3f})" for model in all_six)
         yield (
-            f"Invariant under all six symmetries: {named}. The best AUROC of any model is "
+            f"Invariant under all six symmetries: {listed}. The best AUROC of any model is "
             f"{auroc.max():.3f}, by {look(auroc.idxmax()).label}."
         )
+
+    def named(model: str, symmetry: str) -> str:
+        cell = summary.set_index(["model", "symmetry"]).loc[model, symmetry]
+        some = f" (on {cell.tasks_with_verdict} of {cell.tasks})"
+        return look(model).label + (some if cell.tasks_with_verdict < cell.tasks else "")
+
     for symmetry, column in verdicts.items():
         if len(sensitive := column.index[column == "sensitive"]):
-            yield f"Sensitive to {symmetry}: {', '.join(look(m).label for m in sensitive)}."
+            models = "; ".join(named(model, symmetry) for model in sensitive)
+            yield f"Sensitive to {symmetry}: {models}."
     if (verdicts.rotation == "sensitive").any():
         yield "Breaking rotation is often a useful bias, and not a defect like breaking row order."
 

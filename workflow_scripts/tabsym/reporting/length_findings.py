@@ -28,13 +28,13 @@ def long_contexts(tables: Tables) -> Iterator[str]:
         yield "No model is worse with its longest context than with about 1,000 rows."
     for model, worse in gains[gains.gain < 0].groupby("model", sort=False):
         losses = ", ".join(f"{-row.gain:.4f} on {row.task}" for row in worse.itertuples())
-        beyond_noise = counted(int((worse.gain_high < 0).sum()), "task")
+        is_clear = (worse.gain_high < 0).any()
         yield (
-            f"{look(model).label} is worse with its longest context, by {losses}; beyond the 95% "
-            f"interval on {beyond_noise}."
+            f"{look(model).label} is worse with its longest context, by {losses}, which is "
+            f"{'more than' if is_clear else 'within'} the noise of the splits."
         )
     means = gains.groupby("model", sort=False).gain.mean()
-    listed = ", ".join(f"{look(model).label} {gain:z.3f}" for model, gain in means.items())
+    listed = "; ".join(f"{look(model).label} {gain:z.3f}" for model, gain in means.items())
     yield f"The mean gain in AUROC is: {listed}."
     for model, early in tables["gains"].query("not is_whole").groupby("model", sort=False):
         yield (

@@ -50,7 +50,8 @@ def cost(tables: Tables) -> Figure:
             panel.plot(curve.passes, curve[value], color=look(recipe).colour, marker=".")
         for row in ordered.itertuples():
             place = list(MARKERS).index(row.method) if row.method in MARKERS else len(MARKERS)
-            style = drawn_as(row.recipe) | {"marker": MARKERS.get(row.method, "x")}
+            style = drawn_as(row.recipe)
+            style["marker"] = MARKERS.get(row.method, "x")
             panel.plot(0.93**place, getattr(row, value), mfc="white", ms=5, **style)
         count_axis(panel, summary.passes, "Passes through the network")
         panel.set(ylabel=label, title=f"Mean over {counted(summary.tasks.max(), 'task')}")

@@ -13,9 +13,10 @@ COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the su
 
 def findings(tables: Tables, preset: str) -> Findings:
     summary = tables["summary"]
+    seeds = ("up to " if summary.seeds.nunique() > 1 else "") + counted(summary.seeds.max(), "seed")
     title = (
         f"Rotation study, preset {preset}: medians over {counted(summary.task.nunique(), 'task')}, "
-        f"{summary.draws.max()} rotations, {counted(summary.seeds.max(), 'seed')}"
+        f"{summary.draws.max()} rotations, {seeds}"
     )
     sentences = [
         *separation(tables),
@@ -41,6 +42,8 @@ def separation(tables: Tables) -> Iterator[str]:
         absent = tables["medians"].query("status == 'not_run'").model
         without = f" Ours is without {', '.join(look(m).label for m in absent)}." * len(absent[:1])
         yield f"The paper has 9 of its 9 tasks, and a median factor of 12.{without}"
+        steps = tables["recipes"].query("encoder != ''").steps.min()
+        yield f"Each column model is our reconstruction: one pretraining seed, {steps:,} steps."
 
 
 def variance(tables: Tables) -> Iterator[str]:

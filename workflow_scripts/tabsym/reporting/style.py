@@ -44,6 +44,7 @@ LOOKS = {
     "tabicl": Look("TabICL", "#AAAA00", "<"),
     "gram_pfn": Look("Gram PFN", "#EE3377", "*"),
     "hydra_pfn_invariant": Look("Hydra, invariant", "#004488", "P"),
+    "hydra_pfn_long": Look("Hydra, clipped tails", "#33BBEE", "X"),
     "oracle": Look("Oracle floor", "#BBBBBB", "."),
     "bayes": Look("Bayes risk", "#222222", "o"),
     "logistic": Look("Logistic", "#999999", "X"),

@@ -97,6 +97,7 @@ class ColumnModel(Pretrained):
 class RowModel(Pretrained):
     kind: Literal["row_pfn"]
     readout: Literal["joint", "isolated"]
+    tail_rows: PositiveInt | None = None
 
 
 class GramModel(Pretrained):
