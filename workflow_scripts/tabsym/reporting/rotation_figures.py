@@ -201,9 +201,10 @@ def invariance(tables: Tables) -> Figure:
 
 def pretraining(tables: Tables) -> Figure:
     """The paper's Figure 2: the loss during pretraining, on our own prior."""
-    curves = tables["curves"]
+    columns = tables["recipes"].query("encoder != ''").recipe
+    curves = tables["curves"][tables["curves"].model.isin(columns)]
     if curves.empty:
-        return not_run("a pretrained model")
+        return not_run("a column model")
     figure, axes = panels(curves.model.nunique(), 2.7, share_y=True)
     for panel, (model, curve) in zip(axes, curves.groupby("model", sort=False), strict=True):
         draw_curve(panel, curve, "train_loss", ls=":")

@@ -15,6 +15,7 @@ from tabsym.reporting.curves import draw_curve
 from tabsym.reporting.prose import counted
 from tabsym.reporting.style import (
     GREY,
+    PAGE_WIDTH,
     add_legend,
     count_axis,
     drawn_as,
@@ -147,7 +148,10 @@ def ranks(tables: Tables) -> Figure:
     models = means.model.nunique()
     if models < 2:
         return not_run("two models or more")
-    figure = Figure(figsize=(figure_width(), 1.9 + 0.42 * models), layout="constrained")
+    # Placed by hand: a constrained layout would shrink the axes to make room for a long label.
+    figure = Figure(figsize=(figure_width(), 1.9 + 0.42 * models))
+    top = 1 - 0.55 / figure.get_figheight()
+    figure.subplots_adjust(left=0.04, right=0.96, bottom=0.01, top=top, hspace=0.5)
     for axes, (metric, label) in zip(figure.subplots(2), METRIC_LABELS.items(), strict=True):
         rows = means[means.metric == metric].sort_values("mean_rank")
         critical = rows.critical_difference.iloc[0]
@@ -171,7 +175,8 @@ def _rank_diagram(axes: Axes, mean_ranks: pd.Series, critical: float) -> None:
         axes.plot([rank, rank, edge], [0, level, level], color=look(model).colour, clip_on=False)
         text = f" {look(model).label} ({rank:.2f}) "
         axes.text(edge, level, text, ha="right" if is_left else "left", va="center")
-    axes.set(xlim=(1 - 0.3 * count, 1.3 * count), ylim=(first_level + count / 2, 0), yticks=[])
+    room = 0.3 * count * PAGE_WIDTH / figure_width()  # for the labels
+    axes.set(xlim=(1 - room, count + room), ylim=(first_level + count / 2, 0), yticks=[])
     axes.set_xticks(range(1, count + 1))
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
@@ -190,7 +195,9 @@ def indistinct_groups(sorted_ranks: list[float], critical: float) -> list[tuple[
 
 def pretraining(tables: Tables) -> Figure:
     """The loss on the prior and the AUC on the validation sets during pretraining."""
-    curves = tables["curves"]
+    # gram_pfn has another prior, so its loss does not compare.
+    others = tables["models"].query("kind == 'gram_pfn'").recipe
+    curves = tables["curves"][~tables["curves"].model.isin(others)]
     if curves.empty:
         return not_run("a pretrained model")
     labels = {
