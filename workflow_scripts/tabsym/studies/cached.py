@@ -30,6 +30,9 @@ class CachedRun(BaseRun):
             raise TabsymError("A cached redraw covers the folder's own tasks. Leave out `tasks`.")
         super().__init__(settings, archive.studies, figures)
         self.preset = archive.preset
+        # Snakemake keeps a temporary file that a target asked for, and would then do nothing.
+        for name in (*self.studies, "report"):
+            self.marker(name).unlink(missing_ok=True)
 
     def marker(self, name: str) -> Path:
         return self.out / "logs" / f"redraw_{name}.done"
