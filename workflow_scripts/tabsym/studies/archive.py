@@ -90,7 +90,7 @@ def models_table(header: Header) -> pd.DataFrame:
     definitions = header["settings"]["definitions"]
     rows = [definitions[model] | {"model": model} for model in header.get("models", [])]
     columns = ["model", "kind", "recipe", "ordering", "readout"]
-    return pd.DataFrame(rows, columns=columns).fillna("").astype(str)
+    return pd.DataFrame(rows, columns=columns, dtype=object).fillna("").astype(str)
 
 
 def recipes_table(header: Header) -> pd.DataFrame:
