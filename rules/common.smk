@@ -136,6 +136,7 @@ RUN = explained(start)(workflow.config_settings.config)
 SETTINGS, RESULTS, LOGS = RUN.settings, RUN.results, RUN.out / "logs"
 TARGETS = {study: finished(study) for study in STUDIES} | {
     "download": explained(lambda _: RUN.downloads()),
+    "pretrain": explained(lambda _: RUN.checkpoints()),
     "figures": finished(*RUN.studies),
     "report": finished(*RUN.studies),
 }

@@ -3,7 +3,7 @@
 CHECKPOINT = RESULTS / "checkpoints/{name}.safetensors"
 
 
-rule pretrain:
+rule pretrain_network:
     input:
         inputs_of(CHECKPOINT),
     output:

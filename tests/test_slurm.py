@@ -66,9 +66,9 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
     wait_until(lambda: {job["JobState"] for job in records("evaluate")} == {"COMPLETED"}, driver)
 
     # Pre-empted, and then Snakemake is killed: the job waits in the queue, with no process.
-    number = records("pretrain")[0]["JobId"]
+    number = records("pretrain_network")[0]["JobId"]
     run(tmp_path, *inside, "scontrol", "requeuehold", number)
-    wait_until(lambda: records("pretrain")[0]["JobState"] == "PENDING")
+    wait_until(lambda: records("pretrain_network")[0]["JobState"] == "PENDING")
     os.killpg(driver.pid, signal.SIGKILL)
     driver.wait()
     assert f"scancel {number}" in run(tmp_path, *command, succeeds=False)
@@ -77,15 +77,15 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
     # Out of time: the retry asks for more, and goes on from the last state.
     driver = start(tmp_path, *command)
     wait_at_gate("pretraining", driver)
-    number = records("pretrain")[-1]["JobId"]
+    number = records("pretrain_network")[-1]["JobId"]
     run(tmp_path, *inside, "scontrol", "update", f"JobId={number}", "EndTime=now+1")
-    wait_until(lambda: records("pretrain")[1]["JobState"] == "TIMEOUT", driver)
+    wait_until(lambda: records("pretrain_network")[1]["JobState"] == "TIMEOUT", driver)
     (tmp_path / "hold-pretraining").unlink()
     assert driver.wait(600) == 0, (tmp_path / "run.log").read_text()
 
     (log,) = tmp_path.glob("results/logs/pretrain/*")
     assert "resuming after step 4" in log.read_text()  # the gate is three steps after each start
-    first, _, retry = records("pretrain")
+    first, _, retry = records("pretrain_network")
     assert first["Requeue"] == "1"
     assert retry["TimeLimit"] > first["TimeLimit"]
     assert int(retry["MinMemoryNode"][:-1]) > int(first["MinMemoryNode"][:-1])
@@ -100,7 +100,7 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
         ("gated_pfn", False, "plain"),
         ("logistic", False, "plain"),
         ("rule_collect", False, "plain"),
-        *[("rule_pretrain", True, "accelerated")] * 3,
+        *[("rule_pretrain_network", True, "accelerated")] * 3,
     ]
 
     local = tmp_path_factory.mktemp("local")

@@ -17,9 +17,9 @@ SNAKEFILE = (Path(__file__).parents[1] / "Snakefile").resolve()
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "tabsym run [TARGET ...] [Snakemake's options] [--config KEY=VALUE ...]"
     parser.epilog = (
-        "Bare, it runs the quick preset on all cores. Targets: all, download, rotation, sequence, "
-        "prior, ordering, length, audit, figures, report. `--profile slurm` names the package's "
-        "cluster profile."
+        "Bare, it runs the quick preset on all cores. Targets: all, download, pretrain, rotation, "
+        "sequence, prior, ordering, length, audit, figures, report. `--profile slurm` names the "
+        "package's cluster profile."
     )
 
 

@@ -15,23 +15,31 @@ from tabsym.settings.models import Imported, ModelDefinition, Pretrained
 
 class Kind(NamedTuple):
     estimator: str
-    # Raise this when the kind's predictions or its pretraining change, so that results are redone.
-    revision: int
+    # Raise this when the kind's weights come out differently, so that it is trained again.
+    training_revision: int = 1
+    # Raise this when the same weights predict differently. The checkpoints are then kept.
+    prediction_revision: int = 1
     uses_torch: bool = True
+
+    @property
+    def revision(self) -> int | list[int]:
+        """Both, for a digest. Released digests hold one number, and they must not change."""
+        both = [self.training_revision, self.prediction_revision]
+        return self.prediction_revision if self.training_revision == 1 else both
 
 
 KINDS = {
-    "logistic": Kind("tabsym.models.baselines:LogisticClassifier", 1, uses_torch=False),
-    "xgboost": Kind("tabsym.models.baselines:XGBoostClassifier", 1, uses_torch=False),
-    "mlp": Kind("tabsym.models.per_task:MLPClassifier", 1),
-    "ft_row_affine": Kind("tabsym.models.per_task:RowAffineClassifier", 1),
-    "ft_transformer": Kind("tabsym.models.per_task:FeatureTransformerClassifier", 1),
-    "tabpfn_v2": Kind("tabsym.models.foundation:TabPFNv2Classifier", 1),
-    "tabicl": Kind("tabsym.models.foundation:TabICLClassifier", 1),
-    "imported": Kind("tabsym.models.imported:imported_model", 1, uses_torch=False),
-    "column_pfn": Kind("tabsym.models.pfn:ColumnPFNClassifier", 1),
-    "gram_pfn": Kind("tabsym.models.pfn:GramPFNClassifier", 1),
-    "row_pfn": Kind("tabsym.models.pfn:RowPFNClassifier", 1),
+    "logistic": Kind("tabsym.models.baselines:LogisticClassifier", uses_torch=False),
+    "xgboost": Kind("tabsym.models.baselines:XGBoostClassifier", uses_torch=False),
+    "mlp": Kind("tabsym.models.per_task:MLPClassifier"),
+    "ft_row_affine": Kind("tabsym.models.per_task:RowAffineClassifier"),
+    "ft_transformer": Kind("tabsym.models.per_task:FeatureTransformerClassifier"),
+    "tabpfn_v2": Kind("tabsym.models.foundation:TabPFNv2Classifier"),
+    "tabicl": Kind("tabsym.models.foundation:TabICLClassifier"),
+    "imported": Kind("tabsym.models.imported:imported_model", uses_torch=False),
+    "column_pfn": Kind("tabsym.models.pfn:ColumnPFNClassifier"),
+    "gram_pfn": Kind("tabsym.models.pfn:GramPFNClassifier"),
+    "row_pfn": Kind("tabsym.models.pfn:RowPFNClassifier"),
 }
 
 

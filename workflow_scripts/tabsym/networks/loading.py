@@ -42,10 +42,14 @@ def load_network(path: Path, device: torch.device, backbone: str | None = None) 
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed the initialisation of modules, and leave the caller's random state as it was."""
-    with torch.random.fork_rng(devices=[]):
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed torch on the CPU and on `device`, and leave the caller's random state as it was."""
+    gpus = [device] if device and device.type == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
         torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with torch.cuda.device(gpu):
+                torch.cuda.manual_seed(seed)
         yield
 
 

@@ -48,6 +48,9 @@ class CachedRun(BaseRun):
     def downloads(self) -> list[Path]:
         raise TabsymError("A cached redraw downloads nothing. Leave out cached=true.")
 
+    def checkpoints(self) -> list[Path]:
+        raise TabsymError("A cached redraw trains nothing. Leave out cached=true.")
+
     def opening(self) -> str:
         return (
             f"tabsym: redrawing the tables of {self.results} (preset {self.preset}) in {self.out}."

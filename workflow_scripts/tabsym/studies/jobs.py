@@ -105,13 +105,15 @@ class Pretrain(Job):
             )
         say(f"pretrain {self.name}: on {describe_backend(self.recipe.network, device)}")
         tables = self.validation and ValidationTables(self.validation, self.validation_tables)
+        revision = KINDS[f"{self.recipe.network.kind}_pfn"].training_revision
         pretrain(
             self.recipe,
             self.output,
             device=device,
             label=f"pretrain {self.name}",
             validate=tables.score if tables else None,
-            details={"validation_checksums": tables.checksums} if tables else None,
+            details={"training_revision": revision}
+            | ({"validation_checksums": tables.checksums} if tables else {}),
         )
 
 

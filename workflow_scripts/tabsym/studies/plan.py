@@ -127,16 +127,18 @@ class StudyPlan:
                 f"The package has no checkpoint of {recipe}. Take it out of `published`, and the "
                 "run trains one."
             )
-        if load_header(path)["recipe"] != self.settings.recipes[recipe].plain():
+        header, wanted = load_header(path), self.settings.recipes[recipe]
+        revision = KINDS[f"{wanted.network.kind}_pfn"].training_revision
+        if header["recipe"] != wanted.plain() or header.get("training_revision", 1) != revision:
             raise TabsymError(
-                f"The package's checkpoint of {recipe} was not trained with this run's recipe. "
-                "Take it out of `published`, and the run trains one."
+                f"The package's checkpoint of {recipe} was not trained with this run's recipe and "
+                "training revision. Take it out of `published`, and the run trains one."
             )
         return Weights(path, checksum(path), is_made=False)
 
     def _pretraining(self, name: str) -> Pretrain:
         recipe, validation, tables = self.settings.recipes[name], None, {}
-        revision = KINDS[f"{recipe.network.kind}_pfn"].revision
+        revision = KINDS[f"{recipe.network.kind}_pfn"].training_revision
         identity: list[object] = [recipe.plain(), revision, self.settings.pretraining_threads]
         if backbone := getattr(recipe.network, "backbone", None):
             identity.append(source_digest(backbone.path))

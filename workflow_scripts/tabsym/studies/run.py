@@ -11,7 +11,7 @@ from tabsym.errors import TabsymError
 from tabsym.files import digest
 from tabsym.provenance import code_digest
 from tabsym.settings.schema import Figures, Settings
-from tabsym.studies.jobs import Download, FetchWeights, Job
+from tabsym.studies.jobs import Download, FetchWeights, Job, Pretrain
 from tabsym.studies.layout import LEDGER, Layout, merged_scores
 from tabsym.studies.plan import StudyPlan
 from tabsym.studies.presentation import Analyse, Report
@@ -38,6 +38,9 @@ class BaseRun(ABC):
     def downloads(self) -> list[Path]: ...
 
     @abstractmethod
+    def checkpoints(self) -> list[Path]: ...
+
+    @abstractmethod
     def opening(self) -> str: ...
 
     def analyse(self, study: str) -> Analyse:
@@ -45,7 +48,7 @@ class BaseRun(ABC):
 
     def studies_of(self, targets: Iterable[str]) -> list[str]:
         """The studies that the targets name, or all of them if any target is something else."""
-        named = set(targets) - {"download"}
+        named = set(targets) - {"download", "pretrain"}
         if named and named <= STUDIES.keys():
             return [study for study in STUDIES if study in named]
         return self.studies
@@ -53,6 +56,8 @@ class BaseRun(ABC):
     def closing(self, targets: Iterable[str]) -> str:
         if set(targets) == {"download"}:
             return f"Tables: {self.results / 'data'}"
+        if set(targets) and set(targets) <= {"download", "pretrain"}:
+            return f"Checkpoints: {self.results / 'checkpoints'}"
         files = [Layout(self.out, study).findings for study in [*self.studies_of(targets), LEDGER]]
         findings = [path.read_text(encoding="utf-8") for path in files if path.exists()]
         places = [f"{name.capitalize()}: {self.out / name}" for name in ("tables", "figures")]
@@ -98,6 +103,10 @@ class Run(BaseRun):
     def downloads(self) -> list[Path]:
         jobs = (job for study in self.studies for job in self.plan(study).jobs.values())
         return [job.output for job in jobs if isinstance(job, Download | FetchWeights)]
+
+    def checkpoints(self) -> list[Path]:
+        jobs = (job for study in self.studies for job in self.plan(study).jobs.values())
+        return [job.output for job in jobs if isinstance(job, Pretrain)]
 
     def computed(self, study: str) -> list[Path]:
         return list(self.plan(study).jobs)

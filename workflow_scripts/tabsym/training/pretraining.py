@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from tabsym.networks.checkpoints import save_checkpoint, snapshot_of
-from tabsym.networks.loading import PFN, build_network, describe_backend, to_arrays
+from tabsym.networks.loading import PFN, build_network, describe_backend, seeded, to_arrays
 from tabsym.priors.batch import Batch
 from tabsym.priors.mixture import sample_mixture
 from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
@@ -18,7 +18,7 @@ from tabsym.provenance import Header
 from tabsym.settings.recipes import MixturePrior, MlpPrior, Recipe
 from tabsym.training.trainer import Scores, train
 
-TRAINING_STREAM, HELD_OUT_STREAM = 0, 1
+TRAINING_STREAM, HELD_OUT_STREAM, TORCH_STREAM = 0, 1, 2
 HELD_OUT_BATCH_SIZE = 8
 
 
@@ -38,11 +38,16 @@ def pretrain(
 
     def loss_of_batch(index: int) -> Tensor:
         rng = np.random.default_rng([TRAINING_STREAM, recipe.seed, index])
-        return query_loss(network, sample_batch(recipe.prior, tasks, rng))
+        batch = sample_batch(recipe.prior, tasks, rng)
+        # Dropout draws from torch's generator, which a resumed run must find in the same state.
+        torch_seed = np.random.SeedSequence([TORCH_STREAM, recipe.seed, index]).generate_state(1)
+        with seeded(int(torch_seed[0]), device):
+            return query_loss(network, batch)
 
     def scores() -> Scores:
-        loss = float(np.mean([query_loss(network, batch).item() for batch in held_out]))
-        return {"held_out_loss": loss} | (validate(network) if validate else {})
+        with seeded(recipe.seed, device):
+            loss = float(np.mean([query_loss(network, batch).item() for batch in held_out]))
+            return {"held_out_loss": loss} | (validate(network) if validate else {})
 
     def save(path: Path, progress: Header) -> None:
         header = {
