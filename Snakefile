@@ -1,4 +1,6 @@
 # tabsym: does a prediction move when a table changes in a way that should not matter?
+#
+# download -> pretrain -> evaluate -> each study's scores, statistics and figures -> report
 
 from snakemake.utils import min_version
 
@@ -8,20 +10,6 @@ min_version("9.20")
 include: "rules/common.smk"
 
 
-# Left out, the computing rules cannot run, whatever the file times say.
-if SETTINGS.cached:
-
-    include: "rules/cached.smk"
-
-else:
-
-    include: "rules/data.smk"
-    include: "rules/pretrain.smk"
-    include: "rules/evaluate.smk"
-    include: "rules/probe.smk"
-    include: "rules/summarise.smk"
-
-
 rule all:
     default_target: True
     input:
@@ -29,6 +17,19 @@ rule all:
     localrule: True
     message:
         "Done"
+
+
+include: "rules/data.smk"
+include: "rules/pretrain.smk"
+include: "rules/evaluate.smk"
+
+
+for study in STUDIES:
+
+    include: f"rules/{study}.smk"
+
+
+include: "rules/report.smk"
 
 
 for target, files in TARGETS.items():
@@ -44,7 +45,7 @@ for target, files in TARGETS.items():
 
 
 onstart:
-    explained(presence.claim)(RUN.out)
+    begin()
 
 
 onsuccess:

@@ -326,7 +326,8 @@ recipes:
 presets:
   # A first run: offline, on real tables that ship with scikit-learn and statsmodels.
   quick:
-    published: [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn]
+    published:
+      [column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn]
     rotation:
       tasks: [breast_cancer, digits_parity, diabetes_progression, anes96, fair, modechoice, randhie]
       models: [mlp, xgboost, ft_row_affine, column_pfn, scalar_pfn, gram_pfn]
@@ -364,7 +365,7 @@ presets:
       options: {draws: 7}
     validation:
       tasks: [anes96, diabetes_progression, modechoice]
-    recipes:
+    recipes: # the first two apply once you edit them or take them out of `published`
       column_pfn: &short
         {trainer: {steps: 300, evaluate_every: 50, snapshots: [1, 30]}, held_out_batches: 8}
       scalar_pfn: *short

@@ -12,8 +12,8 @@ from itertools import pairwise
 import torch
 
 from clock import best_seconds
-from tabsym.networks.loading import build_network
-from tabsym.settings.loading import load_settings
+from tabsym.models.kinds import build_network
+from tabsym.studies.registry import load_settings
 
 SIZES = [2**power for power in range(9, 21)]
 COLUMNS, QUERIES = 99, 32

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
 
-from tabsym.networks.loading import load_network
+from tabsym.models.kinds import build_network
 from tabsym.priors.batch import Batch
-from tabsym.settings.loading import load_settings
+from tabsym.studies.registry import load_settings
 from tabsym.training.pretraining import held_out_batches, pretrain, query_loss
 
 SMALL_GEOMETRY = {
@@ -45,8 +45,8 @@ def compare(steps: int, batches: int) -> tuple[list[float], list[float]]:
     recipe = load_settings({"recipes": {"column_pfn": changes}}).recipes["column_pfn"]
     held_out, device = held_out_batches(recipe.prior, batches), torch.device("cpu")
     with tempfile.TemporaryDirectory() as folder:
-        pretrain(recipe, Path(folder) / "small.safetensors", device=device, label="column_pfn")
-        network = load_network(Path(folder) / "small.safetensors", device)
+        network = build_network(recipe.network, recipe.seed)
+        pretrain(network, recipe, Path(folder) / "small", device=device, label="column_pfn")
     by_penalty = ([logistic_loss(batch, c) for batch in held_out] for c in PENALTIES)
     return [query_loss(network, batch).item() for batch in held_out], min(by_penalty, key=sum)
 

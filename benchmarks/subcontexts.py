@@ -14,7 +14,8 @@ from sklearn.base import clone
 
 import tabsym
 from clock import best_seconds
-from tabsym.settings.loading import load_settings
+from tabsym.models.kinds import build_network
+from tabsym.studies.registry import load_settings
 from tabsym.symmetries import Codes, Table
 from tabsym.training.pretraining import pretrain
 
@@ -41,7 +42,10 @@ def main() -> None:
         one_step = {"recipes": {name: {"trainer": {"steps": 1}, "held_out_batches": 1}}}
         with tempfile.TemporaryDirectory() as folder:
             checkpoint = Path(folder) / "network.safetensors"
-            pretrain(load_settings(one_step).recipes[name], checkpoint, device=torch.device("cpu"))
+            recipe = load_settings(one_step).recipes[name]
+            pretrain(
+                build_network(recipe.network, 0), recipe, checkpoint, device=torch.device("cpu")
+            )
             model = tabsym.make_model(name, checkpoint=checkpoint)
             for rows, queries, features in SHAPES:
                 table = rng.normal(size=(rows + queries, features))

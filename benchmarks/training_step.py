@@ -14,10 +14,10 @@ import numpy as np
 import torch
 
 from clock import best_seconds
-from tabsym.networks.loading import build_network
+from tabsym.models.kinds import build_network
 from tabsym.networks.row_pfn import RowPFN
-from tabsym.settings.loading import load_settings
 from tabsym.settings.recipes import Recipe, RowNetwork
+from tabsym.studies.registry import load_settings
 from tabsym.training.optimisers import build_optimisers
 from tabsym.training.pretraining import query_loss, sample_batch
 

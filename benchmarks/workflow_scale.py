@@ -8,9 +8,11 @@ it holds one such unit at a time, so more tasks and models add time and no memor
 """
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +20,11 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from tabsym.settings.loading import load_settings
-from tabsym.studies.jobs import Download, Evaluate
-from tabsym.studies.run import Run
+from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import save_table
+from tabsym.workflow.downloads import Download
+from tabsym.workflow.model_jobs import Evaluate
+from tabsym.workflow.run import arguments
 
 QUERIES = 10_000
 ONE_UNIT = {
@@ -52,13 +55,13 @@ def cost(folder: Path, *command: str) -> tuple[float, float]:
 
 def dry_run(folder: Path, factor: int) -> tuple[int, float, float]:
     (folder / "scaled.yaml").write_text(yaml.safe_dump(scaled(factor)))
-    run = Run(load_settings(scaled(factor)))
-    jobs = {path for study in run.studies for path in run.computed(study)}
+    run = start_run(load_settings(scaled(factor)))
+    jobs = {path for study in run.studies for path in run.plan(study).jobs}
     return len(jobs), *cost(folder, "tabsym", "run", "--dry-run", "--configfile", "scaled.yaml")
 
 
 def collection(folder: Path, factor: int) -> tuple[int, float, float]:
-    run = Run(load_settings(scaled(factor), ONE_UNIT, {"results": str(folder / str(factor))}))
+    run = start_run(load_settings(scaled(factor), ONE_UNIT, {"results": str(folder / str(factor))}))
     rng = np.random.default_rng(0)
     labels, chances = rng.integers(2, size=QUERIES, dtype=np.int16), rng.random(QUERIES, np.float32)
     probabilities = np.c_[1 - chances, chances].ravel()
@@ -73,9 +76,10 @@ def collection(folder: Path, factor: int) -> tuple[int, float, float]:
                 for members in job.members
             ]
             save_table(pd.DataFrame(rows), job.output, {"device": "cpu"})
-    collect = run.collect("rotation")
+    collect = run.plan("rotation").collection(folder / "scores.parquet", {})
     files = len(run.plan("rotation").evaluations)
-    return files, *cost(folder, "tabsym.studies", collect.command, collect.model_dump_json())
+    with chdir(folder):
+        return files, *cost(folder, "tabsym.workflow", *shlex.split(arguments(collect)))
 
 
 def main() -> None:

@@ -15,3 +15,5 @@ dependencies:
       - pyyaml
       - safetensors
       - scikit-learn
+      - statsmodels
+      - tqdm

@@ -23,10 +23,12 @@ dependencies:
       - PyYAML==6.0.5
       - safetensors==0.8.0
       - scikit-learn==1.9.1
+      - scikit-posthocs==0.19.0
       - scipy==1.17.1
       - statsmodels==0.15.0
       - tabicl==2.2.0
       - tabpfn==9.2.0
       - torch==2.13.0
+      - tqdm==4.70.2
       - xgboost==3.2.0; sys_platform == "darwin"
       - xgboost-cpu==3.2.0; sys_platform != "darwin"

@@ -1,6 +1,7 @@
 # Loads the settings and connects the rules to the package, where the logic lives.
 
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -13,24 +14,23 @@ if not SOURCE.exists():
     if not (SOURCE / "tabsym").exists():
         (SOURCE / "tabsym").symlink_to(HOME)
 
-# Jobs import this very package with this interpreter. A rule's conda environment puts its own
-# interpreter further in front, and drops PYTHONPATH, so the job's shell sets that.
+# Jobs import this very package. A conda environment drops PYTHONPATH, so the job's shell sets it.
 sys.path.insert(0, str(SOURCE))
-os.environ.update(
-    PATH=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]),
-    TABSYM_SOURCE=str(SOURCE),
-)
+os.environ["TABSYM_SOURCE"] = str(SOURCE)
 shell.prefix('set -euo pipefail; export PYTHONPATH="$TABSYM_SOURCE${{PYTHONPATH:+:$PYTHONPATH}}"; ')
 
 from snakemake.settings.types import DeploymentMethod
 
 from tabsym.errors import TabsymError
-from tabsym.settings.loading import load_settings, typed_parameters
-from tabsym.studies import presence
-from tabsym.studies.failures import list_failures
-from tabsym.studies.resources import request, resources_in_use
-from tabsym.studies.run import Run, command, usable_cpus
-from tabsym.studies.selection import STUDIES
+from tabsym.settings.loading import typed_parameters
+from tabsym.studies.registry import STUDIES, load_settings, start_run
+from tabsym.workflow import run_lock, server
+from tabsym.workflow.console import BriefProgress, list_failures
+from tabsym.workflow.environments import with_job_packages
+from tabsym.workflow.layout import caption_file, figure_files, typeset_files
+from tabsym.workflow.reference import CopyReference
+from tabsym.workflow.resources import request, resources_in_use, usable_cpus
+from tabsym.workflow.run import REFERENCE, arguments
 
 
 def explained(function):
@@ -46,31 +46,94 @@ def explained(function):
 
 
 def start(command_line):
-    settings = load_settings(
-        config, typed_parameters(command_line), config_file=HOME / "config.yaml"
-    )
-    if not settings.cached:
-        return Run(settings)
-    from tabsym.studies.cached import CachedRun
+    layers = config, typed_parameters(command_line)
+    return start_run(load_settings(*layers, config_file=HOME / "config.yaml"))
 
-    return CachedRun(settings)
+
+def begin():
+    explained(run_lock.claim)(RUN.out)
+    os.environ.pop(server.ADDRESS, None)
+    if workflow.local_exec and not uses_conda():
+        server.start(SOURCE)
+    if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
+        for handler in logger.handlers:
+            if handler.name == "DefaultStreamHandler":
+                handler.addFilter(BriefProgress())
+
+
+def failed_jobs():
+    return [(job.message, job.log[0]) for job in workflow.scheduler.failed if job.log]
+
+
+# What the targets ask for.
 
 
 def targets():
     return workflow.dag_settings.targets
 
 
+def wanted_studies():
+    return RUN.studies_of(targets())
+
+
+def drawn(studies):
+    for study in studies:
+        RUN.require(study)
+    return [str(path) for study in studies for path in getattr(rules, f"{study}_figures").output]
+
+
 def finished(*studies):
-    return explained(lambda _: [path for study in studies for path in RUN.finished(study)])
+    return explained(lambda _: [*drawn(studies), *map(str, rules.write_report.output)])
 
 
-def wanted_scores(wildcards):
-    return [RUN.scores(study) for study in RUN.studies_of(targets())]
+def written_by(*steps):
+    return explained(lambda _: [path for study in RUN.studies for path in RUN.files(study, *steps)])
 
 
-def wanted_figures(wildcards):
-    studies = RUN.studies_of(targets())
-    return [RUN.merged_scores, *(path for study in studies for path in RUN.analysed(study))]
+# The rules' inputs.
+
+
+def planned(study, *steps):
+    """The files of the study's jobs of these steps. Their names hold digests of the settings."""
+    return explained(lambda _: RUN.files(study, *steps))
+
+
+def scored(study):
+    """The study's predictions. Its tables are made again if they come from other settings."""
+
+    def predictions(_):
+        steps = (rule for rule in workflow.rules if rule.name.startswith(f"{study}_"))
+        files = (Path(path) for rule in steps for path in rule.output if not rule.has_wildcards())
+        if not all(
+            RUN.is_current(study, f) for f in files if f.suffix == ".parquet" and f.exists()
+        ):
+            rerun(f"{study}_scores")
+        return RUN.files(study, "evaluate")
+
+    return explained(predictions)
+
+
+def wanted_scores(_):
+    if not all(
+        RUN.is_current(study, RESULTS / "tables/scores.parquet") for study in wanted_studies()
+    ):
+        rerun("merge_scores")
+    return [RESULTS / "jobs" / study / "scores.parquet" for study in wanted_studies()]
+
+
+def measured(name):
+    """A cached run has no such inputs, so that no computing rule is reached and file times play
+    no part. Its jobs find the tables by their names, and always run."""
+
+    def in_a_cached_run(_):
+        rerun(*(rule.name for rule in workflow.rules))
+        return []
+
+    return in_a_cached_run if SETTINGS.cached else RESULTS / name
+
+
+def rerun(*names):
+    workflow.dag.forcerules.update(map(workflow.get_rule, names))
 
 
 def job_at(pattern, wildcards):
@@ -82,16 +145,57 @@ def inputs_of(pattern):
     return explained(lambda wildcards: [ancient(p) for p in job_at(pattern, wildcards).inputs])
 
 
-def job_command(wildcards, output):
-    return command(RUN.job(output[0]))
+# The rules' outputs.
 
 
-def command_of(job_of, study):
-    return lambda wildcards: command(job_of(study))
+def figures(*stems):
+    """Each as PNG and PDF, with its caption for Snakemake's own --report."""
+    files = []
+    for stem in stems:
+        (png, pdf), caption = figure_files(OUT, stem), caption_file(OUT, stem)
+        marks = {"category": stem.partition("_")[0], "labels": {"figure": stem}}
+        files += [report(png, caption=str(caption.absolute()), **marks), pdf, caption]
+    return files
 
 
-def inputs_of_step(job_of, study):
-    return explained(lambda _: job_of(study).inputs)
+def typeset(*stems):
+    """Each as CSV, LaTeX and a figure."""
+    return [*figures(*stems), *(path for stem in stems for path in typeset_files(OUT, stem))]
+
+
+# The rules' commands.
+
+
+def uses_conda():
+    return DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+
+
+def command(words):
+    """Under conda the environment's own Python comes first on the PATH."""
+    python = "python3" if uses_conda() else shlex.quote(sys.executable)
+    return f"{python} -m tabsym.workflow {words}"
+
+
+def planned_job(wildcards, output):
+    return command(RUN.arguments_for(output[0]))
+
+
+def collection(study):
+    def job(wildcards, output):
+        tables = {name: Path(path) for name, path in output.items()}
+        return command(arguments(RUN.plan(study).collection(tables.pop("scores"), tables)))
+
+    return job
+
+
+def statistics(study, function):
+    return lambda wildcards, input, output: command(
+        arguments(RUN.statistics(study, function, input.keys(), dict(output.items())))
+    )
+
+
+def drawing(study):
+    return lambda wildcards, input: command(arguments(RUN.drawing(study, input.keys())))
 
 
 def resources_of(pattern=None):
@@ -102,51 +206,40 @@ def resources_of(pattern=None):
             pattern and job_at(pattern, wildcards), SETTINGS, attempt
         )[name]
 
-    # Each function costs the dry run of `paper` a second, so what is never set gets none.
+    # Declare only the resources in use: each callable slows the dry run.
     return {name: resource(name) for name in resources_in_use(SETTINGS)}
 
 
 def environment_of(wildcards):
     own = getattr(SETTINGS.definitions.get(wildcards.model), "conda", None)
-    uses_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-    if own and not uses_conda:
+    if own and not uses_conda():
         raise WorkflowError(f"{wildcards.model} has a conda environment. Run with --sdm conda.")
-    if own and Path(own).exists():
-        return str(Path(own).resolve())
-    return own or str(HOME / "envs/tabsym.yaml")
+    if own and Path(own).is_file():
+        return str(with_job_packages(Path(own)))
+    return str(Path(own).resolve()) if own and Path(own).exists() else own or ENVIRONMENT
 
 
-def timing_threads(wildcards):
+def every_core_or(threads):
     """On one machine a timing claims every core, so that no other job disturbs the clock."""
-    return workflow.cores if workflow.local_exec else SETTINGS.sequence.timing.threads
-
-
-def shown(paths, category):
-    """`paths`, with the PNG figures among them marked for Snakemake's own --report."""
-    pictures = [path for path in paths if path.suffix == ".png"]
-    marked = [report(path, category=category, labels={"figure": path.stem}) for path in pictures]
-    return marked + [path for path in paths if path not in pictures]
-
-
-def failed_jobs():
-    return [(job.message, job.log[0]) for job in workflow.scheduler.failed if job.log]
+    return lambda wildcards: workflow.cores if workflow.local_exec else threads
 
 
 RUN = explained(start)(workflow.config_settings.config)
-SETTINGS, RESULTS, LOGS = RUN.settings, RUN.results, RUN.out / "logs"
+SETTINGS, RESULTS, OUT, LOGS = RUN.settings, RUN.results, RUN.out, RUN.out / "logs"
+ENVIRONMENT = str(HOME / "envs/tabsym.yaml")
 TARGETS = {study: finished(study) for study in STUDIES} | {
-    "download": explained(lambda _: RUN.downloads()),
-    "pretrain": explained(lambda _: RUN.checkpoints()),
+    "download": written_by("download", "fetch_weights"),
+    "pretrain": written_by("pretrain"),
     "figures": finished(*RUN.studies),
     "report": finished(*RUN.studies),
 }
 if workflow.is_main_process:
-    print(*filter(None, [RUN.opening(), presence.recover(RUN.out)]), sep="\n", file=sys.stderr)
-presence.announce()
+    print(*filter(None, [RUN.opening(), run_lock.recover(OUT)]), sep="\n", file=sys.stderr)
+run_lock.announce()
 
 
 wildcard_constraints:
-    study="[a-z]+",
+    study="[^/]+",
     name="[^/]+",
     task="[^/]+",
     model="[^/]+",

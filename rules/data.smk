@@ -13,14 +13,16 @@ rule download_table:
         LOGS / "download/{name}.log",
     priority: 20
     conda:
-        "../envs/tabsym.yaml"
+        ENVIRONMENT
     threads: 1
     params:
-        job=job_command,
+        job=planned_job,
+        data_dir=str(SETTINGS.data_dir),
+        server=SETTINGS.openml.server,
     message:
         "Get {wildcards.name}"
     shell:
-        "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
+        "{params.job} --log {log:q}"
 
 
 use rule download_table as fetch_weights with:

@@ -1,6 +1,9 @@
-# One job for each task, model, seed and fold of draws and splits.
+# Fit and predict: one job for each task, model, seed and group of draws and splits.
+# The cells and the split come from the settings that the study's `<study>_scores` rule declares.
 
 PREDICTIONS = RESULTS / "jobs/{study}/{task}/{model}/{name}.parquet"
+# A measurement of no one task, such as a Bayes floor.
+PROBE = RESULTS / "jobs/probes/{name}.parquet"
 
 
 rule evaluate:
@@ -16,8 +19,29 @@ rule evaluate:
     resources:
         **resources_of(PREDICTIONS),
     params:
-        job=job_command,
+        job=planned_job,
+        definition=lambda wildcards: SETTINGS.definitions[wildcards.model].plain(),
     message:
         "Run {wildcards.model} on {wildcards.task} ({wildcards.study})"
     shell:
-        "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
+        "{params.job} --log {log:q}"
+
+
+rule probe:
+    input:
+        inputs_of(PROBE),
+    output:
+        PROBE,
+    log:
+        LOGS / "probes/{name}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **resources_of(PROBE),
+    params:
+        job=planned_job,
+    message:
+        "Measure {wildcards.name}"
+    shell:
+        "{params.job} --log {log:q}"

@@ -12,13 +12,14 @@ rule pretrain_network:
         LOGS / "pretrain/{name}.log",
     priority: 10
     conda:
-        "../envs/tabsym.yaml"
+        ENVIRONMENT
     threads: min(SETTINGS.pretraining_threads, usable_cpus())
     resources:
         **resources_of(CHECKPOINT),
     params:
-        job=job_command,
+        job=planned_job,
+        recipe=lambda wildcards: job_at(CHECKPOINT, wildcards).recipe.plain(),
     message:
         "Pretrain {wildcards.name}"
     shell:
-        "python3 -m tabsym.studies {params.job} 2>&1 | tee {log:q}"
+        "{params.job} --log {log:q}"

@@ -56,3 +56,14 @@ def GatedMean(width):
             return super().forward(tokens[:, :context_rows].mean(1, keepdim=True)).expand_as(tokens)
 
     return Mean(width, width)
+
+
+def Forgetful(width):
+    """A backbone with dropout."""
+    from torch import nn
+
+    class Dropped(nn.Linear):
+        def forward(self, tokens, context_rows):
+            return nn.functional.dropout(super().forward(tokens), training=self.training)
+
+    return Dropped(width, width)

@@ -18,13 +18,13 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
-from statsmodels.stats.multitest import multipletests
 
 import tabsym
 from audited import Bootstrapped, Centroids, verdicts
+from tabsym.auditing.statistics import energy_test, mean_difference
 from tabsym.errors import TabsymError
-from tabsym.evaluation.auditing.statistics import energy_test, holm, mean_difference
 from tabsym.evaluation.seeds import set_seeds
+from tabsym.statistics import holm
 from tabsym.symmetries import SYMMETRIES
 from tiny import blobs
 
@@ -301,13 +301,15 @@ def test_scatter_on_both_sides_of_a_model_without_noise_is_found():
     assert p_value == pytest.approx(2 / 252)
 
 
-@pytest.mark.parametrize("p_values", [[0.3], [0.04, 0.01, 0.011, 0.9], [0.6, 0.6, 0.001]])
-def test_holm_is_that_of_statsmodels(p_values):
-    adjusted = holm(np.array([np.nan, *p_values]))
-    np.testing.assert_allclose(adjusted, [np.nan, *multipletests(p_values, method="holm")[1]])
+def test_holm_follows_its_definition_and_skips_tests_that_were_not_made():
+    adjusted = holm(pd.Series([0.04, np.nan, 0.01, 0.011, 0.9]))
+    np.testing.assert_allclose(adjusted, [2 * 0.04, np.nan, 4 * 0.01, 4 * 0.01, 0.9])
+    assert holm(pd.Series([np.nan])).isna().all()
 
 
-def test_the_interval_is_welchs():
-    first, second = np.random.default_rng(0).normal(size=(2, 10)) * [[1], [3]]
-    expected = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
-    assert mean_difference(first, second)[1:] == pytest.approx(tuple(expected))
+def test_the_interval_is_welchs_also_beside_a_constant_group():
+    values = np.random.default_rng(0).normal(size=10)
+    margin = stats.t.ppf(0.975, 9) * stats.sem(values)
+    expected = values.mean() - 1 + np.array([0, -margin, margin])
+    assert mean_difference(values, np.ones(10)) == pytest.approx(expected)
+    assert mean_difference(np.full(10, 3.0), np.ones(10)) == (2, 2, 2)

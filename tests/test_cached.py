@@ -1,4 +1,4 @@
-"""Redrawing from tables alone. `released` holds those of a run of the first release."""
+"""Redrawing from tables alone. `version_0` holds those of a run from before the prior study."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from matplotlib.image import imread
 from tabsym.tables import load_table, save_table
 from workflow import TABSYM_RUN, file_times, run
 
-RELEASED = Path(__file__).with_name("released")
+RELEASED = Path(__file__).parent / "released/version_0"
 WATCHMAN = """
 import sys
 
@@ -58,12 +58,13 @@ def test_it_rebuilds_the_released_statistics_elsewhere_without_torch_or_a_networ
 def test_in_place_it_ignores_file_times_and_takes_the_figures_settings(folder):
     tables, picture = folder / "old/tables", folder / "old/figures/rotation_controls.png"
     measured = ["scores", "timings", "rotation_curves", "rotation_datasets"]
-    for age, name in enumerate(measured):
-        os.utime(tables / f"{name}.parquet", (age, age))
+    times = [0, 1, 2, 2**32]
+    for time, name in zip(times, measured, strict=True):
+        os.utime(tables / f"{name}.parquet", (time, time))
     look = "figures={width: 3.3, labels: {xgboost: Trees}}"
     redraw(folder, "models=xgboost", look, options=["rotation", "--forceall"])
 
-    assert [(tables / f"{name}.parquet").stat().st_mtime for name in measured] == [0, 1, 2, 3]
+    assert [(tables / f"{name}.parquet").stat().st_mtime for name in measured] == times
     assert imread(picture).shape[1] / 200 == pytest.approx(3.3, abs=0.25)
     latex = (tables / "rotation_std_table.tex").read_text()
     assert "task & Trees \\\\" in latex

@@ -5,8 +5,8 @@ from scipy import stats
 from torch.nn import functional
 
 import small_prior
-from tabsym.networks.loading import build_network
-from tabsym.settings.loading import load_settings
+from tabsym.models.kinds import build_network
+from tabsym.studies.registry import load_settings
 from tabsym.training.pretraining import held_out_batches, query_loss
 
 RECIPES = load_settings().recipes

@@ -11,7 +11,7 @@ from tabsym.data.openml_source import read_copy
 from tabsym.data.splits import make_split
 from tabsym.data.store import Dataset, load_dataset, store_dataset
 from tabsym.errors import TabsymError
-from tabsym.settings.loading import load_settings
+from tabsym.studies.registry import load_settings
 from tabsym.tables import load_table, save_table
 from tiny import blob_dataset
 

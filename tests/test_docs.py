@@ -4,9 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tabsym.settings.loading import load_settings
-from tabsym.studies.run import Run
-from tabsym.studies.selection import STUDIES
+from tabsym.studies.registry import STUDIES, load_settings, start_run
 from tabsym.tables import load_table
 
 ROOT = Path(__file__).parents[1]
@@ -43,7 +41,7 @@ def test_the_readmes_audit_runs(capsys):
 
 def test_the_example_of_a_variant_plans_its_jobs():
     _, example, _ = blocks("docs/your-own.md", "yaml")
-    plan = Run(load_settings(yaml.safe_load(example))).plan("rotation")
+    plan = start_run(load_settings(yaml.safe_load(example))).plan("rotation")
     assert {job.model for job in plan.evaluations} == {"xgboost", "xgboost_subsampled"}
 
 
@@ -55,7 +53,7 @@ def test_the_examples_of_a_users_table_model_and_backbone_run(tmp_path, monkeypa
     Path("churn.csv").write_text("age,calls,churned\n" + rows)
     short = {"trainer": {"steps": 2, "batch_size": 4, "select": "last"}, "held_out_batches": 1}
     narrow = {"tasks": "churn", "models": "forest,gru_pfn", "recipes": {"gru_pfn": short}}
-    plan = Run(load_settings(own, backbone, narrow)).plan("rotation")
+    plan = start_run(load_settings(own, backbone, narrow)).plan("rotation")
     for job in plan.jobs.values():
         job.run()
     assert [len(load_table(job.output)[0]) for job in plan.evaluations] == [10, 10]
@@ -63,9 +61,13 @@ def test_the_examples_of_a_users_table_model_and_backbone_run(tmp_path, monkeypa
 
 def test_the_map_of_outputs_names_every_figure_and_table():
     page = (ROOT / "docs/outputs.md").read_text()
-    for name, study in STUDIES.items():
-        for output in study.figures + study.typeset_tables + study.derived_tables:
-            assert f"`{name}_{output}`" in page
+    for name in STUDIES:
+        rules = (ROOT / "rules" / f"{name}.smk").read_text()
+        drawn = re.findall(rf'"({name}_\w+)"', rules)
+        derived = re.findall(r'OUT / "tables/(\w+)\.parquet"', rules)
+        assert drawn
+        assert derived
+        assert [output for output in drawn + derived if f"`{output}`" not in page] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

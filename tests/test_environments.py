@@ -13,6 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tabsym.tables import load_table
+from tabsym.workflow.environments import with_job_packages
 from workflow import ROOT, SMALL, TABSYM_RUN, assert_same_results, run, write_config
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -102,3 +103,12 @@ def test_under_conda_each_job_runs_in_its_environment(tmp_path, tmp_path_factory
     local = tmp_path_factory.mktemp("local")
     run(local, *TABSYM_RUN, "rotation", *write_config(local, SMALL))
     assert_same_results(tmp_path / "results", local / "results")
+
+
+def test_an_older_copy_of_the_model_environment_gains_what_jobs_now_import(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    current = (ROOT / "envs/model.yaml").read_text()
+    (tmp_path / "mine.yaml").write_text(current.replace("tqdm", "lightgbm"))
+    completed = yaml.safe_load(with_job_packages(tmp_path / "mine.yaml").read_text())
+    assert set(completed["dependencies"][-1]["pip"]) == {*pip_section("model.yaml"), "lightgbm"}
+    assert with_job_packages(ROOT / "envs/model.yaml") == ROOT / "envs/model.yaml"

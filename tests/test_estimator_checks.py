@@ -7,8 +7,8 @@ import pytest
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import tabsym
-from tabsym.models.registry import KINDS
-from tabsym.settings.loading import load_settings
+from tabsym.models.kinds import Definition
+from tabsym.studies.registry import load_settings
 from tiny import blobs
 
 FEW_EPOCHS = {"max_epochs": 12, "width": 8, "learning_rate": 0.03}
@@ -47,7 +47,7 @@ def failures(model):
 def test_a_model_fails_only_the_checks_that_it_must(name):
     model = tabsym.make_model(name, **PARAMETERS[name])
     failed = failures(model)
-    if name not in BY_DESIGN and KINDS[load_settings().definitions[name].kind].uses_torch:
+    if name not in BY_DESIGN and load_settings().definitions[name].uses_torch:
         # These two ask for 1e-7, and a float32 product rounds differently in another batch.
         failed = {check: error for check, error in failed.items() if check not in ONE_SEQUENCE}
         X, y = blobs(rows=40)
@@ -64,4 +64,4 @@ def test_so_does_an_orbit_average():
 
 def test_every_kind_of_ours_is_checked():
     checked = {load_settings().definitions[name].kind for name in PARAMETERS}
-    assert KINDS.keys() - checked == {"imported", "tabpfn_v2", "tabicl"}
+    assert Definition.kinds().keys() - checked == {"imported", "tabpfn_v2", "tabicl"}

@@ -15,7 +15,7 @@ from tabsym.evaluation.cells import Evaluator
 from tabsym.evaluation.metrics import change, score_predictions, scores
 from tabsym.evaluation.protocols import Cell
 from tabsym.models.subcontexts import SubcontextAverage
-from tabsym.settings.loading import load_settings
+from tabsym.studies.registry import load_settings
 from tabsym.symmetries import SYMMETRIES, Shape, element_of_draw
 from tiny import blob_dataset
 

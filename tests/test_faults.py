@@ -2,15 +2,16 @@
 
 import os
 import resource
+import shlex
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tabsym.settings.loading import load_settings
-from tabsym.studies.run import Run
-from workflow import SMALL, TABSYM_RUN, file_times, run, write_config
+from tabsym.studies.registry import load_settings, start_run
+from tabsym.workflow.run import arguments
+from workflow import SMALL, TABSYM_RUN, file_times, predictions, run, write_config
 
 TWO_TASKS = {
     "models": "gated,logistic",
@@ -32,7 +33,9 @@ def test_one_failure_stops_no_other_job_and_gives_no_statistics(tmp_path):
     assert not list(results.glob("tables/rotation_*")) + list(results.glob("tables/scores.*"))
 
     (tmp_path / "mended").touch()
-    assert run(tmp_path, *command).count("cells, on") == 1
+    before = predictions(results)
+    run(tmp_path, *command)
+    assert len(predictions(results).items() - before.items()) == 1
 
 
 @pytest.fixture(scope="module")
@@ -44,19 +47,23 @@ def computed(tmp_path_factory):
 
 
 @pytest.fixture
-def results(computed, tmp_path):
+def results(computed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     return shutil.copytree(computed, tmp_path / "results")
 
 
 def planned(results, **changes):
     """The jobs by their command."""
-    whole = Run(load_settings(SMALL, {"results": str(results), "models": "gated_pfn"} | changes))
-    jobs = {job.command: job for job in whole.plan("rotation").jobs.values()}
-    return jobs | {"collect": whole.collect("rotation")}
+    whole = start_run(
+        load_settings(SMALL, {"results": str(results), "models": "gated_pfn"} | changes)
+    )
+    jobs = {job.step: job for job in whole.plan("rotation").jobs.values()}
+    scores = results / "jobs/rotation/scores.parquet"
+    return jobs | {"collect": whole.plan("rotation").collection(scores, {})}
 
 
 def error_of(job, *before, **options):
-    command = [*before, sys.executable, "-m", "tabsym.studies", job.command, job.model_dump_json()]
+    command = [*before, sys.executable, "-m", "tabsym.workflow", *shlex.split(arguments(job))]
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert result.returncode == 1, result.stderr
     assert "Traceback" not in result.stderr

@@ -6,14 +6,15 @@ from hypothesis import strategies as st
 from scipy import integrate
 from scipy.special import entr, expit
 
-from tabsym.analysis.prior import stump_risk, summarise_floors
-from tabsym.evaluation.floors import oracle_floors, stump_losses
 from tabsym.networks.checkpoints import published_checkpoint
+from tabsym.networks.column_pfn import ColumnPFN
 from tabsym.networks.loading import load_network
 from tabsym.priors.mixture import STUMP_SHARPNESS
 from tabsym.priors.stump_posterior import stump_predictive
-from tabsym.settings.loading import load_settings
-from tabsym.settings.studies import Floors, StumpRisk
+from tabsym.studies.prior.floors import oracle_floors, stump_losses
+from tabsym.studies.prior.settings import Floors, StumpRisk
+from tabsym.studies.prior.statistics import stump_risk, summarise_floors
+from tabsym.studies.registry import load_settings
 
 SMALL = load_settings().recipes["column_pfn_small"].prior
 
@@ -71,7 +72,9 @@ def test_a_long_context_of_constant_columns_does_not_overflow():
 
 def test_no_model_beats_the_bayes_risk_which_falls_to_the_floor():
     names = ("column_pfn", "scalar_pfn", "transformer_pfn")
-    networks = {n: load_network(published_checkpoint(n), torch.device("cpu")) for n in names}
+    networks = {
+        n: load_network(published_checkpoint(n), ColumnPFN, torch.device("cpu")) for n in names
+    }
     settings = StumpRisk(tasks=120, features=10, queries=32, context_rows=(8, 32, 512))
     risks = stump_risk(stump_losses(networks, settings)).set_index(["model", "context_rows"])
 

@@ -12,6 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import tabsym
 from tabsym.errors import TabsymWarning
 from tabsym.networks.checkpoints import published_checkpoint
+from tabsym.networks.gram import GramPFN
 from tabsym.networks.gram.classical import fit_discriminant, fit_logistic
 from tabsym.networks.gram.geometry import Spectrum, second_moment
 from tabsym.networks.gram.kernels import LEAST_RIDGE, KernelRidge
@@ -21,7 +22,7 @@ from tiny import blobs
 
 
 def network(**changes):
-    trained = load_network(published_checkpoint("gram_pfn"), torch.device("cpu")).double()
+    trained = load_network(published_checkpoint("gram_pfn"), GramPFN, torch.device("cpu")).double()
     trained.settings = trained.settings.model_copy(update=changes)
     return trained
 

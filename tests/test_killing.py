@@ -13,6 +13,7 @@ from workflow import (
     SMALL,
     assert_same_results,
     file_times,
+    predictions,
     run,
     start,
     wait_until,
@@ -100,10 +101,11 @@ def test_the_same_command_finishes_after_a_kill_at_every_stage(tmp_path_factory,
     kill_when(lambda process: is_running(process, "collect"))
     assert not (results / "tables").exists() or not list(results.glob("tables/*"))
 
+    computed = predictions(results)
     output = run(folder, *command(folder))
+    assert predictions(results) == computed
     assert "was killed. Going on" in output
-    assert "cells, on" not in output
-    assert "resuming after step" in (folder / "run.log").read_text()
+    assert "resuming after step" in next(results.glob("logs/pretrain/*")).read_text()
     assert done.items() <= file_times(results).items()
     assert not list(results.rglob("*.part"))
     assert_same_results(results, calm / "results")
@@ -131,6 +133,6 @@ def test_a_folder_in_use_is_refused_until_its_last_job_is_gone(tmp_path):
     finally:
         with suppress(ProcessLookupError):
             os.killpg(first.pid, signal.SIGKILL)
-    output = run(tmp_path, *arguments)
-    assert "Going on" in output
-    assert "cells, on" not in output  # the orphan's work counts
+    orphans_work = predictions(tmp_path / "results")
+    assert "Going on" in run(tmp_path, *arguments)
+    assert predictions(tmp_path / "results") == orphans_work

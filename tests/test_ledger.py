@@ -5,8 +5,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tabsym.analysis import ledger, published, rotation, sequence
-from tabsym.analysis.ledger.claim import VERDICTS
+from tabsym.reporting.ledger.claim import VERDICTS
+from tabsym.reporting.ledger.judging import judge
+from tabsym.studies.prior.taxonomy import measured_taxonomy
+from tabsym.studies.registry import STUDIES
+from tabsym.studies.rotation import statistics as rotation
+from tabsym.studies.rotation.analysis import ANALYSIS
+from tabsym.studies.rotation.published import rotation_stds
+from tabsym.studies.sequence import statistics as sequence
+from tabsym.studies.sequence.published import sequence_scores
+
+PAPERS = [paper for study in STUDIES.values() if (paper := study.analysis().paper)]
 
 
 def rotation_tables(stds, steps=100_000):
@@ -16,23 +25,25 @@ def rotation_tables(stds, steps=100_000):
         for (task, model), std in stds.stack().dropna().items()
         for draw, z in enumerate(unit)
     ).assign(study="rotation", protocol="coupled", seed=0, members=1, mean_change=0.0)
-    tables = {"scores": scores, **rotation.analyse({"scores": scores})}
+    tables = {"scores": scores, **ANALYSIS.derive({"scores": scores})}
     tables["datasets"] = pd.DataFrame({"task": stds.index})
     tables["recipes"] = pd.DataFrame({"recipe": rotation.COLUMN_MODELS, "steps": steps})
-    return {f"rotation_{name}": table for name, table in tables.items()}
+    return {
+        f"rotation_{name}": table for name, table in ANALYSIS.on_the_papers_tasks(tables).items()
+    }
 
 
 def judged(tables):
-    claims = ledger.analyse(tables)["claims"].set_index("claim")
+    claims = judge(PAPERS, tables).set_index("claim")
     return claims[claims.verdict != "not_run"]
 
 
-PAPER = published.rotation_stds()
+PAPER = rotation_stds()
 SEPARATED = "tasks on which the two groups are separated"
 
 
 def test_without_results_every_claim_is_listed_as_not_run():
-    claims = ledger.analyse({})["claims"]
+    claims = judge(PAPERS, {})
     assert list(claims)[:6] == ["paper", "claim", "published", "measured", "verdict", "note"]
     assert claims.paper.value_counts().min() >= 25
     assert claims.claim.is_unique
@@ -86,7 +97,7 @@ def test_a_model_that_did_not_run_is_named_and_never_replaced():
 
 
 def test_the_state_space_papers_table_gives_the_figures_of_its_text():
-    summary = published.sequence_scores().rename(columns={"published_mean": "mean"})
+    summary = sequence_scores().rename(columns={"published_mean": "mean"})
     claims = judged(
         {
             "sequence_summary": summary,
@@ -103,7 +114,7 @@ def test_the_state_space_papers_table_gives_the_figures_of_its_text():
 
 def test_table_1_reports_the_tasks_that_a_model_does_not_take():
     stds = PAPER.assign(transformer_pfn=PAPER.mlp.drop("Bioresponse"))
-    table = ledger.analyse(rotation_tables(stds))["taxonomy"].set_index("model")
+    table = measured_taxonomy(rotation_tables(stds)).set_index("model")
     assert table.loc["transformer_pfn", ["tasks", "left_out"]].tolist() == [8, "Bioresponse"]
     assert table.rotation_std["column_pfn"] == pytest.approx(0.0311)
     assert table.status["tabicl"] == "not_run"
@@ -113,7 +124,7 @@ def test_a_missing_cell_is_never_counted_as_present():
     stds = PAPER.assign(xgboost=PAPER.xgboost.drop("pol"))
     assert "pol" not in set(rotation_tables(stds)["rotation_separation"].task)
 
-    summary = published.sequence_scores().assign(mean=lambda table: table.published_mean)
+    summary = sequence_scores().assign(mean=lambda table: table.published_mean)
     means = sequence.overall_means(summary.drop(index=1)).query("metric == 'auroc'")
     mamba = means.set_index("model").loc["mamba_pfn"]
     assert (mamba.tasks, np.isnan(mamba["mean"]), np.isnan(mamba.mean_rank)) == (29, True, True)

@@ -86,8 +86,9 @@ def print_errors():
 def checkpoint_error(name):
     from tabsym.networks.checkpoints import published_checkpoint
     from tabsym.networks.loading import load_network
+    from tabsym.networks.row_pfn import RowPFN
 
-    network = load_network(published_checkpoint(name), torch.device("cpu"))
+    network = load_network(published_checkpoint(name), RowPFN, torch.device("cpu"))
     table = torch.randn(1, 30, 4, generator=torch.Generator().manual_seed(0))
     logits = []
     for uses_mamba_ssm in (False, True):

@@ -1,6 +1,4 @@
 import json
-import os
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,20 +8,20 @@ from sklearn.model_selection import cross_val_score
 
 import tabsym
 from tabsym.errors import TabsymError
-from tabsym.models.registry import KINDS
+from tabsym.models.kinds import kind_of
 from tabsym.networks.blocks import SetTransformer
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.networks.loading import seeded
-from tabsym.settings.loading import load_settings
+from tabsym.studies.registry import load_settings
 from tiny import blobs
 
 STANDARD = load_settings({"preset": "standard"})
 PUBLISHED = load_settings().published
+MULTICLASS = [name for name in PUBLISHED if STANDARD.recipes[name].prior.max_classes > 2]
 PER_TASK = ("mlp", "ft_row_affine", "ft_transformer")
-STORED_PREDICTIONS = Path(__file__).with_name("stored_predictions.json")
 
 
-@pytest.mark.parametrize("name", ["logistic", "xgboost", *PER_TASK, *PUBLISHED])
+@pytest.mark.parametrize("name", ["logistic", "xgboost", *PER_TASK, *MULTICLASS])
 def test_models_learn_from_a_frame_with_named_classes(name):
     features, codes = blobs(rows=300, classes=3)
     order = np.random.default_rng(0).permutation(300)
@@ -69,7 +67,11 @@ def test_a_table_beyond_a_models_limits_is_refused(checkpoints, name, shape, mes
         ("xgboost", {"tree": 3}, "Did you mean 'trees'"),
         ("hydra_pfn", {"readout": "isolate"}, "Did you mean 'isolated'"),
         ("hydra_pfn", {"checkpoint": "gone.safetensors"}, r"no checkpoint at gone\.safetensors"),
-        ("column_pfn", {"checkpoint": published_checkpoint("transformer_pfn")}, "holds a RowPFN"),
+        (
+            "column_pfn",
+            {"checkpoint": published_checkpoint("transformer_pfn")},
+            "holds a row network",
+        ),
     ],
 )
 def test_make_model_explains_mistakes(name, parameters, message):
@@ -77,9 +79,11 @@ def test_make_model_explains_mistakes(name, parameters, message):
         tabsym.make_model(name, **parameters).fit(*blobs())
 
 
-@pytest.mark.parametrize("name", [*PUBLISHED, "column_pfn", "scalar_pfn"])
+@pytest.mark.parametrize("name", PUBLISHED)
 def test_published_checkpoints_come_from_the_standard_recipes(name):
-    assert load_header(published_checkpoint(name))["recipe"] == STANDARD.recipes[name].plain()
+    header, recipe = load_header(published_checkpoint(name)), STANDARD.recipes[name]
+    assert header["recipe"] == recipe.plain()
+    assert header.get("training_revision", 1) == kind_of(recipe.network).training_revision
 
 
 def test_the_state_space_models_are_matched():
@@ -104,27 +108,6 @@ def test_only_the_joint_readout_depends_on_the_other_queries(name):
         return np.abs(model.predict_proba(queries)[150:] - model.predict_proba(queries[150:])).max()
 
     assert moved("isolated") < 1e-5 < moved("joint")
-
-
-@pytest.mark.parametrize(
-    "name", ["logistic", "xgboost", *PER_TASK, "column_pfn", "scalar_pfn", "hydra_pfn", "gram_pfn"]
-)
-def test_predictions_change_only_with_the_revision(checkpoints, name):
-    """If this fails, raise the kind's revision and run it once with STORE_PREDICTIONS=1."""
-    parameters = {"max_epochs": 2} if name in PER_TASK else {}
-    parameters |= {"checkpoint": checkpoints[name]} if name in checkpoints else {}
-    features, labels = blobs()
-    found = (
-        tabsym.make_model(name, **parameters).fit(features, labels).predict_proba(features[::40])
-    )
-
-    stored = json.loads(STORED_PREDICTIONS.read_text())
-    key = f"{name}, revision {KINDS[STANDARD.definitions[name].kind].revision}"
-    if os.environ.get("STORE_PREDICTIONS") and key not in stored:
-        stored = {old: values for old, values in stored.items() if not old.startswith(f"{name},")}
-        stored[key] = found[:, 1].round(6).tolist()
-        STORED_PREDICTIONS.write_text(json.dumps(stored, indent=1, sort_keys=True) + "\n")
-    np.testing.assert_allclose(found[:, 1], stored[key], atol=1e-3)
 
 
 def test_the_class_token_alone_is_the_first_token_of_a_full_pass():

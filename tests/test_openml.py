@@ -9,8 +9,8 @@ import pytest
 
 from stand_in import NAMESPACE, ROWS, TABLE, Fault, pages, serving
 from tabsym.data.store import load_dataset
-from tabsym.settings.schema import OpenML
-from tabsym.studies.jobs import Download
+from tabsym.settings.sources import OpenML
+from tabsym.workflow.downloads import Download
 from workflow import TABSYM_RUN, run, write_config
 
 DESCRIPTION, ARFF, PARQUET = (

@@ -7,10 +7,10 @@ from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 
 import tabsym
-from tabsym.analysis import length
-from tabsym.evaluation.lengths import measure_lengths
 from tabsym.models.orderings import ORDERINGS
-from tabsym.settings.loading import load_settings
+from tabsym.studies.length.passes import measure_lengths
+from tabsym.studies.length.statistics import gains
+from tabsym.studies.registry import load_settings
 from tiny import blob_dataset, blobs
 
 
@@ -113,6 +113,6 @@ def test_the_gain_is_paired_and_says_when_the_whole_split_was_not_reached():
             "status": ["ok"] * 4 + ["skipped"] * 2,
         }
     ).assign(task="t", model="m", seconds=1.0, peak_mb=1.0, is_whole=lambda t: t.rows == 9000)
-    (gain,) = length.analyse({"passes": passes})["gains"].itertuples()
+    (gain,) = gains({"passes": passes})["gains"].itertuples()
     assert (gain.rows, gain.is_whole) == (4000, False)
     assert (gain.gain_low, gain.gain_high) == pytest.approx((0.01, 0.01))

@@ -7,11 +7,10 @@ import pytest
 import tabsym
 from tabsym.data.store import load_dataset
 from tabsym.errors import TabsymError
-from tabsym.settings.loading import load_settings
-from tabsym.studies.jobs import Pretrain
-from tabsym.studies.run import Run
+from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table
-from workflow import OWN_CODE, SMALL, TABSYM_RUN, file_times, run, write_config
+from tabsym.workflow.pretraining import Pretrain
+from workflow import OWN_CODE, SMALL, TABSYM_RUN, predictions, run, write_config
 
 ROWS = 120
 MINE = {
@@ -95,14 +94,14 @@ def test_labels_stay_text_in_the_report(finished):
 
 def test_adding_a_model_runs_only_its_jobs_and_pairs_it_with_the_others(finished):
     folder, _ = finished
-    before = file_times(folder / "results" / "jobs" / "rotation" / "fruit")
+    before = predictions(folder / "results")
     added = {
         "models": "mine,logistic,bayes_",
         "definitions": {"bayes_": {"kind": "imported", "path": "sklearn.naive_bayes:GaussianNB"}},
     }
-    output = run(folder, *TABSYM_RUN, "rotation", *write_config(folder, MINE, added))
-    assert output.count("cells, on") == output.count("bayes_ on fruit: 10 cells") == 1
-    assert before.items() < file_times(folder / "results" / "jobs").items()
+    run(folder, *TABSYM_RUN, "rotation", *write_config(folder, MINE, added))
+    new = predictions(folder / "results").items() - before.items()
+    assert [path.parent.name for path, _ in new] == ["bayes_"]
 
     paired = pd.read_csv(folder / "results/tables/rotation_paired_table.csv")
     row = paired.query("model == 'bayes_' and metric == 'auroc'").set_index("other")
@@ -121,7 +120,7 @@ def test_a_table_that_no_model_of_a_study_takes_holds_up_nothing_else(tmp_path):
 
 
 def planned(*layers, study="rotation"):
-    return Run(load_settings(*layers)).plan(study).jobs
+    return start_run(load_settings(*layers)).plan(study).jobs
 
 
 def test_a_models_code_counts_and_its_comments_do_not(tmp_path, monkeypatch):

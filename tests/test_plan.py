@@ -4,22 +4,22 @@ import shutil
 import pytest
 
 from tabsym.errors import TabsymError
-from tabsym.models import registry
-from tabsym.settings.loading import load_settings
-from tabsym.studies.jobs import Evaluate, Pretrain
-from tabsym.studies.run import Run
+from tabsym.models.kinds import ColumnModel, RowModel, XGBoost
+from tabsym.studies.registry import load_settings, start_run
+from tabsym.workflow.model_jobs import Evaluate
+from tabsym.workflow.pretraining import Pretrain
 from tiny import tiny_settings
 
 
 def jobs(study="rotation", **overrides):
-    return Run(tiny_settings(**overrides)).plan(study).jobs
+    return start_run(tiny_settings(**overrides)).plan(study).jobs
 
 
 def new_work(**overrides):
     """The models that must be evaluated again, and the recipes that must be trained again."""
     new = [job for path, job in jobs(**overrides).items() if path not in jobs()]
     evaluated = {job.model for job in new if isinstance(job, Evaluate)}
-    return evaluated, {job.name for job in new if isinstance(job, Pretrain)}
+    return evaluated, {job.recipe_name for job in new if isinstance(job, Pretrain)}
 
 
 BOTH = {"xgboost", "column_pfn"}
@@ -44,10 +44,39 @@ def test_a_setting_renames_exactly_the_files_that_depend_on_it(change, evaluated
     assert new_work(**change) == (evaluated, trained)
 
 
-def test_a_new_revision_renames_the_models_files(monkeypatch):
+@pytest.mark.parametrize(
+    ("kind", "revision", "evaluated", "trained"),
+    [
+        (XGBoost, "prediction_revision", {"xgboost"}, set()),
+        (XGBoost, "training_revision", {"xgboost"}, set()),
+        (ColumnModel, "prediction_revision", {"column_pfn"}, set()),
+        (ColumnModel, "training_revision", {"column_pfn"}, {"column_pfn"}),
+    ],
+)
+def test_a_new_revision_redoes_only_what_it_must(monkeypatch, kind, revision, evaluated, trained):
     before = jobs()
-    monkeypatch.setitem(registry.KINDS, "xgboost", registry.KINDS["xgboost"]._replace(revision=99))
-    assert {job.model for path, job in jobs().items() if path not in before} == {"xgboost"}
+    monkeypatch.setattr(kind, revision, 2)
+    new = [job for path, job in jobs().items() if path not in before]
+    assert {job.model for job in new if isinstance(job, Evaluate)} == evaluated
+    assert {job.recipe_name for job in new if isinstance(job, Pretrain)} == trained
+
+
+def test_a_shipped_checkpoint_is_held_to_its_training_revision(monkeypatch):
+    monkeypatch.setattr(RowModel, "training_revision", 2)
+    with pytest.raises(TabsymError, match="training revision"):
+        jobs("sequence")
+
+
+def test_quick_takes_the_shipped_column_models_unless_their_recipes_are_edited():
+    def steps_trained(**overrides):
+        found = start_run(load_settings(overrides)).plan("rotation").jobs.values()
+        return {j.recipe_name: j.recipe.trainer.steps for j in found if isinstance(j, Pretrain)}
+
+    assert steps_trained() == {}
+    assert steps_trained(recipes={"column_pfn": {"seed": 1}}) == {"column_pfn": 300}
+    assert steps_trained(recipes={"gram_pfn": {"trainer": {"steps": 5}}}) == {"gram_pfn": 5}
+    assert steps_trained(recipes={"gram_pfn": {"seed": 0}}) == {}  # as it was shipped
+    assert steps_trained(published="gram_pfn") == {"column_pfn": 300, "scalar_pfn": 300}
 
 
 def test_files_follow_the_content_of_the_data_not_its_place(tmp_path):
@@ -77,20 +106,22 @@ def test_folding_keeps_the_cells():
 
 
 def test_paper_has_a_job_for_each_task_model_rotation_and_seed():
-    plan = Run(load_settings({"preset": "paper"})).plan("rotation")
+    plan = start_run(load_settings({"preset": "paper"})).plan("rotation")
     assert len(plan.evaluations) == 9 * 7 * 11 * 3
 
 
 def test_paper_refuses_to_pretrain_without_cuda(monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
-    plan = Run(load_settings({"preset": "paper"})).plan("rotation")
+    plan = start_run(load_settings({"preset": "paper"})).plan("rotation")
     with pytest.raises(TabsymError, match="needs CUDA"):
         plan.jobs[plan.checkpoints["column_pfn"]].run()
 
 
 def test_published_checkpoints_are_trained_only_on_request():
     def trained(**overrides):
-        return {j.name for j in jobs("sequence", **overrides).values() if isinstance(j, Pretrain)}
+        return {
+            j.recipe_name for j in jobs("sequence", **overrides).values() if isinstance(j, Pretrain)
+        }
 
     assert trained() == {"hydra_pfn"}
     assert trained(published=[]) == {"hydra_pfn", "transformer_pfn"}
@@ -108,7 +139,7 @@ def test_missing_weights_name_the_file_and_the_way_out(tmp_path):
 
 
 def test_the_prior_study_shares_the_jobs_of_a_model_without_snapshots():
-    run = Run(load_settings({"preset": "standard"}))
+    run = start_run(load_settings({"preset": "standard"}))
     shared = [
         job for job in run.plan("prior").evaluations if job.output in run.plan("rotation").jobs
     ]
@@ -117,7 +148,9 @@ def test_the_prior_study_shares_the_jobs_of_a_model_without_snapshots():
 
 def test_narrowing_the_models_narrows_the_pretraining_experiments():
     def recipes(**overrides):
-        return set(Run(load_settings({"preset": "standard"} | overrides)).plan("prior").checkpoints)
+        return set(
+            start_run(load_settings({"preset": "standard"} | overrides)).plan("prior").checkpoints
+        )
 
     assert recipes(models="transformer_pfn") == {"transformer_pfn"}
     assert {"column_pfn_large", "scalar_pfn_rate_1e-3"} < recipes()
@@ -128,4 +161,4 @@ def test_narrowing_the_models_narrows_the_pretraining_experiments():
 @pytest.mark.parametrize("narrowed", [{"preset": "quick"}, {"tasks": "pol"}, {"models": "mlp"}])
 def test_only_a_whole_standard_run_becomes_the_reference(narrowed):
     with pytest.raises(TabsymError, match="whole standard run"):
-        Run(load_settings({"preset": "standard"} | narrowed)).for_reference()
+        start_run(load_settings({"preset": "standard"} | narrowed)).check_is_reference()

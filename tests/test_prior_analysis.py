@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tabsym.analysis import preregistration, pretraining, prior
-from tabsym.analysis.preregistration import COLUMN, CONTROL, SCALAR
+from tabsym.studies.prior import preregistration, pretraining
+from tabsym.studies.prior import statistics as prior
+from tabsym.studies.prior.preregistration import COLUMN, CONTROL, SCALAR
 
 
 def runs_and_curves(experiment, losses):

@@ -1,21 +1,22 @@
 """The committed reference results."""
 
 import json
-from importlib import import_module
+from functools import cache
 
 import pandas as pd
 import pytest
 
-from tabsym.analysis import ledger
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.provenance import PACKAGE
-from tabsym.studies.archive import Archive
-from tabsym.studies.selection import STUDIES
+from tabsym.reporting.ledger.judging import judge
+from tabsym.studies.prior.taxonomy import measured_taxonomy
+from tabsym.studies.registry import STUDIES
 from tabsym.tables import load_table
+from tabsym.workflow.archive import Archive
 from workflow import ROOT
 
 REFERENCE = ROOT / "results/reference"
-ARCHIVE = Archive(REFERENCE, REFERENCE)
+ARCHIVE = Archive(REFERENCE)
 
 
 def assert_same(found, committed):
@@ -29,28 +30,35 @@ def assert_same(found, committed):
     )
 
 
-@pytest.mark.parametrize("study", STUDIES)
+def committed(name):
+    return load_table(REFERENCE / "tables" / f"{name}.parquet")[0]
+
+
+@cache
+def derived(study):
+    return STUDIES[study].analysis().derive(ARCHIVE.measured(STUDIES[study]))
+
+
+@pytest.mark.parametrize("study", ARCHIVE.studies)
 def test_the_statistics_follow_from_the_scores(study):
-    committed = ARCHIVE.analysed(study)
-    derived = import_module(f"tabsym.analysis.{study}").analyse(ARCHIVE.measured(study))
-    assert set(derived) == set(STUDIES[study].derived_tables)
-    for name, table in derived.items():
-        assert_same(table, committed[name])
+    for name, table in derived(study).items():
+        assert_same(table, committed(f"{study}_{name}"))
 
 
 def test_the_ledger_follows_from_the_statistics():
     evidence = {
         f"{study}_{name}": table
-        for study in STUDIES
-        for name, table in ARCHIVE.analysed(study).items()
+        for study in ARCHIVE.studies
+        for name, table in (ARCHIVE.measured(STUDIES[study]) | derived(study)).items()
     }
-    for name, table in ledger.analyse(evidence).items():
-        assert_same(table, load_table(REFERENCE / "tables" / f"{name}.parquet")[0])
+    papers = [paper for study in STUDIES.values() if (paper := study.analysis().paper)]
+    assert_same(judge(papers, evidence), committed("claims"))
+    assert_same(measured_taxonomy(evidence), committed("taxonomy"))
 
 
 def test_it_is_the_whole_standard_run():
-    rotation = ARCHIVE.measured("rotation")["scores"].query("model == 'column_pfn'")
-    sequence = ARCHIVE.measured("sequence")["scores"]
+    rotation = ARCHIVE.measured(STUDIES["rotation"])["scores"].query("model == 'column_pfn'")
+    sequence = ARCHIVE.measured(STUDIES["sequence"])["scores"]
     assert ARCHIVE.preset == "standard"
     assert rotation[["task", "draw", "seed", "protocol"]].nunique().tolist() == [9, 11, 3, 3]
     assert sequence[["task", "split"]].nunique().tolist() == [30, 16]

@@ -1,11 +1,12 @@
 import pandas as pd
 import pytest
 
-from tabsym.analysis import rotation
-from tabsym.reporting import rotation_figures
 from tabsym.reporting.style import LOOKS
-from tabsym.reporting.typeset import TypesetTable, decimals
-from tabsym.settings.loading import load_settings
+from tabsym.reporting.typeset import TypesetTable
+from tabsym.studies.registry import load_settings
+from tabsym.studies.rotation import figures as rotation_figures
+from tabsym.studies.rotation import statistics as rotation
+from tabsym.wording import decimals
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def test_latex_keeps_text_as_text(table):
     assert r"\caption{A \#caption. Preset: my\_preset.}" in lines
     assert r"task & A B \\" in lines
     assert r"house\_16H & \textbf{0.9$\pm$.1} \\" in lines
-    assert r"50\% \& \$\textbackslash{}x\{ & \underline{0.8} \\" in lines
+    assert r"50\% \& \$\textbackslash x\{ & \underline{0.8} \\" in lines
 
 
 def test_the_figure_of_a_table_has_every_cell(table):

@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tabsym.analysis import published, rotation
-from tabsym.analysis.statistics import compare_across_tasks, std_estimate, wilcoxon
 from tabsym.reporting.prose import describe_tests
+from tabsym.statistics import compare_across_tasks, std_estimate, wilcoxon_p
+from tabsym.studies.rotation import published
+from tabsym.studies.rotation import statistics as rotation
+from tabsym.studies.rotation.analysis import ANALYSIS
 
 
 def scores_of(auroc, protocol, task="t", model="column_pfn"):
@@ -23,7 +25,7 @@ def papers_own():
         scores_of(0.8 + std * unit, "coupled", task, model)
         for (task, model), std in published.rotation_stds().stack().items()
     ]
-    return rotation.analyse({"scores": pd.concat(scores)})
+    return ANALYSIS.derive({"scores": pd.concat(scores)})
 
 
 def test_the_published_table_gives_the_published_separation(papers_own):
@@ -64,7 +66,7 @@ def test_the_control_sets_fixed_subcontexts_against_the_others_coupled():
     scores = [scores_of(0.8 + std * spread, protocol) for protocol, std in stds.items()]
     scores += [scores_of(0.8 + 0.01 * spread, "coupled", model="xgboost")]
     scores += [scores_of(0.8 + 0 * spread, "zero_rotation", model="xgboost")]
-    tables = rotation.analyse({"scores": pd.concat(scores)})
+    tables = ANALYSIS.derive({"scores": pd.concat(scores)})
     assert tables["separation"].factor.tolist() == pytest.approx([5, 0.2])
     assert tables["separation"].separated.tolist() == [True, False]
     assert tables["variance"].rotation_share.item() == pytest.approx(4 / 1604)
@@ -94,7 +96,7 @@ def test_wilcoxon_is_exact_with_ties_too():
     ranks = stats.rankdata(np.abs(differences))
     every_signing = (np.arange(256)[:, None] >> np.arange(8) & 1) @ ranks
     expected = np.mean(every_signing >= ranks[differences > 0].sum())
-    assert wilcoxon(pd.Series(differences), "greater") == pytest.approx(expected)
+    assert wilcoxon_p(pd.Series(differences), "greater") == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(("tasks", "can_reject"), [(7, False), (8, True)])

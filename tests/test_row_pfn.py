@@ -2,8 +2,8 @@ import pytest
 import torch
 from torch.nn import functional
 
+from tabsym.models.kinds import build_network
 from tabsym.networks import blocks
-from tabsym.networks.loading import build_network
 from tabsym.settings.recipes import RowNetwork
 
 SSMS = ["mamba", "mamba2", "hydra"]

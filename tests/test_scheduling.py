@@ -4,13 +4,12 @@ import sys
 
 import pytest
 
-from tabsym.settings.loading import load_settings
-from tabsym.studies.resources import request
-from tabsym.studies.run import Run
+from tabsym.studies.registry import load_settings, start_run
+from tabsym.workflow.resources import request
 
 CLAIM = """
 import os, sys
-from tabsym.studies.gpus import use_gpu
+from tabsym.workflow.gpus import use_gpu
 use_gpu(sys.argv[1] == "True")
 print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
 sys.stdin.read()
@@ -55,10 +54,10 @@ def test_a_job_keeps_to_the_devices_that_it_was_given(claim):
 def requests(attempt=1, **changes):
     settings = load_settings({"preset": "standard"} | changes)
     return {
-        (getattr(job, "task", None), getattr(job, "model", job.command)): request(
+        (getattr(job, "task", None), getattr(job, "model", job.step)): request(
             job, settings, attempt
         )
-        for job in Run(settings).plan("rotation").jobs.values()
+        for job in start_run(settings).plan("rotation").jobs.values()
     }
 
 

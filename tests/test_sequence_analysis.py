@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tabsym.analysis import published, sequence
-from tabsym.analysis.statistics import critical_difference
-from tabsym.evaluation.timing import TIMING_COLUMNS
-from tabsym.reporting.sequence_figures import indistinct_groups
+from tabsym.statistics import critical_difference
+from tabsym.studies.sequence import published
+from tabsym.studies.sequence import statistics as sequence
+from tabsym.studies.sequence.figures import ranks
+from tabsym.studies.sequence.timing import TIMING_COLUMNS
 
 
 def test_the_published_table_gives_the_published_means_and_gaps():
@@ -47,7 +48,11 @@ def test_the_critical_difference_has_nemenyis_tabulated_values(models, quantile)
 
 
 def test_bars_join_the_longest_indistinct_runs():
-    assert indistinct_groups([1.0, 1.5, 2.2, 2.4, 5.0], 1.0) == [(1.0, 1.5), (1.5, 2.4)]
+    means = pd.DataFrame({"model": list("abcde"), "mean_rank": [1.0, 1.5, 2.2, 2.4, 5.0]})
+    both = pd.concat(means.assign(metric=metric) for metric in sequence.METRICS)
+    axes = ranks({"means": both.assign(critical_difference=1.0, tasks=9)}).axes[0]
+    bars = [line.get_xdata() for line in axes.lines if line.get_color() == "k"]
+    assert [(min(bar), max(bar)) for bar in bars] == [(1.0, 1.5), (1.5, 2.4)]
 
 
 def test_rcp_reads_kl_from_the_second_shuffle_and_spreads_over_splits():
@@ -78,5 +83,5 @@ def test_a_model_with_subcontexts_is_scored_with_all_of_them():
     )
     scores["auroc"] = 0.7 + scores.members / 100
     timings = pd.DataFrame(columns=TIMING_COLUMNS)
-    summary = sequence.analyse({"scores": scores, "timings": timings})["summary"]
+    summary = sequence.means({"scores": scores, "timings": timings})["summary"]
     assert summary["mean"].tolist() == pytest.approx([0.8, 0.5])

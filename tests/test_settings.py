@@ -5,9 +5,9 @@ import yaml
 
 from tabsym.errors import TabsymError
 from tabsym.provenance import PACKAGE
-from tabsym.settings.loading import load_settings, typed_parameters
-from tabsym.studies.run import Run
-from tabsym.studies.selection import select
+from tabsym.settings.loading import typed_parameters
+from tabsym.studies.registry import STUDIES, load_settings, start_run
+from tabsym.workflow.selection import select
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ from tabsym.studies.selection import select
 )
 def test_a_mistyped_name_is_refused_with_the_nearest_one(overrides, nearest):
     with pytest.raises(TabsymError, match=f"Did you mean '{nearest}'"):
-        Run(load_settings(overrides))
+        start_run(load_settings(overrides))
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_mistyped_name_is_refused_with_the_nearest_one(overrides, nearest):
 )
 def test_impossible_settings_are_explained(overrides, message):
     with pytest.raises(TabsymError, match=message):
-        Run(load_settings(overrides))
+        start_run(load_settings(overrides))
 
 
 def test_overrides_beat_the_preset_which_beats_the_defaults():
@@ -80,14 +80,14 @@ def test_values_as_yaml_and_the_command_line_give_them():
 
 def test_models_and_tasks_narrow_a_run():
     overrides = {"preset": "standard", "tasks": "44089, pol", "models": "logistic,mlp"}
-    selected = select(load_settings(overrides))
+    selected = select(load_settings(overrides), STUDIES)
     tasks, models = selected["rotation"]
     assert list(selected) == ["rotation", "length", "audit"]  # those that have credit
     assert ([task.name for task in tasks], models) == (["credit", "pol"], ["mlp", "logistic"])
 
 
 def test_the_presets_cover_what_they_promise():
-    quick, standard = (select(load_settings({"preset": p})) for p in ("quick", "standard"))
+    quick, standard = (select(load_settings({"preset": p}), STUDIES) for p in ("quick", "standard"))
     assert [len(standard[study].tasks) for study in ("rotation", "sequence")] == [9, 30]
     assert len(quick["rotation"].tasks) >= 6
     assert "tabpfn_v2" in set(standard["rotation"].models) - set(quick["rotation"].models)
@@ -102,8 +102,10 @@ def test_provenance_holds_no_path():
     assert "/my/" not in str(load_settings(mine).portable())
 
 
-def test_a_copy_of_the_first_releases_config_means_what_it_did():
-    copy = yaml.safe_load(Path(__file__).with_name("released").joinpath("config.yaml").read_text())
+def test_a_copy_of_the_config_from_before_the_prior_study_means_what_it_did():
+    copy = yaml.safe_load(
+        Path(__file__).with_name("released").joinpath("version_0/config.yaml").read_text()
+    )
     copy["rotation"]["draws"] = 7
     quick, standard = (load_settings(copy, {"preset": name}) for name in ("quick", "standard"))
     assert [s.recipes["column_pfn"].trainer.steps for s in (quick, standard)] == [300, 6000]

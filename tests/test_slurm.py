@@ -99,7 +99,7 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
         ("gated", True, "accelerated"),
         ("gated_pfn", False, "plain"),
         ("logistic", False, "plain"),
-        ("rule_collect", False, "plain"),
+        ("rule_rotation_scores", False, "plain"),
         *[("rule_pretrain_network", True, "accelerated")] * 3,
     ]
 

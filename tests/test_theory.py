@@ -4,11 +4,12 @@ import torch
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.tree import DecisionTreeClassifier
 
-from tabsym.evaluation.theory import closure, orbit, witness
-from tabsym.evaluation.theory.table import theory_checks
-from tabsym.networks.loading import build_network, seeded
+from tabsym.models.kinds import build_network
+from tabsym.networks.loading import seeded
 from tabsym.networks.per_task import FeatureTransformer
-from tabsym.settings.studies import OrbitCheck
+from tabsym.studies.prior.settings import OrbitCheck
+from tabsym.studies.prior.theory import closure, orbit, witness
+from tabsym.studies.prior.theory.table import theory_checks
 from tiny import tiny_settings
 
 SETTINGS = tiny_settings()

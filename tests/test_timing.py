@@ -1,6 +1,6 @@
 import pytest
 
-from tabsym.evaluation.timing import time_network
+from tabsym.studies.sequence.timing import time_network
 from tiny import tiny_settings
 
 SETTINGS = tiny_settings()

@@ -4,14 +4,16 @@ import torch
 from torch import nn
 
 from tabsym.errors import TabsymError
+from tabsym.models.kinds import build_network
 from tabsym.networks.checkpoints import load_checkpoint
-from tabsym.networks.loading import build_network, seeded
+from tabsym.networks.loading import seeded
 from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
-from tabsym.settings.loading import load_settings
 from tabsym.settings.recipes import RowCounts, Trainer
+from tabsym.studies.registry import load_settings
 from tabsym.training import pretraining, trainer
 from tabsym.training.optimisers import Muon, learning_rate_at
-from tiny import tiny_settings
+from tiny import pretrain_on_cpu, tiny_settings
+from workflow import OWN_CODE, SMALL
 
 CPU = torch.device("cpu")
 ROWS = torch.randn(64, 3, generator=torch.Generator().manual_seed(0))
@@ -58,7 +60,7 @@ def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch, name, st
 
         drawn.clear()
         monkeypatch.setattr(pretraining, "sample_batch", sample_or_stop)
-        pretraining.pretrain(recipe, tmp_path / file, device=CPU, validate=validate)
+        pretrain_on_cpu(recipe, tmp_path / file, validate=validate)
         return load_checkpoint(tmp_path / file)
 
     expected, expected_header = run("whole.safetensors")
@@ -177,10 +179,22 @@ def test_a_snapshot_equals_a_run_that_ends_there(tmp_path):
 
     def run(file, **changes):
         changed = recipe.model_copy(update={"trainer": recipe.trainer.model_copy(update=changes)})
-        pretraining.pretrain(changed, tmp_path / file, device=CPU)
+        pretrain_on_cpu(changed, tmp_path / file)
 
     run("long.safetensors", snapshots=(3, 99))
     run("short.safetensors", steps=3, snapshots=())
     snapshot, header = load_checkpoint(tmp_path / "long.step3.safetensors")
     np.testing.assert_equal(snapshot, load_checkpoint(tmp_path / "short.safetensors")[0])
     assert (header["selected_step"], len(list(tmp_path.iterdir()))) == (3, 3)
+
+
+def test_a_backbone_with_dropout_trains_the_same_every_time(tmp_path):
+    recipe = load_settings(SMALL).recipes["gated_pfn"]
+    backbone = recipe.network.backbone.model_copy(update={"path": f"{OWN_CODE}:Forgetful"})
+    network = recipe.network.model_copy(update={"backbone": backbone})
+    for seed in (1, 2):
+        with seeded(seed):
+            before = torch.get_rng_state()
+            pretrain_on_cpu(recipe.model_copy(update={"network": network}), tmp_path / str(seed))
+            assert torch.equal(torch.get_rng_state(), before)
+    np.testing.assert_equal(*(load_checkpoint(tmp_path / name)[0] for name in "12"))

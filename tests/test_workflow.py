@@ -1,17 +1,18 @@
 """Whole runs of the real workflow, on the tiny configuration."""
 
 import os
-import shlex
+import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
 import pandas as pd
 import pytest
 
 from tabsym.tables import load_table
 from tiny import CONFIG
-from workflow import ROOT
+from workflow import ROOT, predictions
 
 RESULTS = "my results; $HOME's"
 PROMISED_SCORES = (
@@ -29,7 +30,7 @@ def snakemake(folder, *arguments, config=(), succeeds=True):
         command, cwd=folder, env=environment, capture_output=True, text=True, check=False
     )
     assert (result.returncode == 0) == succeeds, result.stdout + result.stderr
-    return result.stdout + result.stderr
+    return result.stderr + result.stdout
 
 
 def table(folder, name):
@@ -57,8 +58,7 @@ def test_a_run_says_what_it_is_and_what_it_found(finished):
     _, output = finished
     for expected in (
         "preset quick",
-        "pretrain column_pfn: on cpu",
-        "hydra_pfn on iris: 9 cells, on cpu with tabsym's CPU scans",
+        f"started. Progress: {RESULTS}/logs/pretrain/column_pfn-",
         "Under the paper's protocol",
         "too few",
         "FT (per feature) is not_run on anes96. The table has",
@@ -67,7 +67,23 @@ def test_a_run_says_what_it_is_and_what_it_found(finished):
         f"Figures: {RESULTS}/figures",
     ):
         assert expected in output
-    assert "Warning" not in output
+    assert output.endswith(f"Report: {RESULTS}/report.html\n")
+    assert len(output.splitlines()) <= 300
+
+
+def test_the_logs_have_the_detail(finished):
+    logs = "".join(path.read_text() for path in (finished[0] / RESULTS).glob("logs/**/*.log"))
+    assert "pretrain column_pfn: on cpu" in logs
+    assert "hydra_pfn on iris: 9 cells, on cpu with tabsym's CPU scans" in logs
+    assert "Warning" not in logs + finished[1]
+
+
+def test_every_file_is_a_declared_output(finished):
+    declared = snakemake(finished[0], "--summary")
+    written = (path for path in (finished[0] / RESULTS).rglob("*.*") if path.is_file())
+    names = (str(path.relative_to(finished[0])) for path in written)
+    side_files = ("/logs/", "/.lock", ".step")  # the last are snapshots
+    assert [n for n in names if n not in declared and not any(map(n.count, side_files))] == []
 
 
 def test_the_scores_have_every_cell_once(finished):
@@ -152,16 +168,31 @@ def test_changing_a_setting_and_changing_it_back(finished, copy):
     assert drop(copy) != drop(finished[0])
     assert set(table(copy, "scores").study) == {"rotation", "sequence", "ordering"}  # not prior
     shutil.rmtree(copy / ".snakemake")
-    output = snakemake(copy, "rotation")
+    computed = predictions(copy / RESULTS)
+    snakemake(copy, "rotation")
+    assert predictions(copy / RESULTS) == computed
+    pd.testing.assert_frame_equal(table(copy, "scores"), table(finished[0], "scores"))
     assert drop(copy) == drop(finished[0])
-    assert "cells, on" not in output  # no model ran again
+
+
+def test_file_times_and_stray_files_change_no_result(finished, copy):
+    jobs = copy / RESULTS / "jobs"
+    stray = shutil.copy(jobs / "sequence/scores.parquet", jobs / "rotation/scores-stray.parquet")
+    for age, path in enumerate(sorted(file_times(copy), reverse=True)):
+        os.utime(path, (age + 10**9, age + 10**9))
+    files, computed = set(file_times(copy)), predictions(copy / RESULTS)
+    snakemake(copy, "length", "--forcerun", "length_scores")
+    pd.testing.assert_frame_equal(table(copy, "scores"), table(finished[0], "scores"))
+    assert predictions(copy / RESULTS) == computed
+    assert stray in files <= set(file_times(copy))
 
 
 def test_restyling_and_adding_a_task_rerun_nothing_else(copy):
     more = "rotation={tasks: [breast_cancer, anes96, fair]}"
-    output = snakemake(copy, "rotation", config=[more, "figures={labels: {xgboost: Trees}}"])
-    assert output.count("cells, on") == output.count("on fair: ") == 2
-    assert "pretrain" not in output.lower().replace("pretraining", "")
+    before = predictions(copy / RESULTS)
+    snakemake(copy, "rotation", config=[more, "figures={labels: {xgboost: Trees}}"])
+    new = predictions(copy / RESULTS).items() - before.items()
+    assert [path.parts[-3] for path, _ in new] == ["fair", "fair"]
     assert "Trees" in (copy / RESULTS / "tables/rotation_std_table.tex").read_text()
 
 
@@ -177,7 +208,12 @@ def test_a_cached_redraw_gives_the_same_statistics_and_pictures(finished, tmp_pa
 
 def test_snakemakes_own_report_has_the_figures(finished, tmp_path):
     snakemake(finished[0], "--report", tmp_path / "report.html")
-    assert "audit_symmetry_map" in (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text()
+    assert "audit_symmetry_map" in page
+    assert "Which model keeps which symmetry" in page
+    captions = [path.read_text() for path in (finished[0] / RESULTS).glob("captions/*")]
+    assert len(captions) == len(list((finished[0] / RESULTS).glob("figures/*.png")))
+    assert min(map(len, captions)) > 30
 
 
 def test_a_study_of_one_model_on_one_task(copy):
@@ -191,11 +227,36 @@ def test_a_mistake_stops_the_run_before_any_job(tmp_path):
     assert not (tmp_path / RESULTS).exists()
 
 
-def test_a_job_runs_as_the_plain_command_that_a_dry_run_prints(tmp_path):
-    output = snakemake(tmp_path, "download", "--dry-run", "--printshellcmds")
-    line = next(
-        line for line in output.splitlines() if "studies download" in line and "wine" in line
-    )
-    words = shlex.split(line[line.index(" -m ") : line.index(" 2>&1")])
-    subprocess.run([sys.executable, *words], cwd=tmp_path, check=True)
-    assert len(list((tmp_path / RESULTS).glob("data/wine-*.parquet"))) == 1
+def test_jobs_run_as_the_plain_commands_that_a_dry_run_prints(finished, tmp_path):
+    narrow = ["models=xgboost", "tasks=breast_cancer"]
+    output = snakemake(tmp_path, "rotation", "--dry-run", "--printshellcmds", config=narrow)
+    commands = [line for line in output.splitlines() if " -m tabsym.workflow " in line]
+    assert max(map(len, commands)) <= 1000
+    assert "evaluate task=breast_cancer model=xgboost" in commands[1]
+    for command in commands[:3]:  # download, evaluate, scores
+        subprocess.run(command, shell=True, cwd=tmp_path, env={"PATH": os.defpath}, check=True)
+
+    # Each of them ran alone, and the finished run's were forked from its job server.
+    scores = load_table(tmp_path / RESULTS / "jobs/rotation/scores.parquet")[0]
+    served = table(finished[0], "scores").query("model == 'xgboost' and task == 'breast_cancer'")
+    pd.testing.assert_frame_equal(scores, served.reset_index(drop=True), check_exact=True)
+
+
+def test_the_target_pretrain_builds_only_checkpoints(tmp_path):
+    output = snakemake(tmp_path, "pretrain", "--dry-run", "--quiet", "rules")
+    assert set(re.findall(r"^(\w+) +\d+$", output, flags=re.MULTILINE)) == {
+        *("download_table", "pretrain_network", "pretrain", "total")  # a table to validate on
+    }
+
+
+def test_the_docs_show_the_rule_graph(tmp_path):
+    graph = snakemake(tmp_path, "rotation", "sequence", "--rulegraph")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    drawn = re.findall(r"^ +(\w+(?: --> \w+)+)$", (ROOT / "docs/development.md").read_text(), re.M)
+    shown = {edge for line in drawn for edge in pairwise(line.split(" --> "))}
+    assert {("rotation_controls", "rotation_wilcoxon")} < shown <= edges
+    assert {name for edge in shown for name in edge} == set(names.values()) - {
+        "rotation",
+        "sequence",
+    }

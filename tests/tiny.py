@@ -6,7 +6,8 @@ import numpy as np
 import yaml
 
 from tabsym.data.store import Dataset
-from tabsym.settings.loading import load_settings
+from tabsym.models.kinds import build_network
+from tabsym.studies.registry import load_settings
 
 CONFIG = Path(__file__).with_name("tiny.yaml")
 
@@ -15,17 +16,22 @@ def tiny_settings(**overrides):
     return load_settings(yaml.safe_load(CONFIG.read_text()), overrides)
 
 
-def pretrain_tiny(name, folder):
+def pretrain_on_cpu(recipe, path, **options):
     import torch
 
     from tabsym.training.pretraining import pretrain
 
+    network = build_network(recipe.network, recipe.seed)
+    pretrain(network, recipe, path, device=torch.device("cpu"), **options)
+
+
+def pretrain_tiny(name, folder):
     recipe = tiny_settings().recipes[name]
     if name == "hydra_pfn":
         trainer = recipe.trainer.model_copy(update={"select": "last"})
         recipe = recipe.model_copy(update={"trainer": trainer})
     path = folder / f"{name}.safetensors"
-    pretrain(recipe, path, device=torch.device("cpu"))
+    pretrain_on_cpu(recipe, path)
     return path
 
 

@@ -81,6 +81,12 @@ def file_times(folder, pattern="*.*"):
     return {path: path.stat().st_mtime_ns for path in folder.rglob(pattern)}
 
 
+def predictions(results):
+    """When each file of predictions, and each checkpoint, was written."""
+    times = file_times(results / "jobs", "*-*.parquet") | file_times(results / "checkpoints")
+    return {path: time for path, time in times.items() if not path.name.startswith("scores")}
+
+
 def assert_same_results(found, expected):
     """Every table and every weight, bit for bit. Only the time that training took may differ."""
     tables = sorted(path.name for path in expected.glob("tables/*.parquet"))

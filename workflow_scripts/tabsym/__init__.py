@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tabsym.auditing import assert_invariant, audit
     from tabsym.data.reading import read_table
-    from tabsym.evaluation.auditing import assert_invariant, audit
     from tabsym.models.orbit import OrbitAverage
     from tabsym.models.registry import make_model
 
@@ -14,8 +14,8 @@ __all__ = ["OrbitAverage", "assert_invariant", "audit", "make_model", "read_tabl
 # Imported on first use, so that planning a workflow does not wait for scikit-learn.
 _HOMES = {
     "OrbitAverage": "tabsym.models.orbit",
-    "assert_invariant": "tabsym.evaluation.auditing",
-    "audit": "tabsym.evaluation.auditing",
+    "assert_invariant": "tabsym.auditing",
+    "audit": "tabsym.auditing",
     "make_model": "tabsym.models.registry",
     "read_table": "tabsym.data.reading",
 }

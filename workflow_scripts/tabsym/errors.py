@@ -1,7 +1,7 @@
 """The error and the warning that users are meant to read."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class TabsymError(ValueError):
@@ -23,3 +23,9 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> TabsymError:
     hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
     listed = ", ".join(choices.values()) or "none"
     return TabsymError(f"Unknown {kind} {name!r}.{hint} Choices: {listed}.")
+
+
+def require_known(kind: str, known: Collection[str], *names: str) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown_name(kind, name, known)

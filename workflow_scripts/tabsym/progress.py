@@ -1,12 +1,11 @@
-"""Progress with time left, as whole lines, so that parallel jobs and log files stay readable."""
+"""Messages and progress, on standard error."""
 
 import sys
-import time
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from typing import TypeVar
 
-SECONDS_BETWEEN_LINES = 20.0
+SECONDS_BETWEEN_LINES = 20
+LINE = "{desc}: {n:,} of {total:,}, {remaining} left\n"
 
 Item = TypeVar("Item")
 
@@ -16,12 +15,17 @@ def say(message: str) -> None:
 
 
 def with_progress(items: Sequence[Item], label: str, *, done_before: int = 0) -> Iterator[Item]:
-    """Yield `items`, and say now and then how far the loop has come."""
-    started = last_line = time.monotonic()
-    for done, item in enumerate(items, start=1):
-        yield item
-        now = time.monotonic()
-        if now - last_line >= SECONDS_BETWEEN_LINES and done < len(items):
-            left = timedelta(seconds=round((now - started) / done * (len(items) - done)))
-            say(f"{label}: {done_before + done:,} of {done_before + len(items):,}, {left} left")
-            last_line = now
+    """Yield `items`, with a whole line now and then, so that a log file stays readable."""
+    from tqdm import tqdm
+
+    yield from tqdm(
+        items,
+        label,
+        total=done_before + len(items),
+        initial=done_before,
+        bar_format=LINE,
+        delay=SECONDS_BETWEEN_LINES,
+        mininterval=SECONDS_BETWEEN_LINES,
+        maxinterval=float("inf"),
+        miniters=1,
+    )

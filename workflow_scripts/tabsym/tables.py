@@ -1,8 +1,10 @@
 """Parquet files with a provenance header."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -10,8 +12,13 @@ from tabsym.errors import TabsymError
 from tabsym.files import atomic
 from tabsym.provenance import HEADER_KEY, Header, decode_header, encode_header
 
+if TYPE_CHECKING:  # planning reads headers, and should not wait for pandas
+    import pandas as pd
 
-def save_table(frame: pd.DataFrame, path: Path, details: Header) -> None:
+Tables = Mapping[str, "pd.DataFrame"]
+
+
+def save_table(frame: "pd.DataFrame", path: Path, details: Header) -> None:
     table = pa.Table.from_pandas(frame, preserve_index=False)
     header = {HEADER_KEY: encode_header(details)}
     table = table.replace_schema_metadata(table.schema.metadata | header)
@@ -19,14 +26,24 @@ def save_table(frame: pd.DataFrame, path: Path, details: Header) -> None:
         pq.write_table(table, scratch, compression="zstd", write_page_checksum=True)
 
 
-def load_table(path: Path) -> tuple[pd.DataFrame, Header]:
+def load_table(path: Path, columns: list[str] | None = None) -> tuple["pd.DataFrame", Header]:
+    with _opened(path) as (file, header):
+        return file.read(columns).to_pandas(), header
+
+
+def table_header(path: Path) -> Header:
+    with _opened(path) as (_, header):
+        return header
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[pq.ParquetFile, Header]]:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            table = file.read()
-        frame = table.to_pandas()
+            yield file, decode_header((file.metadata.metadata or {}).get(HEADER_KEY.encode()), path)
+    except TabsymError:
+        raise
     except (OSError, ValueError, KeyError, pa.ArrowException) as error:
         raise TabsymError(
             f"Cannot read {path}: {error}. If it is damaged, delete it and run again."
         ) from error
-    header = decode_header((table.schema.metadata or {}).get(HEADER_KEY.encode()), path)
-    return frame, header

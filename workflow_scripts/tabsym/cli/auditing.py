@@ -16,7 +16,7 @@ from tabsym.errors import TabsymError, TabsymWarning
 from tabsym.progress import say
 
 if TYPE_CHECKING:
-    from tabsym.evaluation.auditing import AuditResult
+    from tabsym.auditing import AuditResult
 
 FILES = ("audit.html", "audit.parquet")
 STDOUT, STDERR = 1, 2
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from tabsym.evaluation.auditing.result import describe_results, joint_summary, save_results
+    from tabsym.auditing.result import describe_results, joint_summary, save_results
 
     with _output_to_stderr(), warnings.catch_warnings():
         warnings.simplefilter("ignore", TabsymWarning)  # The notes repeat them.
@@ -73,7 +73,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _audit_each(arguments: argparse.Namespace) -> tuple[list["AuditResult"], list[str]]:
     """A model that cannot be audited does not cost the others their results."""
-    from tabsym.evaluation.auditing.options import chosen_symmetries
+    from tabsym.auditing.options import chosen_symmetries
     from tabsym.models.registry import resolve_model
 
     asked = [*chosen_symmetries(arguments.symmetries or None), *arguments.require]

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NoReturn
 
-from tabsym.studies.gpus import devices
+from tabsym.workflow.gpus import devices
 
 # In a checkout this is a link to the top-level file. A wheel holds a copy, with its rules.
 SNAKEFILE = (Path(__file__).parents[1] / "Snakefile").resolve()

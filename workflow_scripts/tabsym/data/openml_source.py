@@ -14,7 +14,7 @@ import pyarrow as pa
 from tabsym.data.catalogue import OpenMLTask
 from tabsym.errors import TabsymError
 from tabsym.progress import say
-from tabsym.settings.schema import OpenML
+from tabsym.settings.sources import OpenML
 
 PAUSES = (1, 3)  # seconds before the second and the third attempt
 

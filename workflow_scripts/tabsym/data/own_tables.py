@@ -11,7 +11,7 @@ from tabsym.data.reading import read_table
 from tabsym.data.store import Dataset, store_dataset
 from tabsym.errors import TabsymError
 from tabsym.progress import say
-from tabsym.settings.schema import OpenML, OwnTable
+from tabsym.settings.sources import OpenML, OwnTable
 
 
 def store_own_table(
@@ -30,7 +30,7 @@ def store_own_table(
     if len(examples.unlabelled):
         notes.append(f"Left out {len(examples.unlabelled):,} rows that have no label.")
     for note in notes:
-        say(f"{name}: {note}")
+        say(f"Note: {name}: {note}")
     frame = examples.frame
     kinds = [kind_of(column) for _, column in frame.items()]
     store_dataset(

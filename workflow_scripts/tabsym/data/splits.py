@@ -10,7 +10,7 @@ from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from tabsym.data.store import Dataset
 from tabsym.errors import TabsymError
-from tabsym.settings.studies import SplitDesign
+from tabsym.settings.splits import SplitDesign
 
 # Keeps a split's random numbers apart from those of the draw with the same number.
 SPLIT_STREAM = 1

@@ -18,7 +18,7 @@ from tabsym.evaluation.seeds import set_seeds
 from tabsym.models.base import Average
 from tabsym.models.orbit import OrbitAverage
 from tabsym.progress import with_progress
-from tabsym.settings.studies import SplitDesign
+from tabsym.settings.splits import SplitDesign
 from tabsym.symmetries import Element, Shape, Table, element_of_draw
 
 

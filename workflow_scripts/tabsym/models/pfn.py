@@ -5,17 +5,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import Module
 
 from tabsym.errors import TabsymError, TabsymWarning, unknown_name
 from tabsym.models.base import Classifier
 from tabsym.networks.column_pfn import ColumnPFN
 from tabsym.networks.gram import GramPFN
-from tabsym.networks.loading import PFN, best_device, load_network
+from tabsym.networks.loading import best_device, load_network
 from tabsym.networks.row_pfn import RowPFN
 from tabsym.symmetries import Codes, Table
 
@@ -159,18 +160,13 @@ def _network_from(
     path = Path(checkpoint).resolve()
     if not path.is_file():
         raise TabsymError(f"There is no checkpoint at {checkpoint}. Give a .safetensors file.")
-    network = _shared_network(path, path.stat().st_mtime_ns, backbone)
-    if not isinstance(network, kind):
-        raise TabsymError(
-            f"{checkpoint} holds a {type(network).__name__}; this model needs a {kind.__name__}."
-        )
-    return network
+    return cast(Network, _shared_network(path, path.stat().st_mtime_ns, kind, backbone))
 
 
 @lru_cache(maxsize=4)
-def _shared_network(path: Path, _modified: int, backbone: str | None) -> PFN:
+def _shared_network(path: Path, _modified: int, kind: Any, backbone: str | None) -> Module:
     """The members of an average, and the cells of a job, all read the same frozen weights."""
-    network = load_network(path, best_device(), backbone)
+    network: Module = load_network(path, kind, best_device(), backbone)
     return network.double() if isinstance(network, GramPFN) else network  # for exact symmetries
 
 

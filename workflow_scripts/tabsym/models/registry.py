@@ -1,46 +1,16 @@
 """From a model's name or definition to an estimator. Importing this loads no model's library."""
 
-import pkgutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from tabsym.errors import TabsymError, unknown_name
+from tabsym.errors import TabsymError, require_known, unknown_name
 from tabsym.importing import FORMS
+from tabsym.models.catalogue import Catalogue
 from tabsym.models.imported import imported_model
+from tabsym.models.kinds import Definition, Imported, Pretrained
 from tabsym.networks.checkpoints import published_checkpoint
-from tabsym.settings.loading import load_settings
-from tabsym.settings.models import Imported, ModelDefinition, Pretrained
-
-
-class Kind(NamedTuple):
-    estimator: str
-    # Raise this when the kind's weights come out differently, so that it is trained again.
-    training_revision: int = 1
-    # Raise this when the same weights predict differently. The checkpoints are then kept.
-    prediction_revision: int = 1
-    uses_torch: bool = True
-
-    @property
-    def revision(self) -> int | list[int]:
-        """Both, for a digest. Released digests hold one number, and they must not change."""
-        both = [self.training_revision, self.prediction_revision]
-        return self.prediction_revision if self.training_revision == 1 else both
-
-
-KINDS = {
-    "logistic": Kind("tabsym.models.baselines:LogisticClassifier", uses_torch=False),
-    "xgboost": Kind("tabsym.models.baselines:XGBoostClassifier", uses_torch=False),
-    "mlp": Kind("tabsym.models.per_task:MLPClassifier"),
-    "ft_row_affine": Kind("tabsym.models.per_task:RowAffineClassifier"),
-    "ft_transformer": Kind("tabsym.models.per_task:FeatureTransformerClassifier"),
-    "tabpfn_v2": Kind("tabsym.models.foundation:TabPFNv2Classifier"),
-    "tabicl": Kind("tabsym.models.foundation:TabICLClassifier"),
-    "imported": Kind("tabsym.models.imported:imported_model", uses_torch=False),
-    "column_pfn": Kind("tabsym.models.pfn:ColumnPFNClassifier"),
-    "gram_pfn": Kind("tabsym.models.pfn:GramPFNClassifier"),
-    "row_pfn": Kind("tabsym.models.pfn:RowPFNClassifier"),
-}
+from tabsym.settings.loading import layered, validated
 
 
 def resolve_model(name: str, parameters: Mapping[str, Any]) -> Any:
@@ -58,9 +28,10 @@ def make_model(name: str, **parameters: Any) -> Any:
     `parameters` replace its settings, as in `make_model("xgboost", trees=300)`. A pretrained model
     uses the package's checkpoint unless `checkpoint` gives the path of another.
     """
-    definitions = load_settings({"preset": "standard"}).definitions
-    if name not in definitions:
-        raise unknown_name("model", name, definitions)
+    config = layered({"preset": "standard"}).config
+    catalogue = validated(Catalogue, {key: config[key] for key in Catalogue.model_fields})
+    definitions = catalogue.definitions
+    require_known("model", definitions, name)
     definition = definitions[name]
     weights = None
     if isinstance(definition, Pretrained):
@@ -87,7 +58,7 @@ def make_model(name: str, **parameters: Any) -> Any:
 
 
 def build_model(
-    definition: ModelDefinition,
+    definition: Definition,
     weights: Path | None,
     *,
     columns: Sequence[str] | None = None,
@@ -95,12 +66,7 @@ def build_model(
 ) -> Any:
     """`weights` is the file that a pretrained model reads. `columns` names those of the arrays
     that a user's model will get."""
-    arguments = definition.model_dump(exclude={"kind", "subcontexts", "ordering", "recipe"}) | more
-    if isinstance(definition, Imported):
-        arguments = {"name": definition.path, "parameters": definition.parameters}
-    if weights is not None:
-        arguments["checkpoint" if isinstance(definition, Pretrained) else "weights"] = weights
-    model = pkgutil.resolve_name(KINDS[definition.kind].estimator)(**arguments)
+    model = definition.estimator_class()(**definition.arguments(weights) | more)
     if isinstance(definition, Imported) and columns:
         from tabsym.models.named_columns import NamedColumns
 
@@ -108,7 +74,7 @@ def build_model(
     return _wrapped(model, definition) if definition.ordering or definition.subcontexts else model
 
 
-def _wrapped(model: Any, definition: ModelDefinition) -> Any:
+def _wrapped(model: Any, definition: Definition) -> Any:
     from tabsym.models.orderings import Ordered
     from tabsym.models.subcontexts import SubcontextAverage
 

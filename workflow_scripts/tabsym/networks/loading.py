@@ -1,33 +1,31 @@
-"""Building networks, filling them from checkpoints, and choosing where they run."""
+"""Filling networks from checkpoints, and choosing where they run."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from tabsym.errors import TabsymError
 from tabsym.networks.checkpoints import Arrays, load_checkpoint
-from tabsym.networks.column_pfn import ColumnPFN
-from tabsym.networks.gram import GramPFN
-from tabsym.networks.row_pfn import RowPFN
-from tabsym.settings.recipes import ColumnNetwork, GramNetwork, Network, Recipe, RowNetwork
+from tabsym.settings.recipes import Network, Recipe, RowNetwork
 
-PFN = ColumnPFN | RowPFN | GramPFN
+Module = TypeVar("Module", bound=nn.Module)
 
 
-def build_network(settings: Network, seed: int) -> PFN:
-    with seeded(seed):
-        if isinstance(settings, GramNetwork):
-            return GramPFN(settings)
-        return ColumnPFN(settings) if isinstance(settings, ColumnNetwork) else RowPFN(settings)
-
-
-def load_network(path: Path, device: torch.device, backbone: str | None = None) -> PFN:
-    """A checkpoint never chooses what code runs: a user's `backbone` comes from the caller."""
+def load_network(
+    path: Path, network_class: type[Module], device: torch.device, backbone: str | None = None
+) -> Module:
+    """A checkpoint never chooses what code runs: the class and a user's `backbone` come from the
+    caller."""
     arrays, header = load_checkpoint(path)
-    settings = Recipe.model_validate(header["recipe"]).network
+    settings: Any = Recipe.model_validate(header["recipe"]).network
+    if type(settings) is not get_type_hints(network_class.__init__)["settings"]:
+        raise TabsymError(
+            f"{path} holds a {settings.kind} network; this model needs a {network_class.__name__}."
+        )
     if isinstance(settings, RowNetwork) and settings.backbone:
         if backbone is None:
             raise TabsymError(
@@ -36,7 +34,8 @@ def load_network(path: Path, device: torch.device, backbone: str | None = None) 
             )
         trusted = settings.backbone.model_copy(update={"path": backbone})
         settings = settings.model_copy(update={"backbone": trusted})
-    network = build_network(settings, seed=0)
+    with seeded(0):
+        network = network_class(settings)
     network.load_state_dict(to_tensors(arrays))
     return network.to(device).eval().requires_grad_(False)
 
@@ -63,7 +62,7 @@ def device_name(device: torch.device) -> str:
 
 def describe_backend(network: Network | None, device: torch.device) -> str:
     """The device and, for a state-space model, whose scans run there."""
-    if isinstance(network, RowNetwork) and network.is_state_space:
+    if network and network.is_state_space:
         from tabsym.networks.scans import describe_scans
 
         return f"{device_name(device)} with {describe_scans(device)}"

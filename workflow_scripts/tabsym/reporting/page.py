@@ -3,65 +3,70 @@
 import base64
 import json
 from collections.abc import Mapping, Sequence
+from inspect import getdoc
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tabsym.analysis.ledger.claim import VERDICTS
-from tabsym.analysis.statistics import Tables
 from tabsym.provenance import Header
-from tabsym.reporting.answers import answers
-from tabsym.reporting.prose import Findings
-from tabsym.reporting.typeset import MISSING, TypesetTable
-
-
-class Picture(NamedTuple):
-    png: Path
-    caption: str
-
-    @property
-    def source(self) -> str:
-        return "data:image/png;base64," + base64.b64encode(self.png.read_bytes()).decode()
-
-
-class Chapter(NamedTuple):
-    study: str
-    findings: Findings
-    pictures: Sequence[Picture]
-    tables: Sequence[TypesetTable]
-
-    @property
-    def overview(self) -> TypesetTable:
-        return TypesetTable("", self.findings.table, self.findings.table)
+from tabsym.reporting.analysis import Analysis
+from tabsym.reporting.ledger.claim import VERDICTS
+from tabsym.reporting.typeset import TypesetTable
+from tabsym.tables import Tables
+from tabsym.wording import MISSING, render_page
 
 
 def report_page(
+    analyses: Mapping[str, Analysis],
     studies: Mapping[str, Tables],
-    chapters: Sequence[Chapter],
+    figures: Path,
     claims: pd.DataFrame,
-    taxonomy: TypesetTable,
+    overviews: Sequence[TypesetTable],
     headers: Mapping[str, Header],
 ) -> str:
-    templates = Environment(
-        loader=PackageLoader("tabsym.reporting", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["number"] = _number
-    templates.filters["as_json"] = lambda value: json.dumps(value, indent=1)
-    return templates.get_template("report.html").render(
-        preset=next(iter(headers.values()))["preset"],
-        answers=answers(studies),
-        chapters=chapters,
+    """`studies` has the tables of those that have run, and `figures` is their folder."""
+    preset = next(iter(headers.values()))["preset"]
+    answers = {
+        question: list(answer(studies[study]))
+        or ["not_run: the models that this needs did not run."]
+        if study in studies
+        else [f"not_run: this folder has no {study} study."]
+        for study, analysis in analyses.items()
+        for question, answer in analysis.questions.items()
+    }
+    return render_page(
+        __package__,
+        preset=preset,
+        answers=answers,
+        chapters=[
+            _chapter(s, analyses[s], tables, figures, preset) for s, tables in studies.items()
+        ],
         counts=claims.verdict.value_counts().reindex(VERDICTS, fill_value=0).to_dict(),
         papers={paper: rows.to_dict("records") for paper, rows in claims.groupby("paper")},
-        taxonomy=taxonomy,
+        overviews=overviews,
         headers=headers,
+        number=_number,
+        as_json=lambda value: json.dumps(value, indent=1),
     )
+
+
+def _chapter(
+    study: str, analysis: Analysis, tables: Tables, figures: Path, preset: str
+) -> dict[str, Any]:
+    findings = analysis.findings(tables, preset).with_not_run(tables["not_run"])
+    captions = {figures / f"{study}_{draw.__name__}.png": getdoc(draw) for draw in analysis.figures}
+    return {
+        "study": study,
+        "findings": findings,
+        "overview": TypesetTable("", findings.table, findings.table),
+        "pictures": [
+            {"png": png, "caption": caption, "base64": base64.b64encode(png.read_bytes()).decode()}
+            for png, caption in captions.items()
+            if png.exists()  # an earlier version may have drawn the study
+        ],
+        "tables": [typeset(tables) for typeset in analysis.typeset],
+    }
 
 
 def _number(value: float) -> str:

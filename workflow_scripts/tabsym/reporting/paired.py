@@ -2,13 +2,15 @@
 
 import pandas as pd
 
-from tabsym.analysis.statistics import Tables
 from tabsym.reporting.style import LOOKS, look
-from tabsym.reporting.typeset import TypesetTable, decimals
+from tabsym.reporting.typeset import TypesetTable
+from tabsym.tables import Tables
+from tabsym.wording import decimals
 
 
 def paired_table(tables: Tables) -> TypesetTable:
-    """A model that has no look of ours is one that the user has added to the study."""
+    """Your own models against each of the others, paired by task."""
+    # A model that has no look of ours is one that the user has added to the study.
     own = tables["paired"][~tables["paired"].model.isin(list(LOOKS))]
     if own.empty:
         shown = pd.DataFrame({"Paired tests": "not_run"}, pd.Index(["your own"], name="model"))

@@ -6,8 +6,9 @@ from typing import Self
 
 import pandas as pd
 
-from tabsym.analysis.statistics import ALPHA
 from tabsym.reporting.style import look
+from tabsym.statistics import ALPHA
+from tabsym.wording import counted
 
 LINE_WIDTH = 100
 
@@ -31,10 +32,6 @@ class Findings:
             for sentence in self.sentences
         ]
         return "\n".join([self.title, "", _plain_table(self.table), "", *bullets, ""])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def describe_tests(tests: pd.DataFrame) -> list[str]:

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from tabsym.files import atomic
-from tabsym.settings.schema import Figures
+from tabsym.settings.figures import Figures
 
 PAGE_WIDTH = 7.0  # inches: the text width of a two-column paper
 NARROWEST_PANEL = 2.2

@@ -1,6 +1,5 @@
 """A table for a paper, as CSV, LaTeX and a figure."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,19 +11,11 @@ from matplotlib.figure import Figure
 
 from tabsym.files import write_text
 from tabsym.reporting.style import PAGE_WIDTH, save_figure
+from tabsym.wording import MISSING
 
-MISSING = "\N{EN DASH}"
-LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "±": r"$\pm$",
-    MISSING: "--",
-    "\n": " ",
-} | {character: "\\" + character for character in "&%$#_{}"}
-LATEX_MARKS = {"best": r"\textbf{%s}", "not_worse": r"\underline{%s}"}
+# What pandas leaves unescaped, and LaTeX's default font encoding would misprint.
+LATEX = str.maketrans({"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", MISSING: "--"})
+LATEX_MARKS = {"best": "textbf:--rwrap;", "not_worse": "underline:--rwrap;", "": ""}
 FONT_SIZE = 7.5
 ROW_INCHES, CHARACTER_INCHES = 0.19, 0.066
 
@@ -47,21 +38,21 @@ class TypesetTable:
         return text
 
     def latex(self, preset: str) -> str:
-        header, *body = (
-            " & ".join(LATEX_MARKS.get(mark, "%s") % _escaped(text) for text, mark in row) + r" \\"
-            for row in self.cells()
+        header, *body = self.cells()
+        texts = pd.DataFrame(
+            [[text for text, _ in row] for row in body], columns=range(len(header))
         )
-        lines = [
-            r"% Needs \usepackage{booktabs}.",
-            r"\begin{table*}",
-            rf"\caption{{{_escaped(f'{self.caption} Preset: {preset}.')}}}",
-            r"\centering\scriptsize",
-            rf"\begin{{tabular}}{{l{'r' * self.shown.shape[1]}}}",
-            *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
-            r"\end{tabular}",
-            r"\end{table*}",
-        ]
-        return "\n".join(lines) + "\n"
+        marks = np.reshape([LATEX_MARKS[mark] for row in body for _, mark in row], texts.shape)
+        styled = texts.style.hide().format(escape="latex").apply(lambda _: marks, axis=None)
+        table = styled.format_index(lambda column: _escaped(header[column][0]), axis=1).to_latex(
+            caption=_escaped(f"{self.caption} Preset: {preset}."),
+            environment="table*",
+            position_float="centering",
+            column_format="l" + "r" * self.shown.shape[1],
+            hrules=True,
+        )
+        small = table.replace("\\centering", "\\centering\\scriptsize", 1)
+        return f"% Needs \\usepackage{{booktabs}}.\n{small.translate(LATEX)}"
 
     def figure(self) -> Figure:
         cells = self.cells()
@@ -111,9 +102,6 @@ class TypesetTable:
         return [header, *body]
 
 
-def decimals(value: float, places: int = 4) -> str:
-    return MISSING if pd.isna(value) else f"{value:z.{places}f}"
-
-
 def _escaped(text: str) -> str:
-    return re.sub(".", lambda match: LATEX.get(match[0], match[0]), text, flags=re.DOTALL)
+    cell = pd.DataFrame([[text.replace("\n", " ")]]).style.hide().hide(axis=1)
+    return str(cell.format(escape="latex").to_string()).rstrip("\n")

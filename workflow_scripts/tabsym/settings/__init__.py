@@ -1,1 +1,1 @@
-"""The schema of config.yaml, and how presets and overrides are laid over it."""
+"""The shared parts of config.yaml's schema, and how presets and overrides are laid over it."""

@@ -1,67 +1,60 @@
 """Reading config.yaml: defaults, then the preset, then the user's overrides."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from tabsym.errors import TabsymError, unknown_name
+from tabsym.errors import TabsymError, require_known, unknown_name
 from tabsym.provenance import PACKAGE
-from tabsym.settings.models import Pretrained
-from tabsym.settings.schema import Settings
-from tabsym.settings.studies import Lineup
+from tabsym.settings.section import Section
 
 Config = Mapping[str, Any]
+Schema = TypeVar("Schema", bound=Section)
 
+CONFIG_FILE = PACKAGE / "config.yaml"
 KEYS_OF_A_COPY = {"preset", "presets", "draws_per_job", "openml", "definitions", "recipes"}
-# In a copy of the first release's config.yaml, these are not edits either.
-FIRST_DEFAULTS: Config = {
-    "gpu_models": ["tabpfn_v2"],
-    "rotation": {
-        "models": ["mlp", "xgboost", "ft_row_affine", "tabpfn_v2", "column_pfn", "scalar_pfn"],
-        "on_request": ["logistic"],
-    },
-    "recipes": {
-        name: {"trainer": {"steps": 6000, "evaluate_every": 250}}
-        for name in ("column_pfn", "scalar_pfn")
-    },
-}
 
 
-def load_settings(*layers: Config, config_file: Path = PACKAGE / "config.yaml") -> Settings:
+class Layered(NamedTuple):
+    config: dict[str, Any]  # the three below, each laid over the one before
+    defaults: Config
+    preset: Config
+    edits: Config
+
+
+def layered(*layers: Config, config_file: Path = CONFIG_FILE) -> Layered:
     """Each of `layers` overrides what comes before it."""
-    defaults = base = yaml.safe_load(config_file.read_text(encoding="utf-8"))
-    overrides: dict[str, Any] = {}
+    current = defaults = _read(config_file)
+    edits: dict[str, Any] = {}
     for layer in layers:
-        edits = layer
+        is_copy = layer.keys() >= KEYS_OF_A_COPY
         # In a whole copy of config.yaml, what was not edited must not undo the preset.
-        if layer.keys() >= KEYS_OF_A_COPY:
-            original = defaults if "prior" in layer else _merge(defaults, FIRST_DEFAULTS)
-            base, edits = _merge(base, layer), _changed(layer, original)
-        overrides = _merge(overrides, edits)
-    presets = _merge(base.pop("presets"), overrides.pop("presets", {}))
-    preset = str(overrides.pop("preset", None) or base["preset"])
-    if preset not in presets:
-        raise unknown_name("preset", preset, presets)
+        if is_copy:
+            defaults = _merge(defaults, layer)
+        edits = _merge(edits, _edits_of_copy(layer, current) if is_copy else layer)
+    presets = _merge(defaults.pop("presets"), edits.pop("presets", {}))
+    name = str(edits.pop("preset", None) or defaults["preset"])
+    require_known("preset", presets, name)
 
-    config: dict[str, Any] = _merge(_merge(base, presets[preset] or {}), overrides) | {
-        "preset": preset
-    }
+    preset = presets[name] or {}
+    config = _merge(_merge(defaults, preset), edits) | {"preset": name}
     if isinstance(recipes := config["recipes"], Mapping):
-        config["recipes"] = {name: _whole(name, recipes) for name in recipes}
+        config["recipes"] = {recipe: _whole(recipe, recipes) for recipe in recipes}
     if config["results"] is None:
-        config["results"] = f"results/{preset}"
+        config["results"] = f"results/{name}"
+    return Layered(config, defaults, preset, edits)
+
+
+def validated(schema: type[Schema], config: Config) -> Schema:
     try:
-        settings = Settings.model_validate(config)
+        return schema.model_validate(config)
     except ValidationError as error:
-        raise TabsymError(explain(error)) from None
-    if not settings.cached:  # a redraw takes its models from the folder
-        _check_references(settings)
-    return settings
+        raise TabsymError("\n".join(dict.fromkeys(map(_explain, error.errors())))) from None
 
 
 def typed_parameters(layer: Config, *, inside: bool = False) -> dict[str, Any]:
@@ -80,10 +73,6 @@ def typed_parameters(layer: Config, *, inside: bool = False) -> dict[str, Any]:
         return value
 
     return {key: typed(key, value) for key, value in layer.items()}
-
-
-def explain(error: ValidationError) -> str:
-    return "\n".join(dict.fromkeys(_explain(problem) for problem in error.errors()))
 
 
 def _explain(problem: ErrorDetails) -> str:
@@ -120,54 +109,35 @@ def _whole(name: str, recipes: Config) -> Any:
     if not isinstance(recipe, Mapping) or "like" not in recipe:
         return recipe
     others = {other: value for other, value in recipes.items() if other != name}
-    _require("recipe", others, recipe["like"])
+    require_known("recipe", others, recipe["like"])
     changes = {key: value for key, value in recipe.items() if key != "like"}
     return _merge(_whole(recipe["like"], others), changes)
+
+
+def _edits_of_copy(copy: Config, current: Config) -> dict[str, Any]:
+    """What the copy changes in the version that it was made from, which is the nearest one."""
+    versions = [current, *map(_read, sorted(Path(__file__).parent.glob("released/*.yaml")))]
+    values = {key: value for key, value in copy.items() if key != "presets"}
+    return min((_changed(values, version) for version in versions), key=_count_values)
 
 
 def _changed(config: Config, defaults: Config) -> dict[str, Any]:
     changed = {}
     for key, value in config.items():
-        if isinstance(value, Mapping) and isinstance(defaults.get(key), Mapping):
-            same_kind = value.get("kind") == defaults[key].get("kind")
-            changed[key] = _changed(value, defaults[key]) if same_kind else value
-        elif key not in defaults or value != defaults[key]:
+        default = defaults.get(key)
+        is_nested = isinstance(value, Mapping) and isinstance(default, Mapping)
+        if is_nested and value.get("kind") == defaults[key].get("kind"):
+            if inner := _changed(value, defaults[key]):
+                changed[key] = inner
+        elif key not in defaults or value != default:
             changed[key] = value
     return changed
 
 
-def _check_references(settings: Settings) -> None:
-    studies = [section for _, section in settings if isinstance(section, Lineup)]
-    _require(
-        "model",
-        settings.definitions,
-        *(settings.models or ()),
-        *(name for name in settings.skip_models if name not in settings.recipes),
-        *settings.gpu_models,
-        *(settings.figures.models or ()),
-        *settings.figures.skip_models,
-        *settings.sequence.rcp_models,
-        *(name for study in studies for name in study.models + study.on_request),
-    )
-    _require(
-        "recipe",
-        settings.recipes,
-        *settings.published,
-        *settings.prior.geometries.values(),
-        *(recipe for _, recipes in settings.prior.experiments for recipe in recipes),
-    )
-    for name, definition in settings.definitions.items():
-        if isinstance(definition, Pretrained):
-            _require("recipe", settings.recipes, definition.recipe)
-            network = settings.recipes[definition.recipe].network.kind
-            if definition.kind != f"{network}_pfn":
-                raise TabsymError(
-                    f"The model {name!r} is a {definition.kind}, but its recipe "
-                    f"{definition.recipe!r} trains a {network} network. Name another recipe."
-                )
+def _count_values(config: Any) -> int:
+    return sum(map(_count_values, config.values())) if isinstance(config, Mapping) else 1
 
 
-def _require(kind: str, known: Iterable[str], *names: str) -> None:
-    for name in names:
-        if name not in known:
-            raise unknown_name(kind, name, known)
+def _read(file: Path) -> dict[str, Any]:
+    config: dict[str, Any] = yaml.safe_load(file.read_text(encoding="utf-8"))
+    return config

@@ -5,16 +5,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     JsonValue,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    SerializeAsAny,
     model_validator,
 )
 
-from tabsym.settings.section import Section
+from tabsym.settings.section import Section, Variant
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Sizes = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
@@ -57,6 +59,14 @@ class MixturePrior(Geometry):
     kind: Literal["mixture"]
     features: Sizes
 
+    @property
+    def max_features(self) -> int:
+        return max(self.features)
+
+    @property
+    def max_classes(self) -> int:
+        return 2
+
 
 class MlpPrior(Geometry):
     kind: Literal["tabpfn_v1"]
@@ -71,14 +81,39 @@ def check_heads(width: int, heads: int) -> None:
         raise ValueError(f"a width of {width} cannot be divided among {heads} heads")
 
 
-class ColumnNetwork(Section):
-    kind: Literal["column"]
+class Network(Variant):
+    """The sizes of a network. Its costs are rough estimates, for the scheduler."""
+
     width: PositiveInt
+
+    @property
+    def is_state_space(self) -> bool:
+        return False
+
+    def takes(self, features: int, classes: int) -> bool:
+        return True
+
+    def parameter_count(self) -> int:
+        return 12 * self.width**2 * int(getattr(self, "layers", 1))
+
+    def multiplications(self, rows: int, features: int) -> int:
+        """In the forward pass of one task."""
+        return rows * self.parameter_count()
+
+
+class ColumnNetwork(Network):
+    kind: Literal["column"]
     heads: PositiveInt
     layers: PositiveInt
     basis: PositiveInt
     readout_width: PositiveInt
     scalar_hidden: PositiveInt | None = None
+
+    def takes(self, features: int, classes: int) -> bool:
+        return classes == 2
+
+    def multiplications(self, rows: int, features: int) -> int:
+        return features * (self.parameter_count() + 20 * rows * self.width)
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
@@ -94,10 +129,9 @@ class Backbone(Section):
     revision: NonNegativeInt = 0
 
 
-class RowNetwork(Section):
+class RowNetwork(Network):
     kind: Literal["row"]
     mixer: Literal["attention", "mamba", "mamba2", "hydra", "imported"]
-    width: PositiveInt
     layers: PositiveInt
     feed_forward: NonNegativeInt
     head_hidden: PositiveInt
@@ -114,6 +148,9 @@ class RowNetwork(Section):
     def is_state_space(self) -> bool:
         return self.mixer not in ("attention", "imported")
 
+    def takes(self, features: int, classes: int) -> bool:
+        return features <= self.max_features and classes <= self.max_classes
+
     @model_validator(mode="after")
     def _fits_the_mixer(self) -> Self:
         if (self.mixer == "imported") != (self.backbone is not None):
@@ -126,7 +163,7 @@ class RowNetwork(Section):
         return self
 
 
-class GramNetwork(Section):
+class GramNetwork(Network):
     kind: Literal["gram"]
     width: Annotated[int, Field(ge=2)]
     heads: PositiveInt
@@ -134,8 +171,8 @@ class GramNetwork(Section):
     exact_rows: PositiveInt
     landmarks: PositiveInt
 
-
-Network = ColumnNetwork | RowNetwork | GramNetwork
+    def multiplications(self, rows: int, features: int) -> int:
+        return 7 * rows**3  # it solves seven kernels
 
 
 class Trainer(Section):
@@ -168,7 +205,7 @@ class Trainer(Section):
 
 
 class Recipe(Section):
-    network: Annotated[Network, Field(discriminator="kind")]
+    network: Annotated[SerializeAsAny[Network], BeforeValidator(Network.of_its_kind)]
     prior: Annotated[MixturePrior | MlpPrior, Field(discriminator="kind")]
     trainer: Trainer
     seed: NonNegativeInt
@@ -176,15 +213,8 @@ class Recipe(Section):
 
     @model_validator(mode="after")
     def _network_takes_the_prior(self) -> Self:
-        network, prior = self.network, self.prior
-        if isinstance(prior, MixturePrior):
-            features, classes = max(prior.features), 2
-        else:
-            features, classes = prior.max_features, prior.max_classes
-        fits = not isinstance(network, ColumnNetwork) or classes == 2
-        if isinstance(network, RowNetwork):
-            fits = features <= network.max_features and classes <= network.max_classes
-        if not fits:
+        features, classes = self.prior.max_features, self.prior.max_classes
+        if not self.network.takes(features, classes):
             raise ValueError(
                 f"the prior draws up to {features} features and {classes} classes, "
                 "which is more than the network takes"

@@ -1,10 +1,11 @@
 """The base class of every group of settings."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from tabsym.errors import unknown_name
+from tabsym.errors import require_known
 
 
 class Section(BaseModel):
@@ -20,11 +21,32 @@ class Section(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, values: Any) -> Any:
         if isinstance(values, dict):
-            for key in values:
-                if key not in cls.model_fields:
-                    raise unknown_name("key", key, cls.model_fields)
+            require_known("key", cls.model_fields, *values)
         return values
 
     def plain(self) -> dict[str, Any]:
         """The settings as JSON values, without those that are off."""
         return self.model_dump(mode="json", exclude_defaults=True)
+
+
+class Variant(Section):
+    """A section whose `kind` chooses among subclasses. Defining a subclass registers its kind."""
+
+    kind: str
+
+    @classmethod
+    def kinds(cls) -> dict[str, type[Self]]:
+        found = dict.fromkeys(get_args(cls.model_fields["kind"].annotation), cls)
+        for subclass in cls.__subclasses__():
+            found = subclass.kinds() | found
+        return found
+
+    @classmethod
+    def of_its_kind(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        kinds = cls.kinds()
+        if "kind" not in values:
+            raise ValueError(f"`kind` is missing. Choices: {', '.join(kinds)}.")
+        require_known("kind", kinds, str(values["kind"]))
+        return kinds[values["kind"]].model_validate(values)

@@ -1,1 +1,1 @@
-"""What each study runs, and the jobs that run it."""
+"""One folder for each study. `registry` lists them."""

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from tabsym.networks.checkpoints import save_checkpoint, snapshot_of
-from tabsym.networks.loading import PFN, build_network, describe_backend, seeded, to_arrays
+from tabsym.networks.loading import describe_backend, seeded, to_arrays
 from tabsym.priors.batch import Batch
 from tabsym.priors.mixture import sample_mixture
 from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
@@ -23,16 +23,17 @@ HELD_OUT_BATCH_SIZE = 8
 
 
 def pretrain(
+    network: nn.Module,
     recipe: Recipe,
     output: Path,
     *,
     device: torch.device,
     label: str | None = None,
-    validate: Callable[[PFN], Scores] | None = None,
+    validate: Callable[[nn.Module], Scores] | None = None,
     details: Header | None = None,
 ) -> None:
     """Write the checkpoint `output`, resuming from the side file of an interrupted run."""
-    network = build_network(recipe.network, recipe.seed).to(device)
+    network.to(device)
     tasks = recipe.trainer.batch_size // recipe.trainer.micro_batches
     held_out = held_out_batches(recipe.prior, recipe.held_out_batches)
 
@@ -91,7 +92,7 @@ def held_out_batches(prior: MixturePrior | MlpPrior, count: int) -> list[Batch]:
     ]
 
 
-def query_loss(network: PFN, batch: Batch) -> Tensor:
+def query_loss(network: nn.Module, batch: Batch) -> Tensor:
     """The mean cross-entropy of the queries, among the classes that each task has."""
     device, split = next(network.parameters()).device, batch.context_rows
     features, labels, classes = (

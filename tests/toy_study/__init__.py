@@ -1,0 +1,1 @@
+"""The smallest study: do predictions move when columns change their sign?"""

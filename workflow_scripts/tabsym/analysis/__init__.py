@@ -1,1 +1,0 @@
-"""Tests and summaries: table in, table out."""

@@ -1,6 +1,0 @@
-"""Which symmetries does a model keep on a table, and is what it breaks more than seed noise?"""
-
-from tabsym.evaluation.auditing.procedure import assert_invariant, audit
-from tabsym.evaluation.auditing.result import AuditResult
-
-__all__ = ["AuditResult", "assert_invariant", "audit"]

@@ -1,0 +1,83 @@
+"""What a study makes of its measured tables."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from tabsym.reporting.ledger.claim import Paper
+from tabsym.reporting.prose import Findings
+from tabsym.reporting.typeset import TypesetTable
+from tabsym.settings.figures import Figures
+from tabsym.tables import Tables
+
+
+class Overview(NamedTuple):
+    """A table across studies. It is made from every study's tables, as `<study>_<table>`."""
+
+    name: str
+    make: Callable[[Tables], pd.DataFrame]
+    typeset: Callable[[pd.DataFrame], TypesetTable]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A function's name is that of its rule or its files, after the study's name. The docstring
+    of a figure or a typeset table is its caption."""
+
+    # In order. Each gets the measured tables and those of the steps before it.
+    statistics: Sequence[Callable[[Tables], Tables]]
+    figures: Sequence[Callable[[Tables], Figure]]
+    findings: Callable[[Tables, str], Findings]
+    typeset: Sequence[Callable[[Tables], TypesetTable]] = ()
+    # The report opens with these.
+    questions: Mapping[str, Callable[[Tables], Iterator[str]]] = field(default_factory=dict)
+    paper: Paper | None = None
+    overviews: Sequence[Overview] = ()
+    # The measured table that has a row for each thing that a model did.
+    results: str = "scores"
+    # `figures.models` narrows its figures.
+    compares_models: bool = True
+
+    def derive(self, measured: Tables) -> Tables:
+        derived: dict[str, pd.DataFrame] = {}
+        for step in self.statistics:
+            derived |= step({**measured, **derived})
+        return derived
+
+    def has_results(self, measured: Tables) -> bool:
+        rows = measured[self.results]
+        return bool((rows.status == "ok").any()) if "status" in rows else not rows.empty
+
+    def on_the_papers_tasks(self, tables: Tables) -> Tables:
+        """The tables again without a user's tasks, if they have those beside all the paper's."""
+        tasks = set(self.paper.tasks if self.paper else ())
+        if not tasks or not tasks < set(tables["datasets"].task):
+            return tables
+        kept = {name: t[t.task.isin(tasks)] if "task" in t else t for name, t in tables.items()}
+        return {**kept, **self.derive(kept)}
+
+    def narrowed(
+        self, measured: Tables, derived: Tables, figures: Figures
+    ) -> tuple[Tables, Figures]:
+        """The tables of the models that are shown. A study with none of them is drawn whole.
+
+        The statistics are worked out again for the figures, so that ranks are among those models.
+        The stored statistics, the findings and the ledger always cover every model.
+        """
+
+        def of_shown(tables: Tables) -> dict[str, pd.DataFrame]:
+            return {
+                name: rows[rows.model.map(figures.shows).astype(bool)] if "model" in rows else rows
+                for name, rows in tables.items()
+            }
+
+        shown = of_shown(measured)
+        if not self.compares_models or not self.has_results(shown):
+            everything = figures.model_copy(update={"models": None, "skip_models": ()})
+            return {**measured, **derived}, everything
+        if len(shown[self.results]) < len(measured[self.results]):
+            derived = self.derive(shown)
+        return shown | of_shown(derived), figures

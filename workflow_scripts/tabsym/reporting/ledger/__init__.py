@@ -1,0 +1,1 @@
+"""The ledger: each claim of the papers beside our measurement, with a verdict."""

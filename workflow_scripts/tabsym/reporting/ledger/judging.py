@@ -1,0 +1,28 @@
+"""Every study's claims, judged on the tables that a folder has."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tabsym.reporting.ledger.claim import VERDICTS, Paper
+from tabsym.reporting.ledger.evidence import Evidence
+from tabsym.reporting.prose import Findings
+from tabsym.tables import Tables
+
+
+def judge(papers: Iterable[Paper], tables: Tables) -> pd.DataFrame:
+    """`tables` has those of every study that has run, as `<study>_<table>`."""
+    return pd.DataFrame(
+        {"paper": paper.name} | claim.judged(Evidence(tables))
+        for paper in sorted(papers, key=lambda paper: paper.name)
+        for claim in paper.claims()
+    )
+
+
+def findings(claims: pd.DataFrame, preset: str) -> Findings:
+    counts = pd.crosstab(claims.paper + " paper", claims.verdict)
+    return Findings(
+        f"The papers' claims, preset {preset}",
+        counts.reindex(columns=list(VERDICTS), fill_value=0).astype(str),
+        ["tables/claims.csv has each claim with its rule, the published value and ours."],
+    )

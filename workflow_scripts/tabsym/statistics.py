@@ -1,0 +1,108 @@
+"""Intervals and tests that the studies and the audit share. All intervals are two-sided, at 95%."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from tabsym.tables import Tables
+
+ALPHA = 0.05
+TAILS = np.array([ALPHA / 2, 1 - ALPHA / 2])
+TEST_COLUMNS = [
+    "contrast",
+    "tasks",
+    "first_larger",
+    "mean_difference",
+    "p_two_sided",
+    "p_one_sided",
+    "p_holm",
+    "can_reject",
+    "significant",
+]
+
+
+def at_full_size(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that average all of a model's members."""
+    return table[table.members == table.groupby("model").members.transform("max")]
+
+
+def estimate(name: str, value: float, interval: ArrayLike) -> dict[str, float]:
+    """The three columns that an estimate takes in a table."""
+    low, high = np.asarray(interval, dtype=float)
+    return {name: float(value), f"{name}_low": low, f"{name}_high": high}
+
+
+def mean_estimate(name: str, values: pd.Series, shared_variance: float = 0.0) -> dict[str, float]:
+    """The mean with Student's t interval. Noise that all values share does not average out."""
+    mean, error = values.mean(), np.sqrt(values.sem() ** 2 + shared_variance)
+    return estimate(name, mean, mean + stats.t.ppf(TAILS, len(values) - 1) * error)
+
+
+def std_estimate(name: str, variance: float, draws: int) -> dict[str, float]:
+    """The standard deviation with the chi-squared interval, which assumes normal draws."""
+    bounds = variance * (draws - 1) / stats.chi2.ppf(TAILS[::-1], draws - 1)
+    return estimate(name, variance**0.5, np.sqrt(bounds))
+
+
+def wilcoxon_p(differences: pd.Series, alternative: str = "two-sided") -> float:
+    """Exact up to 50 pairs with no ties or zeros, and up to 13 with them."""
+    # Differences that are equal but for rounding must tie.
+    rounded = differences.round(12)
+    if not rounded.any():
+        return 1.0
+    return float(stats.wilcoxon(rounded, alternative=alternative).pvalue)
+
+
+def holm(p_values: pd.Series) -> pd.Series:
+    """Holm's adjusted p-values. NaN marks a test that was not made."""
+    made = p_values.dropna()
+    adjusted = multipletests(made, method="holm")[1] if len(made) else []
+    return pd.Series(adjusted, made.index, dtype=float).reindex(p_values.index)
+
+
+def compare_across_tasks(contrasts: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """Wilcoxon tests of per-task differences, with Holm's correction over those that have any."""
+    present = {name: values.dropna() for name, values in contrasts.items() if values.notna().any()}
+    rows = [
+        {
+            "contrast": name,
+            "tasks": len(differences),
+            "first_larger": int((differences > 0).sum()),
+            "mean_difference": differences.mean(),
+            "p_two_sided": wilcoxon_p(differences),
+            "p_one_sided": wilcoxon_p(differences, "greater"),
+            # Even a clean sweep of n tasks has p = 2 / 2^n.
+            "can_reject": len(present) * 2.0 ** (1 - len(differences)) <= ALPHA,
+        }
+        for name, differences in present.items()
+    ]
+    tests = pd.DataFrame(rows, columns=TEST_COLUMNS)
+    if rows:
+        tests["p_holm"] = holm(tests.p_two_sided)
+        tests["significant"] = tests.p_holm <= ALPHA
+    return tests
+
+
+def paired_tests(by_metric: Tables) -> pd.DataFrame:
+    """Each table has a row for each task and a column for each model. A pair is compared on the
+    tasks that both took, and Holm's correction is over one model's rivals in one metric."""
+    parts = [
+        compare_across_tasks(
+            {other: table[model] - table[other] for other in table.columns.drop(model)}
+        ).assign(model=model, metric=metric)
+        for metric, table in by_metric.items()
+        for model in table
+    ]
+    columns = ["model", "metric", *TEST_COLUMNS]
+    tests = [part for part in parts if not part.empty] or [pd.DataFrame(columns=columns)]
+    return pd.concat(tests, ignore_index=True)[columns].rename(columns={"contrast": "other"})
+
+
+def critical_difference(models: int, tasks: int) -> float:
+    """Nemenyi: mean ranks that are further apart than this differ significantly."""
+    quantile = stats.studentized_range.ppf(1 - ALPHA, models, np.inf) / 2**0.5
+    return float(quantile * (models * (models + 1) / (6 * tasks)) ** 0.5)

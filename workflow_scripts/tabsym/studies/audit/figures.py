@@ -1,0 +1,60 @@
+"""The audit study's figure."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from tabsym.reporting.style import add_legend, figure_width, look, panels
+from tabsym.tables import Tables
+from tabsym.wording import decimals
+
+COLOURS = {
+    "invariant": "#A6DBA0",
+    "within_noise": "#FFF3B0",
+    "sensitive": "#F4A582",
+    "error": "#C2A5CF",
+    "not_applicable": "#EEEEEE",
+    "not_run": "#FFFFFF",
+}
+
+
+def symmetry_map(tables: Tables) -> Figure:
+    """Which model keeps which symmetry. A cell has the worst verdict on any task, and where
+    predictions moved, the median change in probability on the tasks with that verdict. The seed
+    noise is in brackets."""
+    summary = tables["summary"]
+    models, symmetries = list(summary.model.unique()), list(summary.symmetry.unique())
+    figure, (axes,) = panels(1, 1.1 + 0.32 * len(models))
+    size = min(6.5, figure_width())
+    for cell in summary.itertuples():
+        x, y = symmetries.index(cell.symmetry), models.index(cell.model)
+        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=COLOURS[cell.verdict], ec="white"))
+        axes.text(x, y, _text(cell), ha="center", va="center", size=size)
+    for y, auroc in enumerate(summary.groupby("model", sort=False).auroc.median()):
+        axes.text(len(symmetries), y, decimals(auroc, 3), ha="center", va="center", size=size)
+    headings = [name.replace("_", "\n") for name in symmetries]
+    axes.set_xticks(range(len(symmetries) + 1), [*headings, "AUROC"], size=size + 1)
+    axes.set_yticks(range(len(models)), [look(model).label for model in models], size=size + 1)
+    axes.set(xlim=(-0.5, len(symmetries) + 0.4), ylim=(len(models) - 0.5, -0.5))
+    axes.set_xlabel("Mean change in probability (seed noise)")
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    present = [verdict for verdict in COLOURS if verdict in set(summary.verdict)]
+    add_legend(figure, [], *(Patch(fc=COLOURS[v], ec="#CCCCCC", label=v) for v in present))
+    return figure
+
+
+def _text(cell: Any) -> str:
+    is_unanimous = cell.tasks_with_verdict == cell.tasks
+    share = "" if is_unanimous else f" {cell.tasks_with_verdict}/{cell.tasks}"
+    name = cell.verdict.removeprefix("within_") + share
+    if cell.verdict == "invariant" or pd.isna(cell.mean_change):
+        return str(name)
+    return f"{name}\n{_size(cell.mean_change)} ({_size(cell.noise_mean_change)})"
+
+
+def _size(change: float) -> str:
+    return "0" if change < 1e-6 else f"{change:.3f}" if change >= 5e-4 else f"{change:.0e}"

@@ -1,0 +1,50 @@
+"""The job that audits a model on a task."""
+
+from typing import TYPE_CHECKING
+
+from tabsym.errors import BeyondLimitsError
+from tabsym.progress import say
+from tabsym.settings.sources import OwnTable
+from tabsym.studies.audit.settings import AuditOptions
+from tabsym.workflow.probes import ModelProbe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class RunAudit(ModelProbe):
+    step = "audit"
+    table_name = "verdicts"
+    options: AuditOptions
+    own_table: OwnTable | None
+
+    @property
+    def fits(self) -> int:
+        return 2 * 6 * self.options.draws  # each symmetry's draws, and as many of noise
+
+    def measure(self) -> "pd.DataFrame":
+        from tabsym.auditing import audit
+        from tabsym.auditing.verdicts import summarise
+        from tabsym.symmetries import SYMMETRIES
+
+        name, model = f"{self.model} on {self.task}", self.estimator(self.weights)
+        say(f"{name}: audit, on {self.backend()}")
+        try:
+            result = audit(model, *self._table(), name=name, **self.options.model_dump())
+        except BeyondLimitsError as error:
+            rows = ({"symmetry": s, "verdict": "not_run", "note": str(error)} for s in SYMMETRIES)
+            summary = summarise(rows)
+        else:
+            say(str(result))
+            summary = result.summary
+        return self.named(summary)
+
+    def _table(self) -> tuple["pd.DataFrame", "pd.Series"]:
+        """A user's file as it came, and any other table as it is stored."""
+        from tabsym.data.own_tables import as_frame
+        from tabsym.data.reading import read_table
+        from tabsym.data.store import load_dataset
+
+        if self.own_table and self.own_table.path and self.own_table.target:
+            return read_table(self.own_table.path, self.own_table.target)
+        return as_frame(load_dataset(self.table))

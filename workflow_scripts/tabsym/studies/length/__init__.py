@@ -1,0 +1,1 @@
+"""Long contexts: do models that were pretrained on short ones get worse on them?"""

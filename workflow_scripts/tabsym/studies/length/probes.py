@@ -1,0 +1,43 @@
+"""The job that runs a model on ever longer contexts."""
+
+from typing import TYPE_CHECKING
+
+from tabsym.errors import BeyondLimitsError
+from tabsym.progress import say
+from tabsym.studies.length.settings import LengthOptions
+from tabsym.workflow.probes import ModelProbe
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class MeasureLengths(ModelProbe):
+    step = "lengths"
+    table_name = "passes"
+    options: LengthOptions
+
+    @property
+    def fits(self) -> int:
+        return 3 * self.options.splits * (len(self.options.context_rows) + 1)  # some are long
+
+    @property
+    def needs_own_process(self) -> bool:
+        return True
+
+    def measure(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        from tabsym.data.store import load_dataset
+        from tabsym.studies.length.passes import LENGTH_COLUMNS, measure_lengths
+
+        dataset, label = load_dataset(self.table).used_rows(), f"{self.model} on {self.task}"
+        model = self.estimator(self.weights, dataset.feature_names)
+        on_gpu = self.backend().startswith("cuda")
+        try:
+            passes = measure_lengths(
+                model, dataset, self.task_key, self.options, label=label, on_gpu=on_gpu
+            )
+        except BeyondLimitsError as error:
+            say(f"{label} is not_run. {error}")
+            passes = pd.DataFrame([{"rows": 0, "status": "not_run"}], columns=LENGTH_COLUMNS)
+        return self.named(passes)

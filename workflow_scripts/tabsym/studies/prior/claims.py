@@ -1,0 +1,175 @@
+"""The rotation paper's claims about its prior and its pretraining: appendices B to D."""
+
+from collections.abc import Callable, Iterator
+
+import pandas as pd
+
+from tabsym.reporting.ledger.claim import EQUAL, Claim, Rule, above, within, within_factor
+from tabsym.reporting.ledger.evidence import (
+    Evidence,
+    NotRunError,
+    Scope,
+    looked_up,
+    on_tasks,
+    remark,
+)
+from tabsym.studies.prior import published
+from tabsym.studies.prior.preregistration import (
+    COLUMN,
+    NOT_RUN,
+    P1_LOSS,
+    P2_GAP,
+    P3_IMPROVEMENT,
+    SCALAR,
+)
+from tabsym.studies.rotation import published as rotation_paper
+from tabsym.studies.rotation.claims import LEAST_SHARE_OF_STEPS, pretrained
+
+NINE_TASKS = rotation_paper.rotation_stds().index
+LOSS_RULE = within(0.02)
+SWEEP_STEPS = 5000
+SCALED = ("column_pfn", "scalar_pfn")
+
+
+def claims() -> Iterator[Claim]:
+    yield from _preregistered()
+    yield from _floors()
+    yield from _plateaus()
+    yield from _sweep()
+    yield from _gates()
+    yield from _capacity()
+
+
+def _floors() -> Iterator[Claim]:
+    calibration = (remark("We chose the sharpness of the labels to match Table 2."),)
+    for row in published.bayes_floors().itertuples():
+        for text, column, value in (
+            ("Monte Carlo floor", "monte_carlo", row.published_mean),
+            ("its standard deviation over tasks", "std", row.published_std),
+        ):
+            if pd.notna(value):
+                measure = looked_up(
+                    "prior_floors", column, geometry=row.geometry, family=row.family
+                )
+                named = f"{row.geometry} prior, {row.family}: {text}"
+                yield Claim("Table 2", named, value, measure, LOSS_RULE, calibration, True)
+
+
+def _plateaus() -> Iterator[Claim]:
+    sized = (remark("We chose the query path's size to match the paper's count."),)
+    for run in rotation_paper.plateaus().itertuples():
+        source = "Appendix C" if run.recipe.endswith("_small") else "Appendix D"
+        if not run.recipe.endswith("_small"):
+            count = looked_up("prior_recipes", "parameters", recipe=run.recipe)
+            text, rule = f"{run.recipe}: parameters", within_factor(1.2)
+            yield Claim(source, text, run.published_parameters, count, rule, sized, True)
+        table = "prior_capacity" if run.recipe.endswith("_large") else "prior_plateaus"
+        best = looked_up(table, "best", recipe=run.recipe)
+        trained = (pretrained("prior", run.recipe),)
+        text = f"{run.recipe}: best held-out loss"
+        yield Claim(source, text, run.published_best, best, LOSS_RULE, trained)
+        if pd.notna(run.published_improvement):
+            change = looked_up(table, "improvement", recipe=run.recipe)
+            text = f"{run.recipe}: change of the loss in the second half"
+            yield Claim(source, text, run.published_improvement, change, within(0.002), trained)
+
+    for source, recipe, text, column, value, rule in (
+        ("Appendix B", "column_pfn_small", "above the floor", "above_floor", 0.243, LOSS_RULE),
+        ("Appendix B", "column_pfn", "above the floor", "above_floor", 0.223, LOSS_RULE),
+        ("Appendix C", "column_pfn_small", "above training loss", "train_gap", 0.002, within(0.01)),
+        ("Appendix C", "scalar_pfn_small", "above training loss", "train_gap", 0.002, within(0.01)),
+    ):
+        measure, named = (
+            looked_up("prior_plateaus", column, recipe=recipe),
+            f"{recipe}: loss {text}",
+        )
+        yield Claim(source, named, value, measure, rule, (pretrained("prior", recipe),))
+
+
+def _sweep() -> Iterator[Claim]:
+    def is_the_papers(evidence: Evidence) -> Scope:
+        runs = evidence.rows("prior_sweep")
+        if len(runs.dropna(subset="published_best")) != len(published.learning_rates()):
+            return Scope(False, "This run's sweep is not the paper's eight runs.")
+        steps = runs.step.min()
+        scale = "" if steps == SWEEP_STEPS else f", {steps:,} steps against {SWEEP_STEPS:,}"
+        note = f"Our own network and prior{scale}."
+        return Scope(steps > LEAST_SHARE_OF_STEPS * SWEEP_STEPS, note)
+
+    def of_losses(encoder: str, statistic: Callable[[pd.Series], float]) -> Callable[..., float]:
+        return lambda evidence: statistic(
+            evidence.rows("prior_sweep", encoder=encoder).set_index("learning_rate").best
+        )
+
+    def spread(losses: pd.Series) -> float:
+        return float(losses.max() - losses.min())
+
+    for encoder, text, value, statistic, rule in (
+        ("column", "range of the loss over learning rates", 0.0029, spread, within_factor(2)),
+        ("scalar", "range of the loss over learning rates", 0.0134, spread, within_factor(2)),
+        ("column", "lowest loss of the sweep", 0.6521, pd.Series.min, LOSS_RULE),
+        ("scalar", "lowest loss of the sweep", 0.6417, pd.Series.min, LOSS_RULE),
+        ("scalar", "best learning rate", 0.0003, pd.Series.idxmin, EQUAL),
+    ):
+        measure = of_losses(encoder, statistic)
+        yield Claim("Table 3", f"{encoder}_pfn: {text}", value, measure, rule, (is_the_papers,))
+
+
+def _gates() -> Iterator[Claim]:
+    for name, text, value, limit in (
+        ("P1", "gate P1 fails: best loss", 0.6059, P1_LOSS),
+        ("P2", "gate P2 passes: gap between the models", 0.0046, P2_GAP),
+        ("P3", "gate P3 fails: the worse change in the second half", -0.0014, P3_IMPROVEMENT),
+    ):
+        measure, trained = (
+            looked_up("prior_gates", "value", name=name),
+            pretrained("prior", *SCALED),
+        )
+        yield Claim("Appendix D", text, value, measure, _same_side_of(limit), (trained,))
+
+
+def _same_side_of(limit: float) -> Rule:
+    return Rule(
+        f"on the same side of {limit:g}", lambda theirs, ours: (theirs <= limit) == (ours <= limit)
+    )
+
+
+def _capacity() -> Iterator[Claim]:
+    def excess(evidence: Evidence) -> float:
+        large, standard = (
+            evidence.value("prior_capacity", "final", recipe=recipe)
+            for recipe in ("column_pfn_large", "column_pfn")
+        )
+        return large - standard
+
+    text = "three times the capacity does not help: its loss minus the standard run's, same steps"
+    trained = (pretrained("prior", "column_pfn_large"),)
+    yield Claim("Figure 3", text, 0.626 - 0.6096, excess, above(0), trained)
+
+
+def _preregistered() -> Iterator[Claim]:
+    conditions = (on_tasks("prior", NINE_TASKS), pretrained("prior", COLUMN, SCALAR))
+
+    def auroc(evidence: Evidence) -> pd.Series:
+        return evidence.rows("prior_summary", model=COLUMN).auroc
+
+    def has_outcome(name: str) -> Callable[[Evidence], float]:
+        def measure(evidence: Evidence) -> float:
+            decision = evidence.rows("prior_hypotheses", name=name).iloc[0]
+            if decision.outcome == NOT_RUN:
+                raise NotRunError("Needs both small models, and for H2 tabpfn_v2.")
+            return float(decision.outcome == decision.published_outcome)
+
+        return measure
+
+    text = f"{COLUMN}: mean unrotated AUROC"
+    yield Claim("Appendix C", text, 0.611, lambda e: auroc(e).mean(), within(0.03), conditions)
+    text = f"{COLUMN}: tasks with AUROC below 0.5"
+    yield Claim("Appendix C", text, 3, lambda e: (auroc(e) < 0.5).sum(), within(1), conditions)
+    for name, text in {
+        "H1": "H1 is rejected",
+        "H2": "H2 is rejected",
+        "H3": "H3 is supported",
+        "Hypotheses": "the pre-registered verdict is B-fail",
+    }.items():
+        yield Claim("Appendix C", f"{text} (1 is yes)", 1, has_outcome(name), EQUAL, conditions)

@@ -1,0 +1,84 @@
+"""The statistics of the `prior` study: floors, stump risk, snapshots and the experiments."""
+
+import pandas as pd
+
+from tabsym.statistics import at_full_size, mean_estimate
+from tabsym.studies.prior import preregistration, pretraining, published
+from tabsym.studies.rotation.statistics import summarise
+from tabsym.tables import Tables
+
+
+def statistics(measured: Tables) -> Tables:
+    scores = measured["scores"].query("protocol == 'coupled'")
+    summary = summarise(at_full_size(scores))
+    floors = summarise_floors(measured["entropies"])
+    runs = measured["experiments"].merge(measured["recipes"], on="recipe")
+    plateaus = pretraining.plateaus(runs, measured["curves"], floors)
+    return {
+        "summary": summary,
+        "snapshots": along_pretraining(summary, measured["recipes"]),
+        "floors": floors,
+        "stump_risk": stump_risk(measured["stump_losses"]),
+        "plateaus": plateaus,
+        "sweep": pretraining.sweep(runs, measured["curves"]),
+        "capacity": pretraining.at_matched_steps("capacity", runs, measured["curves"]),
+    }
+
+
+def decisions(tables: Tables) -> Tables:
+    return {
+        "gates": preregistration.gates(tables["plateaus"]),
+        "hypotheses": preregistration.hypotheses(tables["summary"]),
+    }
+
+
+def summarise_floors(entropies: pd.DataFrame) -> pd.DataFrame:
+    """Table 2, with the exact floor and the bias of the estimator, which should be -1 / (2K)."""
+    both = pd.concat([entropies, entropies.assign(family="mixture")])
+    groups = both.assign(bias=both.monte_carlo - both.exact).groupby(["geometry", "family"])
+    table = groups.agg(
+        tasks=("exact", "size"),
+        monte_carlo=("monte_carlo", "mean"),
+        std=("monte_carlo", "std"),
+        exact=("exact", "mean"),
+        bias=("bias", "mean"),
+        bias_sem=("bias", "sem"),
+        resamples=("resamples", "first"),
+    ).reset_index()
+    table["expected_bias"] = -0.5 / table.resamples
+    table = table.merge(published.bayes_floors(), how="left")
+    order = published.bayes_floors().family.unique().tolist()
+    position = table.geometry.map(entropies.geometry.unique().tolist().index) * len(order)
+    return table.iloc[(position + table.family.map(order.index)).argsort()].reset_index(drop=True)
+
+
+def stump_risk(losses: pd.DataFrame) -> pd.DataFrame:
+    """Each predictor's risk, and its excess over the Bayes predictor on the same tasks."""
+    rows = []
+    for length, cells in losses.groupby("context_rows"):
+        by_model = cells.pivot(index="sample", columns="model", values="loss")
+        rows += [
+            {"model": model, "context_rows": length}
+            | mean_estimate("risk", by_model[model])
+            | mean_estimate("excess", by_model[model] - by_model.bayes)
+            for model in cells.model.unique()
+        ]
+    return pd.DataFrame(rows)
+
+
+def along_pretraining(summary: pd.DataFrame, recipes: pd.DataFrame) -> pd.DataFrame:
+    """Medians over tasks for each snapshot, `model@step`, and for the finished models."""
+    names = summary.model.str.partition("@")
+    last_steps = dict(zip(recipes.model, recipes.selected_step, strict=True))
+    steps = pd.to_numeric(names[2]).fillna(names[0].map(last_steps))
+    columns = recipes.model[recipes.encoder != ""]
+    rows = summary.assign(model=names[0], step=steps)[names[0].isin(columns)]
+    table = rows.groupby(["model", "step"], sort=False, as_index=False).agg(
+        tasks=("task", "size"),
+        auroc=("auroc", "median"),
+        rotation_std=("rotation_std", "median"),
+        rotation_std_low=("rotation_std", lambda stds: stds.quantile(0.25)),
+        rotation_std_high=("rotation_std", lambda stds: stds.quantile(0.75)),
+        mean_change=("mean_change", "median"),
+    )
+    return table.astype({"step": int})

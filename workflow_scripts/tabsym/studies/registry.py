@@ -1,0 +1,38 @@
+"""Every study, and the settings with a section for each."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, create_model
+
+from tabsym.settings.loading import CONFIG_FILE, Config, layered
+from tabsym.studies.audit.study import Audit
+from tabsym.studies.length.study import Length
+from tabsym.studies.ordering.study import Ordering
+from tabsym.studies.prior.study import Prior
+from tabsym.studies.rotation.study import Rotation
+from tabsym.studies.sequence.study import Sequence
+from tabsym.workflow.cached import CachedRun
+from tabsym.workflow.run import Registry, Run
+from tabsym.workflow.settings import Settings
+
+STUDIES: Registry = {
+    study.name: study for study in (Rotation, Sequence, Prior, Ordering, Length, Audit)
+}
+
+
+def load_settings(*layers: Config, config_file: Path = CONFIG_FILE) -> Settings:
+    """config.yaml's defaults, then its preset, then each of `layers`."""
+    return _WholeSettings.from_layers(layered(*layers, config_file=config_file))
+
+
+def start_run(settings: Settings) -> Run | CachedRun:
+    return (CachedRun if settings.cached else Run)(settings, STUDIES)
+
+
+# A section that config.yaml lacks takes the defaults of its class.
+_sections: dict[str, Any] = {
+    name: (study.settings_class, Field(default={}, validate_default=True))
+    for name, study in STUDIES.items()
+}
+_WholeSettings = create_model("WholeSettings", __base__=Settings, **_sections)

@@ -1,0 +1,1 @@
+"""The rotation paper's protocol, and the controls that it left undone."""

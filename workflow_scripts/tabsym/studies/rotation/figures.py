@@ -1,0 +1,227 @@
+"""The rotation study's figures."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from tabsym.reporting.curves import draw_curve
+from tabsym.reporting.style import (
+    GREY,
+    add_legend,
+    count_axis,
+    drawn_as,
+    error_bars,
+    is_shown,
+    look,
+    not_run,
+    panels,
+    task_rows,
+)
+from tabsym.statistics import at_full_size
+from tabsym.studies.rotation import published
+from tabsym.studies.rotation.statistics import COMPONENTS, PAPER_MODELS
+from tabsym.tables import Tables
+
+# A logarithmic axis has no zero, and a deterministic refit gives exactly that.
+FLOOR = 1e-5
+STD_LABEL = "rotation_std (standard deviation of AUROC)"
+PROTOCOL_TITLES = {
+    "coupled": "Both (the paper's protocol)",
+    "fixed_subcontext": "Rotation alone",
+    "zero_rotation": "Resampling alone",
+}
+PUBLISHED_PLATEAUS = published.plateaus().set_index("recipe").published_best
+SUBCONTEXT_MODEL = "a model with sub-contexts"
+
+
+def std(tables: Tables) -> Figure:
+    """The paper's Figure 1: the standard deviation of AUROC over rotations, under its protocol.
+    The published values stand beside ours where the paper has our tasks."""
+    summary = at_full_size(tables["summary"])
+    tasks, models = list(summary.task.unique()), list(summary.model.unique())
+    paper = published.rotation_stds().reindex(tasks)
+    has_paper = paper.notna().any(axis=None)
+    shown = list(filter(is_shown, dict.fromkeys(PAPER_MODELS + models))) if has_paper else models
+    figure, axes = panels(1 + has_paper, _height(tasks), share_x=True, share_y=True)
+    _std_dots(axes[0], summary[summary.protocol == "coupled"], tasks, shown)
+    absent = [look(model).label for model in shown if model not in models]
+    note = f"\nnot_run: {', '.join(absent)}" if absent else ""
+    axes[0].set_title("Measured, with 95% intervals" + note)
+    if has_paper:
+        positions = task_rows(axes[1], tasks, shown)
+        for model in filter(is_shown, paper):
+            axes[1].plot(paper[model], positions[model], ls="", mfc="white", **drawn_as(model))
+        axes[1].set(title="Published", xlabel=STD_LABEL)
+    add_legend(figure, shown)
+    return figure
+
+
+def controls(tables: Tables) -> Figure:
+    """The two controls that the paper left undone: rotation without resampling, and resampling
+    without rotation."""
+    summary = at_full_size(tables["summary"])
+    tasks, models = list(summary.task.unique()), list(summary.model.unique())
+    rotated = summary[summary.protocol != "zero_rotation"].sort_values("protocol", kind="stable")
+    figure, (left, right) = panels(2, _height(tasks), share_x=True, share_y=True)
+    _std_dots(left, rotated.drop_duplicates(["task", "model"], keep="last"), tasks, models)
+    _std_dots(right, summary[summary.protocol == "zero_rotation"], tasks, models)
+    left.set_title("Rotation alone: sub-contexts and seed held")
+    right.set_title("No rotation: new sub-contexts or a new seed")
+    add_legend(figure, models)
+    return figure
+
+
+def _std_dots(axes: Axes, rows: pd.DataFrame, tasks: list[str], models: list[str]) -> None:
+    positions = task_rows(axes, tasks, models)
+    ends = ["rotation_std", "rotation_std_low", "rotation_std_high"]
+    for model, of_model in rows.groupby("model"):
+        values = of_model.set_index("task").reindex(tasks)[ends].clip(lower=FLOOR)
+        axes.errorbar(
+            values.rotation_std,
+            positions[model],
+            xerr=error_bars(values, "rotation_std"),
+            ls="",
+            lw=0.8,
+            **drawn_as(model),
+        )
+    is_clipped = (rows.rotation_std < FLOOR).any()
+    note = f"\nvalues below {FLOOR:g}, such as 0, are drawn there" if is_clipped else ""
+    axes.set(xscale="log", xlabel=STD_LABEL + note)
+
+
+def variance_split(tables: Tables) -> Figure:
+    """How much of a sub-context model's variance comes from rotation, and how much from drawing
+    new sub-contexts."""
+    variance = tables["variance"]
+    if variance.empty:
+        return not_run(SUBCONTEXT_MODEL)
+    tasks, models = list(variance.task.unique()), list(variance.model.unique())
+    is_crossed = variance.interaction.notna().any()
+    figure, axes = panels(2 + is_crossed, 0.8 * _height(tasks), share_y=True)
+    positions, *_ = (task_rows(panel, tasks, models) for panel in axes)
+    for model in models:
+        rows = variance[variance.model == model].set_index("task").reindex(tasks)
+        y, style = positions[model], drawn_as(model)
+        alone, resampled = (
+            (rows[protocol] ** 0.5).clip(lower=FLOOR)
+            for protocol in ("fixed_subcontext", "zero_rotation")
+        )
+        axes[0].hlines(y, resampled, alone, style["color"], lw=0.6)
+        axes[0].plot(alone, y, ls="", **style)
+        axes[0].plot(resampled, y, ls="", mfc="white", **style)
+        xerr = error_bars(rows, "rotation_share")
+        axes[1].errorbar(rows.rotation_share, y, xerr=xerr, ls="", lw=0.8, **style)
+        if is_crossed:
+            _stacked_components(axes[2], rows, y, style["color"], 0.7 / len(models))
+    axes[0].set(xscale="log", xlabel="Standard deviation of AUROC")
+    axes[0].set_title("Rotation alone (filled),\nresampling alone (open)")
+    axes[1].set(xlim=(-0.03, 1.03), xlabel="Share, with 95% interval")
+    axes[1].set_title("Rotation's share of\nthe two variances")
+    add_legend(figure, models)
+    return figure
+
+
+def _stacked_components(
+    axes: Axes, rows: pd.DataFrame, y: pd.Series, colour: str, height: float
+) -> None:
+    shares = rows[COMPONENTS].div(rows[COMPONENTS].sum(axis=1), axis=0)
+    starts = shares.cumsum(axis=1) - shares
+    for name, fill, hatch in zip(
+        COMPONENTS, (colour, "white", "white"), ("", "", "////"), strict=True
+    ):
+        axes.barh(y, shares[name], height, starts[name], fc=fill, ec=colour, hatch=hatch, lw=0.5)
+    axes.set(xlim=(0, 1), xlabel="Share of the crossed design")
+    axes.set_title("Rotation (filled), resampling\n(open), interaction (hatched)")
+
+
+def sweep(tables: Tables) -> Figure:
+    """The third control. Averaging more sub-contexts can remove the spread that resampling
+    causes, but not that of rotation."""
+    summary, models = tables["summary"], list(tables["variance"].model.unique())
+    if not models:
+        return not_run(SUBCONTEXT_MODEL)
+    summary = summary[summary.model.isin(models)]
+    figure, axes = panels(len(PROTOCOL_TITLES), 2.6, share_y=True)
+    for panel, (protocol, title) in zip(axes, PROTOCOL_TITLES.items(), strict=True):
+        for model, rows in summary[summary.protocol == protocol].groupby("model"):
+            stds = rows.pivot(index="members", columns="task", values="rotation_std")
+            low, median, high = (
+                stds.clip(lower=FLOOR).quantile(q, axis=1) for q in (0.25, 0.5, 0.75)
+            )
+            panel.fill_between(stds.index, low, high, color=look(model).colour, alpha=0.15, lw=0)
+            panel.plot(median, **drawn_as(model))
+        count_axis(panel, summary.members, "Sub-contexts averaged, K")
+        panel.set(yscale="log", title=title)
+        panel.grid(visible=True)
+    axes[0].set_ylabel("rotation_std: median and\nquartiles over tasks")
+    add_legend(figure, models)
+    return figure
+
+
+def drop(tables: Tables) -> Figure:
+    """What rotation_std hides: a model can lose as much on every rotation, and so look stable."""
+    summary = at_full_size(tables["summary"]).query("protocol == 'coupled'")
+    labels = {
+        "auroc_drop": "AUROC lost under rotation",
+        "mean_change": "Mean change in probability",
+    }
+    figure, axes = panels(2, 3.0)
+    for panel, (value, label) in zip(axes, labels.items(), strict=True):
+        for model, rows in summary.groupby("model"):
+            stds, yerr = rows.rotation_std.clip(lower=FLOOR), error_bars(rows, value)
+            panel.errorbar(stds, rows[value], yerr=yerr, ls="", lw=0.6, **drawn_as(model))
+        panel.axhline(0, color=GREY, lw=0.6)
+        panel.set(xscale="log", xlabel="rotation_std", ylabel=label)
+        panel.set_title("A point is a task, with its 95% interval")
+        panel.grid(visible=True)
+    add_legend(figure, summary.model.unique())
+    return figure
+
+
+def invariance(tables: Tables) -> Figure:
+    """What exact invariance costs against XGBoost on a table's own axes, and what it gains once
+    they are rotated."""
+    table = tables["invariance"]
+    if table.empty:
+        return not_run("gram_pfn and xgboost")
+    figure, (axes,) = panels(1, 1.2 + 0.22 * len(table))
+    y, style = task_rows(axes, table.task, ["gram_pfn"])["gram_pfn"], drawn_as("gram_pfn")
+    axes.hlines(y, table.lead_on_original, table.lead_on_rotated, style["color"], lw=0.7)
+    points = [
+        *axes.plot(table.lead_on_original, y, "o", color=style["color"], label="Original axes"),
+        *axes.plot(
+            table.lead_on_rotated, y, "o", color=style["color"], mfc="white", label="Rotated"
+        ),
+    ]
+    axes.axvline(0, color=look("xgboost").colour, lw=0.8)
+    axes.set_xlabel(f"AUROC of {look('gram_pfn').label} minus {look('xgboost').label}")
+    add_legend(figure, [], *points)
+    return figure
+
+
+def pretraining(tables: Tables) -> Figure:
+    """The paper's Figure 2: the loss during pretraining, on our own prior."""
+    columns = tables["recipes"].query("encoder != ''").recipe
+    curves = tables["curves"][tables["curves"].model.isin(columns)]
+    if curves.empty:
+        return not_run("a column model")
+    figure, axes = panels(curves.model.nunique(), 2.7, share_y=True)
+    for panel, (model, curve) in zip(axes, curves.groupby("model", sort=False), strict=True):
+        draw_curve(panel, curve, "train_loss", ls=":")
+        draw_curve(panel, curve, "held_out_loss")
+        if model in PUBLISHED_PLATEAUS:
+            panel.axhline(PUBLISHED_PLATEAUS[model], color=GREY, ls="--", lw=0.8)
+        panel.set_title(look(model).label)
+    axes[0].set_ylabel("Binary cross-entropy")
+    lines = {
+        ":": "Training",
+        "-": "Held-out tasks",
+        "--": "Published plateau (the paper's own prior)",
+    }
+    add_legend(figure, [], *(Line2D([], [], color=GREY, ls=ls, label=lines[ls]) for ls in lines))
+    return figure
+
+
+def _height(tasks: list[str]) -> float:
+    return 1.4 + 0.36 * len(tasks)

@@ -1,0 +1,87 @@
+"""The rotation study's findings, in sentences computed from its tables."""
+
+from collections.abc import Iterator
+
+from tabsym.reporting.prose import Findings, describe_tests
+from tabsym.reporting.style import look
+from tabsym.statistics import at_full_size
+from tabsym.studies.rotation.tables import medians_table
+from tabsym.symmetries import TOLERANCE
+from tabsym.tables import Tables
+from tabsym.wording import counted
+
+COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the sub-contexts held"}
+
+
+def findings(tables: Tables, preset: str) -> Findings:
+    summary = tables["summary"]
+    seeds = ("up to " if summary.seeds.nunique() > 1 else "") + counted(summary.seeds.max(), "seed")
+    title = (
+        f"Rotation study, preset {preset}: medians over {counted(summary.task.nunique(), 'task')}, "
+        f"{summary.draws.max()} rotations, {seeds}"
+    )
+    sentences = [
+        *separation(tables),
+        *variance(tables),
+        *what_is_hidden(tables),
+        *price_of_invariance(tables),
+        *describe_tests(tables["tests"]),
+    ]
+    return Findings(title, medians_table(tables).shown, sentences)
+
+
+def separation(tables: Tables) -> Iterator[str]:
+    if tables["separation"].empty:
+        yield "The separation is not_run: it needs a model from each of the paper's two groups."
+    for comparison, tasks in tables["separation"].groupby("comparison", sort=False):
+        factor = tasks.factor
+        yield (
+            f"{COMPARISONS[comparison]}, the column models' rotation_std is above all the others' "
+            f"on {tasks.separated.sum()} of {counted(len(tasks), 'task')}; the factor is "
+            f"{factor.min():.1f} to {factor.max():.1f}, median {factor.median():.1f}."
+        )
+    if not tables["separation"].empty:
+        absent = tables["medians"].query("status == 'not_run'").model
+        without = f" Ours is without {', '.join(look(m).label for m in absent)}." * len(absent[:1])
+        yield f"The paper has 9 of its 9 tasks, and a median factor of 12.{without}"
+        steps = tables["recipes"].query("encoder != ''").steps.min()
+        yield f"Each column model is our reconstruction: one pretraining seed, {steps:,} steps."
+
+
+def variance(tables: Tables) -> Iterator[str]:
+    shares = tables["variance"].dropna(subset="rotation_share")
+    for model, tasks in shares.groupby("model", sort=False):
+        share = tasks.rotation_share
+        yield (
+            f"{look(model).label}: rotation makes {share.median():.0%} of the two controls' "
+            f"variance on the median task ({share.min():.0%} to {share.max():.0%}), and resampling "
+            "the rest."
+        )
+
+
+def what_is_hidden(tables: Tables) -> Iterator[str]:
+    coupled = at_full_size(tables["summary"]).query("protocol == 'coupled'")
+    worst = coupled.loc[coupled.auroc_drop.idxmax()]
+    yield (
+        f"The largest AUROC drop under rotation is {worst.auroc_drop:z.3f}, for "
+        f"{look(worst.model).label} on {worst.task}, with rotation_std {worst.rotation_std:.4f}."
+    )
+    medians = tables["medians"].dropna(subset="coupled")
+    if len(moving := medians[medians.mean_change > TOLERANCE]):
+        steadiest = moving.loc[moving.coupled.idxmin()]
+        yield (
+            f"{look(steadiest.model).label} has a median rotation_std of only "
+            f"{steadiest.coupled:.4f}, yet its probabilities move by {steadiest.mean_change:.3f} "
+            "on average."
+        )
+
+
+def price_of_invariance(tables: Tables) -> Iterator[str]:
+    if len(table := tables["invariance"]):
+        original, rotated = table.lead_on_original, table.lead_on_rotated
+        yield (
+            f"{look('gram_pfn').label} is invariant by construction. Against "
+            f"{look('xgboost').label} its mean AUROC is {original.mean():+.3f} on the original "
+            f"axes (ahead on {(original > 0).sum()} of {counted(len(table), 'task')}), and "
+            f"{rotated.mean():+.3f} on rotated ones (ahead on {(rotated > 0).sum()})."
+        )

@@ -1,0 +1,223 @@
+"""The rotation study's statistics."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from tabsym.statistics import (
+    TAILS,
+    at_full_size,
+    compare_across_tasks,
+    estimate,
+    mean_estimate,
+    paired_tests,
+    std_estimate,
+)
+from tabsym.studies.rotation import published
+from tabsym.tables import Tables
+
+# The paper's two groups.
+LOW_STD_MODELS = ["mlp", "xgboost", "ft_row_affine", "tabpfn_v2"]
+COLUMN_MODELS = ["column_pfn", "scalar_pfn"]
+PAPER_MODELS = LOW_STD_MODELS + COLUMN_MODELS
+
+PROTOCOLS = ["coupled", "fixed_subcontext", "zero_rotation"]
+PAIRED = ["auroc", "auroc_drop", "rotation_std"]
+SHARE = ["rotation_share", "rotation_share_low", "rotation_share_high"]
+COMPONENTS = ["rotation", "resampling", "interaction"]
+
+
+def controls(tables: Tables) -> Tables:
+    """rotation_std under the paper's protocol and under both controls, and what follows."""
+    scores = tables["scores"]
+    summary = summarise(scores)
+    separations = [
+        separation(stds).assign(comparison=name) for name, stds in _comparisons(summary).items()
+    ]
+    return {
+        "summary": summary,
+        "medians": medians(summary),
+        "variance": split_variance(at_full_size(scores)),
+        "separation": pd.concat(separations, ignore_index=True),
+        "invariance": price_of_invariance(summary),
+    }
+
+
+def wilcoxon(tables: Tables) -> Tables:
+    summary = tables["summary"]
+    coupled, controlled = _comparisons(summary).values()
+    return {
+        "tests": named_contrasts(coupled, controlled, stds_under("zero_rotation", summary)),
+        "paired": paired_tests({value: stds_under("coupled", summary, value) for value in PAIRED}),
+    }
+
+
+def _comparisons(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    coupled = stds_under("coupled", summary)
+    # A model without sub-contexts has nothing to hold fixed: its `coupled` is rotation alone.
+    return {"paper": coupled, "controlled": stds_under("fixed_subcontext", summary).fillna(coupled)}
+
+
+def summarise(scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each task, model, protocol and number of sub-contexts."""
+    keys = ["task", "model", "protocol", "members"]
+    orbits = dict(list(scores.groupby(keys, sort=False)))
+    rows = []
+    for (task, model, protocol, members), cells in orbits.items():
+        control = orbits.get((task, model, "zero_rotation", members))
+        names = dict(zip(keys, (task, model, protocol, members), strict=True))
+        rows.append(names | _summarise_orbit(cells, control if protocol == "coupled" else None))
+    summary = pd.DataFrame(rows)
+    paper = published.rotation_stds().stack().rename("published_rotation_std").reset_index()
+    summary = summary.merge(paper.assign(protocol="coupled"), how="left")
+    comparable = summary.index.isin(at_full_size(summary).index)
+    return summary.assign(published_rotation_std=summary.published_rotation_std.where(comparable))
+
+
+def _summarise_orbit(cells: pd.DataFrame, control: pd.DataFrame | None) -> dict[str, float]:
+    """Seeds share their rotations, so they are averaged and add no degrees of freedom.
+
+    The drop is measured from one unrotated fit. Where fits are noisy, its interval takes in that
+    noise from the `control`, or the luck of that one fit would pass for an effect of rotation.
+    """
+    auroc, change = (_draws_by_seeds(cells, value) for value in ("auroc", "mean_change"))
+    unrotated, rotated = auroc.loc[0], auroc.drop(index=0)
+    noise = (
+        0.0 if control is None else _variance(_draws_by_seeds(control, "auroc")) / len(unrotated)
+    )
+    return {
+        "draws": len(rotated),
+        "seeds": len(unrotated),
+        "auroc": unrotated.mean(),
+        **std_estimate("rotation_std", _variance(rotated), len(rotated)),
+        **mean_estimate("auroc_drop", (unrotated - rotated).mean(axis=1), shared_variance=noise),
+        **mean_estimate("mean_change", change.drop(index=0).mean(axis=1)),
+    }
+
+
+def _draws_by_seeds(cells: pd.DataFrame, value: str) -> pd.DataFrame:
+    return cells.pivot(index="draw", columns="seed", values=value)
+
+
+def _variance(draws_by_seeds: pd.DataFrame) -> float:
+    # Subtracting a row first makes identical scores give exactly zero.
+    return float((draws_by_seeds - draws_by_seeds.iloc[0]).var().mean())
+
+
+def stds_under(protocol: str, summary: pd.DataFrame, value: str = "rotation_std") -> pd.DataFrame:
+    """A row for each task and a column for each model; NaN where the protocol does not apply."""
+    rows = at_full_size(summary)
+    stds = rows[rows.protocol == protocol].pivot(index="task", columns="model", values=value)
+    return stds.reindex(index=summary.task.unique(), columns=summary.model.unique())
+
+
+def medians(summary: pd.DataFrame) -> pd.DataFrame:
+    """Medians over tasks. The published one is given only if the paper has all of our tasks."""
+    columns = {protocol: stds_under(protocol, summary).median() for protocol in PROTOCOLS}
+    paper = published.rotation_stds().reindex(summary.task.unique())
+    columns["published_coupled"] = paper.median(skipna=False)
+    for value in ("auroc", "auroc_drop", "mean_change"):
+        columns[value] = stds_under("coupled", summary, value).median()
+    columns["tasks"] = summary.groupby("model").task.nunique()
+    ran = list(summary.model.unique())
+    table = pd.DataFrame(columns).reindex(dict.fromkeys(PAPER_MODELS + ran))
+    table["status"] = np.where(table.index.isin(ran), "measured", "not_run")
+    table["tasks"] = table.tasks.fillna(0).astype(int)
+    return table.rename_axis("model").reset_index()
+
+
+def price_of_invariance(summary: pd.DataFrame) -> pd.DataFrame:
+    """gram_pfn's AUROC minus XGBoost's, on the original axes and on the mean rotation."""
+    original, drop = (
+        stds_under("coupled", summary, value).reindex(columns=["gram_pfn", "xgboost"])
+        for value in ("auroc", "auroc_drop")
+    )
+    rotated = original - drop
+    table = original.assign(
+        xgboost_rotated=rotated.xgboost,
+        lead_on_original=original.gram_pfn - original.xgboost,
+        lead_on_rotated=rotated.gram_pfn - rotated.xgboost,
+    )
+    return table.dropna().rename_axis(index="task", columns=None).reset_index()
+
+
+def separation(stds: pd.DataFrame) -> pd.DataFrame:
+    """Per task: is every column model's std above every comparison model's, and by what factor?"""
+    table = _group_extremes(stds).dropna().rename_axis("task").reset_index()
+    return table.assign(
+        factor=table.smallest_column / table.largest_low,
+        separated=table.smallest_column > table.largest_low,
+    )
+
+
+def _group_extremes(stds: pd.DataFrame) -> pd.DataFrame:
+    """NaN on a task that one of the groups' models did not take."""
+    return pd.DataFrame(
+        {
+            "largest_low": stds.filter(items=LOW_STD_MODELS).max(axis=1, skipna=False),
+            "smallest_column": stds.filter(items=COLUMN_MODELS).min(axis=1, skipna=False),
+        }
+    )
+
+
+def named_contrasts(
+    coupled: pd.DataFrame, controlled: pd.DataFrame, zero: pd.DataFrame
+) -> pd.DataFrame:
+    """Four contrasts of rotation_std. With nine tasks, Holm over all pairs could never reject."""
+
+    def gap(stds: pd.DataFrame) -> pd.Series:
+        extremes = _group_extremes(stds)
+        return extremes.smallest_column - extremes.largest_low
+
+    def of(model: str, stds: pd.DataFrame) -> pd.Series:
+        return stds.reindex(columns=[model])[model]
+
+    return compare_across_tasks(
+        {
+            "column models vs the others, coupled": gap(coupled),
+            "column models vs the others, controlled": gap(controlled),
+            "column_pfn, rotation vs resampling": of("column_pfn", controlled)
+            - of("column_pfn", zero),
+            "scalar_pfn vs column_pfn, coupled": of("scalar_pfn", coupled)
+            - of("column_pfn", coupled),
+        }
+    )
+
+
+def split_variance(scores: pd.DataFrame) -> pd.DataFrame:
+    """The variance of AUROC under each protocol, for the models that have sub-contexts."""
+    rows = []
+    for (task, model), cells in scores[scores.draw > 0].groupby(["task", "model"], sort=False):
+        auroc = {name: _draws_by_seeds(part, "auroc") for name, part in cells.groupby("protocol")}
+        if "fixed_subcontext" not in auroc:
+            continue
+        variances = {protocol: _variance(auroc[protocol]) for protocol in PROTOCOLS}
+        crossed = auroc["fixed_subcontext"]
+        share = _share(variances["fixed_subcontext"], variances["zero_rotation"], len(crossed))
+        rows.append({"task": task, "model": model} | variances | share | _components(crossed))
+    return pd.DataFrame(rows, columns=["task", "model", *PROTOCOLS, *SHARE, *COMPONENTS])
+
+
+def _share(rotation: float, resampling: float, draws: int) -> dict[str, float]:
+    """Rotation's part of the two controls' variances, with the F interval of their ratio."""
+    if rotation + resampling == 0:
+        return dict.fromkeys(SHARE, np.nan)
+    quantiles = stats.f.ppf(TAILS[::-1], draws - 1, draws - 1)
+    interval = rotation / (rotation + resampling * quantiles)
+    return estimate("rotation_share", rotation / (rotation + resampling), interval)
+
+
+def _components(crossed: pd.DataFrame) -> dict[str, float]:
+    """Two-way random effects: rotations (rows) crossed with sets of sub-contexts (columns)."""
+    table = crossed.to_numpy()
+    rotations, sets = table.shape
+    if sets < 2:
+        return dict.fromkeys(COMPONENTS, np.nan)
+    by_rotation, by_set = table.mean(axis=1), table.mean(axis=0)
+    residuals = table - by_rotation[:, None] - by_set + table.mean()
+    interaction = np.square(residuals).sum() / ((rotations - 1) * (sets - 1))
+    return {
+        "rotation": max(by_rotation.var(ddof=1) - interaction / sets, 0.0),
+        "resampling": max(by_set.var(ddof=1) - interaction / rotations, 0.0),
+        "interaction": interaction,
+    }

@@ -1,0 +1,1 @@
+"""The state-space paper: scores over many splits, row order, and speed."""

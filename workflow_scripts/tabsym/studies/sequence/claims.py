@@ -1,0 +1,179 @@
+"""The state-space paper's claims."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import pandas as pd
+
+from tabsym.reporting.ledger.claim import (
+    EQUAL,
+    IN_WORDS,
+    Claim,
+    Rule,
+    above,
+    below,
+    within,
+    within_factor,
+)
+from tabsym.reporting.ledger.evidence import (
+    Evidence,
+    NotRunError,
+    Scope,
+    on_tasks,
+    remark,
+    repeated,
+)
+from tabsym.statistics import ALPHA, wilcoxon_p
+from tabsym.studies.sequence import published
+from tabsym.studies.sequence.statistics import BASELINE, PAPER_MODELS, means_by_task
+
+PAPER = published.sequence_scores()
+FULL_ATTENTION = f"{BASELINE}_full_attention"
+# Below this, fixed costs hide how the time grows.
+LEAST_TIMED_ROWS = 2**12
+PAPER_PARAMETERS = 25_000_000  # its smallest network, the Transformer of Table 2
+
+Measure = Callable[[Evidence], float]
+
+
+def _scale(evidence: Evidence) -> Scope:
+    largest = evidence.rows("sequence_recipes").parameters.max()
+    note = f"Our networks have at most {largest:,} parameters, the paper's 25 million or more."
+    return Scope(True, note if largest < PAPER_PARAMETERS else "")
+
+
+ON_THE_TEST_SETS = (on_tasks("sequence", PAPER.task), repeated("sequence", "split", 16), _scale)
+
+
+def claims() -> Iterator[Claim]:
+    yield from _scores()
+    yield from _permutations()
+    yield from _timings()
+
+
+def _scores() -> Iterator[Claim]:
+    for metric in ("auroc", "accuracy"):
+        for model in PAPER_MODELS:
+            mean = partial(_mean_of, model)
+            yield _of_table_4("Table 4", f"{model}: mean {metric}", metric, mean, within(0.01))
+        text = f"Mamba's {metric} varies more around the Transformer's than Hydra's: ratio of stds"
+        yield _of_table_4("Figure 3", text, metric, _ratio_of_spreads, above(1))
+    for text, metric, statistic, rule in (
+        ("Hydra's lead over Mamba in accuracy", "accuracy", _lead_over_mamba, within_factor(2)),
+        ("the Transformer's lead over Hydra in AUC", "auroc", _lead_over_hydra, within_factor(2)),
+        ("sets on which Hydra has the best AUC", "auroc", _wins_of_hydra, above(0)),
+    ):
+        yield _of_table_4("Section 4.2", text, metric, statistic, rule)
+
+
+def _of_table_4(
+    source: str, text: str, metric: str, statistic: Callable[[pd.DataFrame], float], rule: Rule
+) -> Claim:
+    """The same statistic of the paper's means by task and model, and of ours."""
+
+    def measure(evidence: Evidence) -> float:
+        for model in PAPER_MODELS:
+            evidence.rows("sequence_summary", model=model)
+        return statistic(means_by_task(evidence.rows("sequence_summary"), metric)[PAPER_MODELS])
+
+    theirs = statistic(means_by_task(PAPER, metric, "published_mean"))
+    return Claim(source, text, theirs, measure, rule, ON_THE_TEST_SETS)
+
+
+def _mean_of(model: str, means: pd.DataFrame) -> float:
+    return float(means[model].mean())
+
+
+def _ratio_of_spreads(means: pd.DataFrame) -> float:
+    spreads = means.sub(means[BASELINE], axis=0).std()
+    return float(spreads.mamba_pfn / max(spreads.hydra_pfn, 1e-12))
+
+
+def _lead_over_mamba(means: pd.DataFrame) -> float:
+    return float((means.hydra_pfn - means.mamba_pfn).mean())
+
+
+def _lead_over_hydra(means: pd.DataFrame) -> float:
+    return float((means[BASELINE] - means.hydra_pfn).mean())
+
+
+def _wins_of_hydra(means: pd.DataFrame) -> float:
+    return float((means.hydra_pfn > means.drop(columns="hydra_pfn").max(axis=1)).sum())
+
+
+def _permutations() -> Iterator[Claim]:
+    def ends(evidence: Evidence, model: str) -> tuple[pd.Series, pd.Series]:
+        curve = evidence.rows("sequence_rcp", model=model).sort_values("members")
+        return curve.iloc[0], curve.iloc[-1]
+
+    def divergence_left(model: str, evidence: Evidence) -> float:
+        fewest, most = ends(evidence, model)
+        return float(most.kl / fewest.kl)
+
+    def gain(model: str, value: str, evidence: Evidence) -> float:
+        """In units of the half-width of the interval over splits."""
+        fewest, most = ends(evidence, model)
+        half_width = (fewest[f"{value}_high"] - fewest[f"{value}_low"]) / 2
+        return float((most[value] - fewest[value]) / max(half_width, 1e-12))
+
+    def rises(model: str, evidence: Evidence) -> float:
+        rows = evidence.rows("sequence_rcp_tasks", model=model)
+        accuracy = rows.pivot(index="task", columns="members", values="accuracy")
+        return wilcoxon_p(accuracy.iloc[:, -1] - accuracy.iloc[:, 0], "greater")
+
+    for model in ("mamba_pfn", "hydra_pfn"):
+        accuracy, auroc = (partial(gain, model, value) for value in ("accuracy", "auroc"))
+        for text, measure, rule in (
+            ("RCP lowers the KL divergence: share left", partial(divergence_left, model), below(1)),
+            ("RCP raises accuracy: one-sided p over sets", partial(rises, model), below(ALPHA)),
+            ("that gain is small: in half-widths of the interval", accuracy, below(2)),
+            ("RCP does not raise AUC significantly: gain in half-widths", auroc, below(1)),
+        ):
+            yield Claim("Figure 4", f"{model}: {text}", IN_WORDS, measure, rule, ON_THE_TEST_SETS)
+
+    def hydra_over_mamba(evidence: Evidence) -> float:
+        return float(ends(evidence, "hydra_pfn")[0].kl / ends(evidence, "mamba_pfn")[0].kl)
+
+    text = "Hydra depends less on row order than Mamba: ratio of KL divergences"
+    yield Claim("Abstract", text, IN_WORDS, hydra_over_mamba, below(1), ON_THE_TEST_SETS)
+
+
+def _timings() -> Iterator[Claim]:
+    def finished(evidence: Evidence, model: str) -> pd.DataFrame:
+        return evidence.rows("sequence_speed", model=model, status="ok").set_index("rows")
+
+    def growth(model: str, evidence: Evidence) -> float:
+        return float(finished(evidence, model).growth.tail(3).median())
+
+    def most_rows(model: str, evidence: Evidence) -> float:
+        return float(finished(evidence, model).index.max())
+
+    def mamba_over_hydra(evidence: Evidence) -> float:
+        mamba, hydra = (finished(evidence, m).median_seconds for m in ("mamba_pfn", "hydra_pfn"))
+        return float((mamba / hydra).dropna().iloc[-1])
+
+    def is_long(evidence: Evidence) -> Scope:
+        timed = evidence.rows("sequence_speed", status="ok")
+        note = f"Timed up to {timed.rows.max():,} rows on {timed.device.iloc[0].split()[0]}."
+        return Scope(timed.rows.max() >= LEAST_TIMED_ROWS, note)
+
+    attention, hydra = (partial(growth, model) for model in (FULL_ATTENTION, "hydra_pfn"))
+    for text, value, measure, rule in (
+        ("attention's time is quadratic: growth per doubling", 4, attention, within(1)),
+        ("Hydra's time is linear: growth per doubling", 2, hydra, within(0.5)),
+        ("Mamba's time is similar to Hydra's: ratio", 1, mamba_over_hydra, within_factor(2)),
+    ):
+        yield Claim("Figure 2", text, value, measure, rule, (is_long, _scale))
+
+    other_limits = (remark("The paper's limits are those of an 80 GB GPU.", is_comparable=False),)
+    for text, value, model in (
+        ("most rows with the full attention matrix", 2**15, FULL_ATTENTION),
+        ("most rows with Hydra", 2**17, "hydra_pfn"),
+    ):
+        yield Claim("Figure 2", text, value, partial(most_rows, model), EQUAL, other_limits)
+
+    def forgetting(_: Evidence) -> float:
+        raise NotRunError("No study trains the state-space models with TabPFN's batches.")
+
+    text = "TabPFN's batch size and epoch length make Mamba and Hydra forget"
+    yield Claim("Appendix A.4", text, IN_WORDS, forgetting, EQUAL)

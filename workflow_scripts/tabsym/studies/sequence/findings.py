@@ -1,0 +1,70 @@
+"""The state-space study's findings, in sentences computed from its tables."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from tabsym.reporting.prose import Findings, describe_tests
+from tabsym.reporting.style import look
+from tabsym.studies.sequence.statistics import BASELINE
+from tabsym.studies.sequence.tables import means_table
+from tabsym.tables import Tables
+from tabsym.wording import counted
+
+
+def findings(tables: Tables, preset: str) -> Findings:
+    tasks = counted(tables["means"].tasks.max(), "task")
+    sentences = [
+        *describe_tests(tables["tests"].assign(contrast=lambda tests: "AUC of " + tests.contrast)),
+        *_order_dependence(tables["rcp"]),
+        *overtaking(tables),
+    ]
+    title = f"State-space study, preset {preset}: means over {tasks}"
+    return Findings(title, means_table(tables).shown, sentences)
+
+
+def _order_dependence(rcp: pd.DataFrame) -> Iterator[str]:
+    for model, curve in rcp.sort_values("members", kind="stable").groupby("model", sort=False):
+        first, last = curve.iloc[0], curve.iloc[-1]
+        yield (
+            f"{look(model).label}, from {first.members} to {counted(last.members, 'permutation')}: "
+            f"KL between two shuffles {first.kl:.2g} to {last.kl:.2g}, accuracy "
+            f"{first.accuracy:.3f} to {last.accuracy:.3f}."
+        )
+
+
+def hydras_lead(tables: Tables) -> Iterator[str]:
+    tests = tables["tests"].set_index("contrast")
+    for rival, name in (("mamba_pfn", "Mamba"), ("mamba2_pfn", "Mamba-2, its causal half")):
+        if (contrast := f"hydra_pfn vs {rival}") in tests.index:
+            test = tests.loc[contrast]
+            verdict = "significant" if test.significant else "not significant"
+            yield (
+                f"Against {name}, Hydra's AUC is higher on {test.first_larger} of "
+                f"{counted(test.tasks, 'task')}, by {test.mean_difference:z.3f} on average "
+                f"({verdict if test.can_reject else 'too few tasks for a test'})."
+            )
+
+
+def overtaking(tables: Tables) -> Iterator[str]:
+    done = tables["speed"].query("status == 'ok'")
+    seconds = done.pivot(index="rows", columns="model", values="median_seconds")
+    if "hydra_pfn" not in seconds:
+        return
+    largest = done[done.model == "hydra_pfn"].iloc[-1]
+    yield (
+        f"Hydra took {largest.rows:,} rows in {largest.median_seconds:.2g} s and "
+        f"{largest.peak_mb:,.0f} MiB, on {largest.device}."
+    )
+    rivals = {
+        BASELINE: "fused attention",
+        f"{BASELINE}_full_attention": "the full attention matrix",
+    }
+    for rival in seconds.columns.intersection(list(rivals)):
+        both = seconds[["hydra_pfn", rival]].dropna()
+        stays_ahead = (both.hydra_pfn < both[rival])[::-1].cummin()
+        if stays_ahead.any():
+            first = stays_ahead[stays_ahead].index.min()
+            yield f"Hydra is faster than {rivals[rival]} from {first:,} rows on."
+        else:
+            yield f"Hydra has not overtaken {rivals[rival]} at {both.index.max():,} rows."

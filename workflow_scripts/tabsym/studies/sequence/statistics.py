@@ -1,0 +1,152 @@
+"""The state-space study's statistics."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from tabsym.statistics import (
+    ALPHA,
+    at_full_size,
+    compare_across_tasks,
+    critical_difference,
+    mean_estimate,
+    paired_tests,
+    wilcoxon_p,
+)
+from tabsym.studies.sequence import published
+from tabsym.tables import Tables
+
+BASELINE = "transformer_pfn"
+PAPER_MODELS = [BASELINE, "mamba_pfn", "hydra_pfn"]
+METRICS = ["auroc", "accuracy"]
+RCP_VALUES = ["kl", "accuracy", "auroc"]
+CONTRASTS = [
+    ("hydra_pfn", "mamba_pfn"),  # the paper's comparison, which mixes the next two
+    ("hydra_pfn", "mamba2_pfn"),  # direction
+    ("mamba2_pfn", "mamba_pfn"),  # generation
+    ("transformer_pfn", "hydra_pfn"),
+]
+
+
+def means(tables: Tables) -> Tables:
+    scores = tables["scores"]
+    summary = summarise(at_full_size(scores[scores.protocol == "single_pass"]))
+    rcp = _rcp_by_split(scores[scores.protocol == "rcp"])
+    return {
+        "summary": summary,
+        "means": overall_means(summary),
+        "rcp": rcp_curves(rcp),
+        "rcp_tasks": rcp.groupby(["model", "members", "task"], sort=False, as_index=False)[
+            RCP_VALUES
+        ].mean(),
+        "speed": speed(tables["timings"]),
+    }
+
+
+def wilcoxon(tables: Tables) -> Tables:
+    summary = tables["summary"]
+    auroc = means_by_task(summary, "auroc").reindex(columns=np.unique(CONTRASTS))
+    return {
+        "tests": compare_across_tasks({f"{a} vs {b}": auroc[a] - auroc[b] for a, b in CONTRASTS}),
+        "paired": paired_tests({metric: means_by_task(summary, metric) for metric in METRICS}),
+    }
+
+
+def summarise(scores: pd.DataFrame) -> pd.DataFrame:
+    """Table 4: a row for each task, metric and model, with the published value beside it."""
+    parts = []
+    for task, cells in scores.groupby("task", sort=False):
+        for metric in METRICS:
+            splits = cells.pivot(index="split", columns="model", values=metric)[
+                cells.model.unique()
+            ]
+            table = splits.agg(["mean", "std", "sem"]).T.join(marks(splits))
+            table["difference"] = table["mean"] - table["mean"].get(BASELINE, np.nan)
+            parts.append(table.reset_index().assign(task=task, metric=metric))
+    summary = pd.concat(parts).set_index(["task", "metric", "model"]).reset_index()
+    return summary.merge(published.sequence_scores(), how="left")
+
+
+def marks(splits: pd.DataFrame) -> pd.DataFrame:
+    """Among the paper's three models: the best, and those not significantly worse than it.
+
+    The splits overlap, so these tests only reproduce the paper's marks and prove nothing.
+    """
+    table = pd.DataFrame({"mark": "", "p_against_best": np.nan}, index=splits.columns)
+    means = splits.filter(items=PAPER_MODELS).mean().round(12)
+    for model in means.index if len(means) > 1 else ():
+        p_value = wilcoxon_p(splits[means.idxmax()] - splits[model])
+        not_worse = "not_worse" if p_value >= ALPHA else ""
+        table.loc[model] = ["best" if means[model] == means.max() else not_worse, p_value]
+    return table
+
+
+def means_by_task(summary: pd.DataFrame, metric: str, value: str = "mean") -> pd.DataFrame:
+    table = summary[summary.metric == metric].pivot(index="task", columns="model", values=value)
+    return table.loc[summary.task.unique(), summary.model.unique()]
+
+
+def overall_means(summary: pd.DataFrame) -> pd.DataFrame:
+    """Means and mean ranks over tasks. A model that did not take every task has neither, and a
+    published mean needs the paper to have them all."""
+    parts = []
+    for metric in METRICS:
+        scores = means_by_task(summary, metric).round(12)  # so that equal means tie
+        counts, scores = scores.count(), scores.dropna(axis=1)
+        tasks, models = scores.shape
+        table = pd.DataFrame(
+            {
+                "metric": metric,
+                "tasks": counts,
+                "mean": scores.mean(),
+                "published_mean": means_by_task(summary, metric, "published_mean").mean(
+                    skipna=False
+                ),
+                "mean_rank": scores.rank(axis=1, ascending=False).mean(),
+                "critical_difference": critical_difference(models, tasks) if models > 1 else np.nan,
+                "p_friedman": _friedman(scores),
+            },
+            index=counts.index,
+        )
+        parts.append(table.reset_index())
+    return pd.concat(parts, ignore_index=True)
+
+
+def _friedman(scores: pd.DataFrame) -> float:
+    if scores.shape[1] < 3 or (scores.nunique(axis=1) == 1).all():
+        return np.nan
+    return float(stats.friedmanchisquare(*scores.to_numpy().T).pvalue)
+
+
+def _rcp_by_split(scores: pd.DataFrame) -> pd.DataFrame:
+    """Scores are the mean of two independent predictions; KL is the divergence between them."""
+    keys = ["model", "members", "task", "split"]
+    divergences = scores.assign(kl=scores.kl.where(scores.draw > 0))
+    return divergences.groupby(keys, sort=False, as_index=False)[RCP_VALUES].mean()
+
+
+def rcp_curves(by_split: pd.DataFrame) -> pd.DataFrame:
+    """Means over tasks, with intervals over the splits as in the paper's Figure 4."""
+    rows = []
+    for (model, members), cells in by_split.groupby(["model", "members"], sort=False):
+        splits = cells.groupby("split")[RCP_VALUES].mean()
+        row = {"model": model, "members": members}
+        for value in RCP_VALUES:
+            row |= mean_estimate(value, splits[value])
+        rows.append(row)
+    estimates = [value + end for value in RCP_VALUES for end in ("", "_low", "_high")]
+    return pd.DataFrame(rows, columns=["model", "members", *estimates])
+
+
+def speed(timings: pd.DataFrame) -> pd.DataFrame:
+    """A row for each model and size. `growth` is the median time over that of half the rows."""
+    sizes = timings.groupby(["model", "rows"], sort=False, as_index=False).agg(
+        repeats=("seconds", "count"),
+        seconds=("seconds", "mean"),
+        seconds_sem=("seconds", "sem"),
+        median_seconds=("seconds", "median"),
+        peak_mb=("peak_mb", "max"),
+        status=("status", "last"),
+        device=("device", "last"),
+    )
+    return sizes.assign(growth=sizes.median_seconds / sizes.groupby("model").median_seconds.shift())

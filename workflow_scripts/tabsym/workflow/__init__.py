@@ -1,0 +1,1 @@
+"""What runs any study: its plan, its jobs, and what a run needs of its machine."""

@@ -1,0 +1,189 @@
+"""The jobs that read tables and nothing else: a study's statistics and figures, and the report.
+
+Their `output` is the folder that they write to, which a cached redraw may set apart from `results`.
+"""
+
+from collections.abc import Callable
+from inspect import getdoc
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ImportString
+
+from tabsym.files import write_text
+from tabsym.provenance import Header
+from tabsym.settings.figures import Figures
+from tabsym.tables import Tables, load_table, save_table
+from tabsym.workflow.archive import Archive
+from tabsym.workflow.jobs import Job
+from tabsym.workflow.layout import (
+    caption_file,
+    figure_files,
+    findings_of,
+    table_of,
+    typeset_files,
+)
+from tabsym.workflow.study import AnyStudy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tabsym.reporting.typeset import TypesetTable
+
+LEDGER = "ledger"
+
+
+class StudyStep(Job):
+    study: ImportString[Any]
+    results: Path
+    scores: Path | None  # the study's own, so that another study's failure does not hold it up
+    reads: list[str]  # the names of its rule's inputs
+
+    def read(self) -> tuple[Archive, Tables, Tables, bool]:
+        """The archive, the measured and the derived inputs, and whether any model took any task."""
+        archive, analysis = Archive(self.results, self.scores), self.study.analysis()
+        names = {"scores", *self.study.measured_tables}
+        measured = archive.measured(self.study, [name for name in self.reads if name in names])
+        has_results = analysis.results not in measured or analysis.has_results(measured)
+        derived = {}
+        for name in (name for name in self.reads if name not in names):
+            table, header = load_table(table_of(self.output, self.study, name))
+            derived[name] = table.drop(columns="preset")
+            has_results &= "not_run" not in header
+        return archive, measured, derived, has_results
+
+
+class Statistics(StudyStep):
+    step = "statistics"
+    function: str
+    writes: dict[str, Path]
+
+    @property
+    def name(self) -> str:
+        return f"{self.step} {self.study.name} {self.function}"
+
+    def run(self) -> None:
+        archive, measured, derived, has_results = self.read()
+        details: Header = {"preset": archive.preset, "measured": archive.studies[self.study.name]}
+        if has_results:
+            steps = {step.__name__: step for step in self.study.analysis().statistics}
+            tables = steps[self.function]({**measured, **derived})
+        else:
+            tables, details["not_run"] = dict.fromkeys(self.writes, _nothing()), True
+        for name, path in self.writes.items():
+            save_table(tables[name].assign(preset=archive.preset), path, details)
+
+
+class Draw(StudyStep):
+    """A study's figures, typeset tables and findings."""
+
+    step = "figures"
+    figures: Figures
+
+    @property
+    def name(self) -> str:
+        return f"{self.step} {self.study.name}"
+
+    def run(self) -> None:
+        from tabsym.reporting.prose import Findings
+        from tabsym.reporting.style import not_run, paper_style, save_figure
+        from tabsym.reporting.typeset import TypesetTable
+
+        archive, measured, derived, has_results = self.read()
+        analysis, preset = self.study.analysis(), archive.preset
+        # That no model takes any task must not hold up the other studies or the report.
+        no_table = TypesetTable("No model takes any of the tasks.", _nothing(), _nothing())
+        no_findings = Findings(f"The {self.study.name} study, preset {preset}", _nothing(), [])
+        shown, figures = analysis.narrowed(measured, derived, self.figures)
+        with paper_style(figures):
+            for draw in analysis.figures:
+                figure = draw(shown) if has_results else not_run("a model that takes a task")
+                stem = self.study.file_stem(draw.__name__)
+                save_figure(figure, figure_files(self.output, stem), preset)
+                _save_caption(draw, self.output, stem)
+            for typeset in analysis.typeset:
+                table = typeset(shown) if has_results else no_table
+                _save_typeset(
+                    table, typeset, self.output, self.study.file_stem(typeset.__name__), preset
+                )
+            tables = {**measured, **derived}
+            findings = analysis.findings(tables, preset) if has_results else no_findings
+            text = findings.with_not_run(tables["not_run"]).text()
+        write_text(findings_of(self.output, self.study.name), text)
+
+
+class Report(Job):
+    """The ledger of claims and report.html, from every study that has been drawn in `output`."""
+
+    step = "report"
+    studies: list[ImportString[Any]]
+    results: Path
+    figures: Figures
+
+    @property
+    def name(self) -> str:
+        return self.step
+
+    def run(self) -> None:
+        from tabsym.reporting.ledger import judging
+        from tabsym.reporting.page import report_page
+        from tabsym.reporting.style import paper_style
+
+        archive, analyses = Archive(self.results), {s.name: s.analysis() for s in self.studies}
+        headers = {name: archive.studies[name] for name in analyses if name in archive.studies}
+        studies, preset = self._tables(archive), archive.preset
+        evidence = {
+            f"{study}_{name}": table
+            for study, tables in studies.items()
+            for name, table in analyses[study].on_the_papers_tasks(tables).items()
+        }
+
+        def saved(table: "pd.DataFrame", name: str) -> "pd.DataFrame":
+            path = self.output / "tables" / f"{name}.parquet"
+            save_table(table.assign(preset=preset), path, {"studies": headers})
+            return table
+
+        claims = saved(
+            judging.judge([a.paper for a in analyses.values() if a.paper], evidence), "claims"
+        )
+        claims_csv = claims.assign(preset=preset).to_csv(index=False)
+        write_text(self.output / "tables" / "claims.csv", claims_csv)
+        with paper_style(self.figures):
+            write_text(findings_of(self.output, LEDGER), judging.findings(claims, preset).text())
+            overviews = []
+            for name, make, typeset in (o for one in analyses.values() for o in one.overviews):
+                overviews.append(typeset(saved(make(evidence), name)))
+                _save_typeset(overviews[-1], typeset, self.output, typeset.__name__, preset)
+            page = report_page(
+                analyses, studies, self.output / "figures", claims, overviews, headers
+            )
+        write_text(self.output / "report.html", page)
+
+    def _tables(self, archive: Archive) -> dict[str, Tables]:
+        """With fresh statistics, since another version may have stored an earlier study's."""
+        studies: dict[str, Tables] = {}
+        study: type[AnyStudy]
+        for study in self.studies:
+            if study.name in archive.studies and findings_of(self.output, study.name).exists():
+                measured = archive.measured(study)
+                if study.analysis().has_results(measured):
+                    studies[study.name] = {**measured, **study.analysis().derive(measured)}
+        return studies
+
+
+def _nothing() -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame({"status": "not_run"}, ["every model"])
+
+
+def _save_typeset(
+    table: "TypesetTable", function: Callable[..., object], out: Path, stem: str, preset: str
+) -> None:
+    table.save(typeset_files(out, stem), figure_files(out, stem), preset)
+    _save_caption(function, out, stem)
+
+
+def _save_caption(function: Callable[..., object], out: Path, stem: str) -> None:
+    """For Snakemake's own report."""
+    write_text(caption_file(out, stem), f"{getdoc(function)}\n")

@@ -1,0 +1,115 @@
+"""The jobs that fetch tables and weights, and the name that its content gives a table."""
+
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from tabsym.data.catalogue import BundledTask, OpenMLTask, OwnTask, Task, find_task
+from tabsym.errors import TabsymError
+from tabsym.files import checksum, digest
+from tabsym.models.hub import HUB_FILES
+from tabsym.settings.sources import OpenML, OwnTable
+from tabsym.workflow.jobs import Job
+from tabsym.workflow.settings import Settings
+
+# Raise this when stored tables come out differently.
+DATA_REVISION = 1
+VALUES_OF_A_SMALL_TABLE = 200_000
+VALUES_OF_AN_UNKNOWN_TABLE = 10_000_000
+
+
+class Download(Job):
+    step = "download"
+    task: str
+    copy_of_table: Path | None
+    openml: OpenML
+    own: OwnTable | None = None
+
+    def run(self) -> None:
+        from tabsym.data import bundled, openml_source
+        from tabsym.data.own_tables import store_own_table
+        from tabsym.data.store import store_dataset
+
+        if self.own:
+            store_own_table(self.task, self.own, self.copy_of_table, self.openml, self.output)
+            return
+        task = find_task(self.task)
+        assert not isinstance(task, OwnTask)
+        if isinstance(task, BundledTask):
+            table, source = bundled.load_bundled(task), f"{task.library}'s {task.name}"
+        elif self.copy_of_table:
+            table = openml_source.read_copy(task, self.copy_of_table)
+            source = f"{self.copy_of_table.name} in data_dir"
+        else:
+            table, source = openml_source.download(task, self.openml), f"OpenML {task.data_id}"
+        store_dataset(task.name, *table, self.output, source=source)
+
+
+class FetchWeights(Job):
+    step = "fetch_weights"
+    kind: str
+
+    def run(self) -> None:
+        HUB_FILES[self.kind].copy_to(self.output)
+
+
+def download_job(task: Task, settings: Settings) -> Download:
+    own, file = settings.tables.get(task.name), _file_of(task, settings)
+    identity: object
+    if isinstance(task, BundledTask):
+        identity = f"{task.library} {metadata.version(task.library)}"
+    elif file:
+        identity = _checksum(file, file.stat().st_mtime_ns, file.stat().st_size)
+    else:
+        identity = f"OpenML {_data_id(task, settings)}"  # a data id's content never changes
+    if own:
+        identity = [identity, own.target]
+    return Download(
+        output=settings.results / "data" / f"{task.name}-{digest(identity, DATA_REVISION)}.parquet",
+        task=task.name,
+        copy_of_table=file,
+        openml=settings.openml,
+        own=own,
+    )
+
+
+def size_of(task: Task, settings: Settings) -> int:
+    """About how many values the table has, without reading it. A file's value takes a byte."""
+    if isinstance(task, OpenMLTask):
+        return task.rows * task.features
+    if isinstance(task, BundledTask):
+        return VALUES_OF_A_SMALL_TABLE
+    file = _file_of(task, settings)
+    return file.stat().st_size if file else VALUES_OF_AN_UNKNOWN_TABLE
+
+
+def _file_of(task: Task, settings: Settings) -> Path | None:
+    own = settings.tables.get(task.name)
+    if own and own.path:
+        if not own.path.is_file():
+            raise TabsymError(
+                f"There is no file {own.path} for the table {task.name}. Check tables.{task.name}"
+                ".path, which starts from the current folder."
+            )
+        return own.path
+    if isinstance(task, BundledTask) or settings.data_dir is None:
+        return None
+    copy = settings.data_dir / f"{_data_id(task, settings)}.parquet"
+    if not copy.is_file():
+        raise TabsymError(
+            f"data_dir has no {copy} for the task {task.name}. Add the file, or choose other tasks "
+            "with --config tasks=..."
+        )
+    if own and own.target is None:
+        raise TabsymError(f"{copy} does not say what its target is. Set tables.{task.name}.target.")
+    return copy
+
+
+def _data_id(task: Task, settings: Settings) -> int | None:
+    return task.data_id if isinstance(task, OpenMLTask) else settings.tables[task.name].openml
+
+
+@cache
+def _checksum(file: Path, _modified: int, _size: int) -> str:
+    """Several studies ask about the same file."""
+    return checksum(file)

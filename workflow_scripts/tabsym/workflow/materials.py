@@ -1,0 +1,165 @@
+"""The tables and weights that a study works on, the jobs that make them, and their digests.
+
+A file's name holds a digest of everything that its numbers depend on. So a changed setting asks
+for a new file, whatever Snakemake remembers, and an unchanged one finds its old file.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from tabsym.data.catalogue import Task, find_task
+from tabsym.errors import TabsymError
+from tabsym.files import checksum, digest
+from tabsym.importing import source_digest
+from tabsym.models.hub import HUB_FILES
+from tabsym.models.kinds import FoundationModel, Imported, Pretrained, kind_of
+from tabsym.networks.checkpoints import load_header, published_checkpoint
+from tabsym.settings.section import Section
+from tabsym.workflow.downloads import FetchWeights, download_job, size_of
+from tabsym.workflow.jobs import Job
+from tabsym.workflow.pretraining import Pretrain
+from tabsym.workflow.probes import ModelProbe, Probe
+from tabsym.workflow.settings import Settings
+
+# Raise this when a probe's rows come out differently.
+PROBE_REVISION = 1
+
+AnyJob = TypeVar("AnyJob", bound=Job)
+
+
+class Weights(NamedTuple):
+    path: Path
+    identity: str
+    is_made: bool  # by a job of this run
+
+
+class Materials:
+    """`jobs` has every job by the file that it writes."""
+
+    def __init__(
+        self, settings: Settings, tasks: list[Task], models: list[str], recipes: Iterable[str]
+    ) -> None:
+        self.settings = settings
+        self.jobs: dict[Path, Job] = {}
+        self.tables = {task.name: self._table(task) for task in tasks}
+        self._keys = {task.name: task.key for task in tasks}
+        self._sizes = {task.name: size_of(task, settings) for task in tasks}
+        self.weights = {model: self._weights(model) for model in models}
+        definitions = (settings.definitions[model] for model in models)
+        own = [d.recipe for d in definitions if isinstance(d, Pretrained)]
+        self.checkpoints = {recipe: self._checkpoint(recipe).path for recipe in [*own, *recipes]}
+
+    def probe(self, kind: type[Probe], **fields: Any) -> Probe:
+        """A probe whose file is named after all its fields, and the models in `trained`."""
+        probe = kind(output=Path(), **fields)
+        described = probe.model_dump(mode="json", exclude_defaults=True, exclude={"trained"})
+        trained = {}
+        for model, weights in fields.get("trained", {}).items():
+            revisions = self.settings.definitions[model].revisions()
+            trained[model] = weights.identity if revisions == 1 else [weights.identity, revisions]
+        name = f"{kind.step}-{digest(described, trained, PROBE_REVISION)}.parquet"
+        return probe.model_copy(update={"output": self.settings.results / "jobs" / "probes" / name})
+
+    def model_probe(
+        self,
+        kind: type[ModelProbe],
+        study: str,
+        task: str,
+        model: str,
+        options: Section,
+        **more: Any,
+    ) -> Probe:
+        """A probe of one model on one task. Its rows depend on those two and on `options`."""
+        identity = self.model_identity(model), self.tables[task].name, options.plain()
+        name = f"{kind.step}-{digest(*identity, PROBE_REVISION)}.parquet"
+        output = self.settings.results / "jobs" / study / task / model / name
+        fields = self.model_fields(task, model) | {"output": output, "options": options} | more
+        return kind.model_validate(fields)
+
+    def model_identity(self, model: str) -> list[object]:
+        """The weights enter by their content or recipe, so moving them reruns nothing."""
+        definition, weights = self.settings.definitions[model], self.weights[model]
+        described = definition.model_dump(
+            mode="json", exclude_defaults=True, exclude={"weights", "recipe", "gpu"}
+        )
+        if isinstance(definition, Imported):
+            described["source"] = source_digest(definition.path)
+            if definition.conda and Path(definition.conda).is_file():
+                described["conda"] = checksum(Path(definition.conda))
+        return [described, definition.revisions(), weights and weights.identity]
+
+    def model_fields(self, task: str, model: str) -> dict[str, Any]:
+        definition, weights = self.settings.definitions[model], self.weights[model]
+        backbone = self.settings.backbone_of(model)
+        return {
+            "task": task,
+            "task_key": self._keys[task],
+            "table": self.tables[task],
+            "table_values": self._sizes[task],
+            "model": model,
+            "definition": definition,
+            "backbone": backbone and backbone.path,
+            "weights": weights and weights.path,
+            "weights_are_made": bool(weights and weights.is_made),
+            "gpu": model in self.settings.gpu_models or getattr(definition, "gpu", False),
+        }
+
+    def _add(self, job: AnyJob) -> AnyJob:
+        self.jobs[job.output] = job
+        return job
+
+    def _table(self, task: Task) -> Path:
+        return self._add(download_job(task, self.settings)).output
+
+    def _weights(self, model: str) -> Weights | None:
+        definition = self.settings.definitions[model]
+        if isinstance(definition, FoundationModel):
+            file = HUB_FILES[definition.kind]
+            if definition.weights:
+                path = file.at(definition.weights)
+                return Weights(path, checksum(path), is_made=False)
+            output = self.settings.results / "weights" / file.name
+            self._add(FetchWeights(output=output, kind=definition.kind))
+            return Weights(output, file.name, is_made=True)
+        return self._checkpoint(definition.recipe) if isinstance(definition, Pretrained) else None
+
+    def _checkpoint(self, recipe: str) -> Weights:
+        if recipe not in self.settings.published:
+            path = self._pretraining(recipe).output
+            return Weights(path, path.name, is_made=True)
+        path = published_checkpoint(recipe)
+        if not path.exists():
+            raise TabsymError(
+                f"The package has no checkpoint of {recipe}. Take it out of `published`, and the "
+                "run trains one."
+            )
+        header, wanted = load_header(path), self.settings.recipes[recipe]
+        revision = kind_of(wanted.network).training_revision
+        if header["recipe"] != wanted.plain() or header.get("training_revision", 1) != revision:
+            raise TabsymError(
+                f"The package's checkpoint of {recipe} was not trained with this run's recipe and "
+                "training revision. Take it out of `published`, and the run trains one."
+            )
+        return Weights(path, checksum(path), is_made=False)
+
+    def _pretraining(self, name: str) -> Pretrain:
+        recipe, validation, tables = self.settings.recipes[name], None, {}
+        revision = kind_of(recipe.network).training_revision
+        identity: list[object] = [recipe.plain(), revision, self.settings.pretraining_threads]
+        if backbone := getattr(recipe.network, "backbone", None):
+            identity.append(source_digest(backbone.path))
+        if recipe.trainer.select == "validation_auroc":
+            validation = self.settings.validation
+            tasks = (find_task(name, self.settings.tables) for name in validation.tasks)
+            tables = {task.name: self._table(task) for task in tasks}
+            identity += [validation.plain(), [path.name for path in tables.values()]]
+        job = Pretrain(
+            output=self.settings.results / "checkpoints" / f"{name}-{digest(identity)}.safetensors",
+            recipe_name=name,
+            recipe=recipe,
+            require_cuda=self.settings.require_cuda,
+            validation=validation,
+            validation_tables=tables,
+        )
+        return self._add(job)

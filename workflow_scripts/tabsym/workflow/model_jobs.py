@@ -1,0 +1,146 @@
+"""The jobs that run one model on one task."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tabsym.errors import BeyondLimitsError, TabsymError
+from tabsym.evaluation.protocols import Cell
+from tabsym.memory import MEGABYTE
+from tabsym.models.kinds import FoundationModel, Imported, ModelDefinition, Pretrained
+from tabsym.models.registry import build_model
+from tabsym.networks.checkpoints import load_header, snapshot_of
+from tabsym.progress import say
+from tabsym.settings.recipes import Recipe
+from tabsym.settings.splits import SplitDesign
+from tabsym.workflow.jobs import Job, Needs
+
+BYTES_PER_VALUE = 100  # of a table: its copies, rotated and standardised
+# A fit to 10,000 rows takes a few seconds, or minutes if we know nothing of the model.
+OUR_SECONDS, OTHERS_SECONDS = 15, 120
+
+
+class Predictions(NamedTuple):
+    """The file that an evaluation writes, and the cells that it must hold."""
+
+    task: str
+    model: str
+    path: Path
+    cells: tuple[Cell, ...]
+
+
+class ModelJob(Job):
+    task: str
+    task_key: int
+    table: Path
+    table_values: int  # roughly its rows times its columns, for the scheduler
+    model: str
+    definition: ModelDefinition
+    backbone: str | None
+    weights: Path | None
+    weights_are_made: bool
+    gpu: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.step} task={self.task} model={self.model} {self.output.stem}"
+
+    @property
+    def needs_own_process(self) -> bool:
+        return isinstance(self.definition, Imported) or self.backbone is not None
+
+    @property
+    @abstractmethod
+    def fits(self) -> int:
+        """About how often the model is fitted."""
+
+    @property
+    def needs(self) -> Needs:
+        is_ours = not isinstance(self.definition, FoundationModel | Imported)
+        libraries = 8000 if not is_ours else 3000 if self.definition.uses_torch else 1000
+        # 10,000 rows of 20 features count as one; wider tables take longer, smaller ones less.
+        size = min(max(self.table_values / 200_000, 0.1), 5)
+        seconds = self.fits * size * (OUR_SECONDS if is_ours else OTHERS_SECONDS)
+        return Needs(libraries + self.table_values * BYTES_PER_VALUE / MEGABYTE, 10 + seconds / 60)
+
+    @property
+    def wants_gpu(self) -> bool:
+        return self.gpu
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.table, *([self.weights] if self.weights and self.weights_are_made else [])]
+
+    def estimator(self, weights: Path | None, columns: list[str] | None = None) -> Any:
+        own = {"backbone": self.backbone} if self.backbone else {}
+        return build_model(self.definition, weights, columns=columns, **own)
+
+    def backend(self) -> str:
+        if not self.definition.uses_torch:
+            return "the model's own device" if self.gpu else "cpu"
+        from tabsym.networks.loading import best_device, describe_backend
+
+        network = None
+        if self.weights and isinstance(self.definition, Pretrained):
+            network = Recipe.model_validate(load_header(self.weights)["recipe"]).network
+        return describe_backend(network, best_device())
+
+
+class Evaluate(ModelJob):
+    step = "evaluate"
+    split: SplitDesign
+    members: tuple[int, ...]
+    member_seed: int
+    cells: tuple[Cell, ...]
+    snapshots: tuple[int, ...] = ()
+
+    @property
+    def fits(self) -> int:
+        return len(self.cells) * (1 + len(self.snapshots))
+
+    def run(self) -> None:
+        import pandas as pd
+
+        from tabsym.data.store import load_dataset
+        from tabsym.evaluation.cells import Evaluator
+        from tabsym.tables import save_table
+
+        backend, dataset = self.backend(), load_dataset(self.table).used_rows()
+        details = {
+            "settings": self.model_dump(mode="json", include={"task", "model", "split"}),
+            "data_checksum": dataset.checksum,
+            "device": backend,
+        }
+
+        def predict(model: str, weights: Path | None) -> pd.DataFrame:
+            label = f"{model} on {self.task}"
+            say(f"{label}: {len(self.cells)} cells, on {backend}")
+            evaluator = Evaluator(
+                model=self.estimator(weights, dataset.feature_names),
+                dataset=dataset,
+                task_key=self.task_key,
+                design=self.split,
+                members=self.members,
+                member_seed=self.member_seed,
+            )
+            return evaluator.predict(self.cells, label).assign(model=model)
+
+        try:
+            predictions = pd.concat(predict(*variant) for variant in self._variants().items())
+        except BeyondLimitsError as error:
+            say(f"{self.model} on {self.task} is not_run. {error}")
+            predictions, details["not_run"] = pd.DataFrame(), str(error)
+        save_table(predictions, self.output, details)
+
+    def _variants(self) -> dict[str, Path | None]:
+        """The model and its snapshots, which share a job because they share a process start."""
+        if self.weights is None:
+            return {self.model: None}
+        early = {f"{self.model}@{step}": snapshot_of(self.weights, step) for step in self.snapshots}
+        for path in early.values():
+            if not path.exists():
+                raise TabsymError(
+                    f"The snapshot {path} is missing. Delete {self.weights} too, and the next run "
+                    "trains both again."
+                )
+        return {**early, self.model: self.weights}

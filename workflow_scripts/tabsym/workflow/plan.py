@@ -1,0 +1,100 @@
+"""From settings to the jobs of one study."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from tabsym.evaluation.protocols import Cell
+from tabsym.files import digest
+from tabsym.provenance import code_digest
+from tabsym.settings.lineup import Lineup
+from tabsym.workflow.collection import CollectScores
+from tabsym.workflow.materials import Materials
+from tabsym.workflow.model_jobs import Evaluate, Predictions
+from tabsym.workflow.selection import Selection
+from tabsym.workflow.study import AnyStudy
+
+# Raise this when predictions come out differently for every model: the splits, the draws, the
+# seeds or a wrapper.
+EVALUATOR_REVISION = 1
+
+
+class StudyPlan(Materials):
+    def __init__(self, study: AnyStudy, selection: Selection) -> None:
+        super().__init__(study.settings, selection.tasks, selection.models, study.recipes())
+        self.study = study
+        self.evaluations = [job for model in selection.models for job in self._evaluations(model)]
+        self.probes = [self._add(probe) for probe in study.probes(self)]
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that the study's tables and figures depend on. Their headers record it."""
+        made = [str(path.relative_to(self.settings.results)) for path in self.jobs]
+        settings = [self.settings.preset, self.settings.figures.plain(), self.study.section.plain()]
+        return digest(made, settings, code_digest())
+
+    def name_digests(self) -> dict[str, str]:
+        """What each name stands for. Studies that disagree on one must not share a table."""
+        models = {f"model {model}": digest(self.model_identity(model)) for model in self.weights}
+        tasks = {f"table {task}": path.name for task, path in self.tables.items()}
+        source = self.study.protocol_source
+        protocol = digest(source.section.model_dump(exclude=set(Lineup.model_fields)))
+        return (
+            {"preset": self.settings.preset, f"{source.name} protocol": protocol} | models | tasks
+        )
+
+    def collection(self, scores: Path, tables: dict[str, Path]) -> CollectScores:
+        return CollectScores(
+            output=scores,
+            measured=tables,
+            study=self.study.name,
+            header={
+                "preset": self.settings.preset,
+                "settings": self.settings.portable(),
+                "models": list(self.weights),
+                "meanings": self.name_digests(),
+                "plan": self.digest,
+            },
+            datasets=self.tables,
+            checkpoints=self.checkpoints,
+            predictions=[
+                Predictions(job.task, job.model, job.output, job.cells) for job in self.evaluations
+            ],
+            probes=[(job.table_name, job.output) for job in self.probes],
+            planned_tables=self.study.planned_tables(self),
+        )
+
+    def _evaluations(self, model: str) -> Iterator[Evaluate]:
+        study, snapshots = self.study.owner(model), self.study.snapshots(model)
+        if not (folded := self._fold(study.cells(model))):
+            return
+        members, split = study.members(model), study.split
+        identity = digest(
+            self.model_identity(model),
+            [split.plain(), members, study.member_seed, EVALUATOR_REVISION, *snapshots],
+        )
+        for (seed, split_number, draw), cells in folded.items():
+            for task, table in self.tables.items():
+                name = f"seed{seed}-split{split_number}-draw{draw}"
+                folder = self.settings.results / "jobs" / study.name / task / model
+                job = Evaluate(
+                    output=folder / f"{name}-{digest(identity, table.name, cells)}.parquet",
+                    **self.model_fields(task, model),
+                    split=split,
+                    members=members,
+                    member_seed=study.member_seed,
+                    cells=tuple(cells),
+                    snapshots=snapshots,
+                )
+                yield self._add(job)
+
+    def _fold(self, cells: Iterator[Cell]) -> dict[tuple[int, int, int], list[Cell]]:
+        """The cells of each job, by its seed, first split and first draw."""
+        splits, draws = self.settings.splits_per_job, self.settings.draws_per_job
+        folded = defaultdict(list)
+        for cell in cells:
+            folded[cell.seed, cell.split // splits * splits, cell.draw // draws * draws].append(
+                cell
+            )
+        return folded

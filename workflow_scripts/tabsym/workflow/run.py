@@ -1,0 +1,180 @@
+"""One run of the workflow, as the rules see it."""
+
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from tabsym.errors import TabsymError
+from tabsym.settings.figures import Figures
+from tabsym.tables import table_header
+from tabsym.workflow.analysis_jobs import LEDGER, Draw, Report, Statistics
+from tabsym.workflow.job_files import save_jobs
+from tabsym.workflow.jobs import Job
+from tabsym.workflow.layout import collected_scores, findings_of, merged_scores, table_of
+from tabsym.workflow.merging import EarlierStudy, MergeScores
+from tabsym.workflow.plan import StudyPlan
+from tabsym.workflow.selection import select
+from tabsym.workflow.settings import Settings
+from tabsym.workflow.study import AnyStudy
+
+REFERENCE = Path("results/reference")
+Registry = Mapping[str, type[AnyStudy]]
+
+
+class BaseRun(ABC):
+    """What a computing run and a cached redraw have in common."""
+
+    def __init__(
+        self, settings: Settings, registry: Registry, studies: Iterable[str], figures: Figures
+    ) -> None:
+        self.settings, self.registry, self.figures = settings, registry, figures
+        self.studies = [name for name in registry if name in studies]
+        self.results, self.out = settings.results, settings.out or settings.results
+        self._plans: dict[str, StudyPlan] = {}
+        self._plan_of = cache(self._find_plan)
+        self._job_file = cache(lambda plan: save_jobs(plan.jobs.values()))
+
+    @abstractmethod
+    def require(self, study: str) -> None:
+        """Refuse a study that this run does not have."""
+
+    @abstractmethod
+    def plan(self, study: str) -> StudyPlan: ...
+
+    @abstractmethod
+    def opening(self) -> str: ...
+
+    def studies_of(self, targets: Iterable[str]) -> list[str]:
+        """The studies that the targets name, or all of them if any target is something else."""
+        named = set(targets) - {"download", "pretrain"}
+        if named and named <= self.registry.keys():
+            return [study for study in self.registry if study in named]
+        return self.studies
+
+    def files(self, study: str, *steps: str) -> list[Path]:
+        """What the study's jobs of these steps write."""
+        return [job.output for job in self.plan(study).jobs.values() if job.step in steps]
+
+    def job(self, output: str) -> Job:
+        """The computing job that writes `output`. On a cluster, a job starts from this alone."""
+        return self._plan_of(output).jobs[Path(output)]
+
+    def arguments_for(self, output: str) -> str:
+        return arguments(self.job(output), self._job_file(self._plan_of(output)))
+
+    def statistics(
+        self, study: str, function: str, reads: Iterable[str], writes: Mapping[str, str]
+    ) -> Job:
+        fields = self._step_fields(study, reads) | {"function": function, "writes": writes}
+        return Statistics.model_validate(fields)
+
+    def drawing(self, study: str, reads: Iterable[str]) -> Job:
+        return Draw.model_validate(self._step_fields(study, reads) | {"figures": self.figures})
+
+    def report(self) -> Job:
+        studies = list(self.registry.values())
+        return Report(output=self.out, results=self.results, figures=self.figures, studies=studies)
+
+    def check_is_reference(self) -> None:
+        settings = self.settings
+        has_own = settings.tables or any(map(settings.is_own, settings.definitions))
+        is_narrowed = settings.cached or settings.tasks or settings.models
+        if settings.preset != "standard" or is_narrowed or has_own:
+            raise TabsymError(
+                "The reference results are a whole standard run. Use --config preset=standard, "
+                "without `tasks`, `models` or any of your own."
+            )
+
+    def closing(self, targets: Iterable[str]) -> str:
+        if set(targets) == {"download"}:
+            return f"Tables: {self.results / 'data'}"
+        if set(targets) and set(targets) <= {"download", "pretrain"}:
+            return f"Checkpoints: {self.results / 'checkpoints'}"
+        files = [findings_of(self.out, study) for study in [*self.studies_of(targets), LEDGER]]
+        findings = [path.read_text(encoding="utf-8") for path in files if path.exists()]
+        places = [f"{name.capitalize()}: {self.out / name}" for name in ("tables", "figures")]
+        return "\n".join(["", *findings, *places, f"Report: {self.out / 'report.html'}"])
+
+    def _find_plan(self, output: str) -> StudyPlan:
+        path, obstacle = Path(output), TabsymError(f"With these settings, no job writes {output}.")
+        likely = [study for study in self.studies if study == path.parent.parent.parent.name]
+        for study in dict.fromkeys([*self._plans, *likely, *self.studies]):
+            try:
+                if path in self.plan(study).jobs:
+                    return self.plan(study)
+            except TabsymError as error:  # a study that is not wanted may lack its files
+                obstacle = error
+        raise obstacle
+
+    def _step_fields(self, study: str, reads: Iterable[str]) -> dict[str, object]:
+        return {
+            "output": self.out,
+            "study": self.registry[study],
+            "results": self.results,
+            "scores": None if self.settings.cached else collected_scores(self.results, study),
+            "reads": list(reads),
+        }
+
+
+class Run(BaseRun):
+    """A study is planned when a target first asks for it, so it alone needs its files."""
+
+    def __init__(self, settings: Settings, registry: Registry) -> None:
+        if settings.results.resolve() == REFERENCE.resolve():
+            raise TabsymError(
+                f"A run would overwrite {REFERENCE}. Add cached=true to redraw from it."
+            )
+        self.selections = select(settings, registry)
+        super().__init__(settings, registry, self.selections, settings.figures)
+
+    def require(self, study: str) -> None:
+        if study not in self.selections:
+            raise TabsymError(
+                f"`tasks`, `models` and `skip_models` leave the {study} study without a task or a "
+                "model. Widen one of them; config.yaml lists what the study has."
+            )
+
+    def plan(self, study: str) -> StudyPlan:
+        self.require(study)
+        if study not in self._plans:
+            own = self.registry[study](self.settings)
+            self._plans[study] = StudyPlan(own, self.selections[study])
+        return self._plans[study]
+
+    def is_current(self, study: str, table: Path) -> bool:
+        """Whether `table` was made from this run's plan of the study. File times cannot say."""
+        try:
+            header = table_header(table)
+        except TabsymError:
+            return False
+        header = header.get("measured") or header.get("studies", {}).get(study) or header
+        return header.get("plan") == self.plan(study).digest
+
+    def earlier_studies(self, wanted: Iterable[str]) -> dict[str, EarlierStudy]:
+        return {
+            name: EarlierStudy(
+                collected_scores(self.results, name), table_of(self.results, study, "datasets")
+            )
+            for name, study in self.registry.items()
+            if name not in wanted
+        }
+
+    def merging(self, wanted: list[str]) -> Job:
+        return MergeScores(
+            output=merged_scores(self.results),
+            scores={study: collected_scores(self.results, study) for study in wanted},
+            earlier=self.earlier_studies(wanted),
+        )
+
+    def opening(self) -> str:
+        return (
+            f"tabsym: preset {self.settings.preset}, results in {self.results}. "
+            "Pick another with --config preset=quick, standard or paper."
+        )
+
+
+def arguments(job: Job, job_file: Path | None = None) -> str:
+    """Those of `python -m tabsym.workflow` that run `job`."""
+    return shlex.join([*job.name.split(), "--plan", str(job_file or save_jobs([job]))])

@@ -1,0 +1,111 @@
+"""The whole of config.yaml: the run's own settings, the models, and a section for each study."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, PositiveInt, model_validator
+
+from tabsym.errors import require_known
+from tabsym.models.catalogue import Catalogue
+from tabsym.networks.checkpoints import load_header, published_checkpoint
+from tabsym.settings.figures import Figures
+from tabsym.settings.lineup import Lineup
+from tabsym.settings.loading import Layered, validated
+from tabsym.settings.recipes import Recipe
+from tabsym.settings.section import Section
+from tabsym.settings.sources import OpenML, OwnTable
+from tabsym.settings.splits import Validation
+from tabsym.settings.values import FileName, Folder, Names, as_list, as_text
+
+
+class Slurm(Section):
+    account: Annotated[str, BeforeValidator(as_text)] | None
+    partition: str | None
+    gpu_partition: str | None
+    has_gpus: bool
+    max_minutes: PositiveInt
+
+
+class Settings(Catalogue):
+    """`tabsym.studies.registry` adds the studies' sections."""
+
+    preset: FileName
+    results: Folder
+    data_dir: Folder | None
+    cached: bool
+    out: Folder | None
+    models: Names | None
+    skip_models: Names
+    tasks: Names | None
+    draws_per_job: PositiveInt
+    splits_per_job: PositiveInt
+    published: Names
+    require_cuda: bool
+    gpu_models: Names
+    pretraining_threads: PositiveInt
+    openml: OpenML
+    slurm: Slurm
+    figures: Figures
+    tables: dict[FileName, OwnTable]
+    validation: Validation
+
+    @model_validator(mode="after")
+    def _out_is_for_redrawing(self) -> Self:
+        if self.out and not self.cached:
+            raise ValueError("`out` needs cached=true; other runs write to `results`")
+        return self
+
+    @classmethod
+    def from_layers(cls, layered: Layered) -> Self:
+        settings = validated(cls, layered.config)
+        if settings.cached:  # a redraw takes its models from the folder
+            return settings
+        settings.check_references()
+        return settings._with_published_recipes(layered)
+
+    def check_references(self) -> None:
+        super().check_references()
+        lineups = [section for _, section in self if isinstance(section, Lineup)]
+        require_known(
+            "model",
+            self.definitions,
+            *(self.models or ()),
+            *(name for name in self.skip_models if name not in self.recipes),
+            *self.gpu_models,
+            *(self.figures.models or ()),
+            *self.figures.skip_models,
+            *(name for lineup in lineups for name in lineup.models_named()),
+        )
+        named = (name for lineup in lineups for name in lineup.recipes_named())
+        require_known("recipe", self.recipes, *self.published, *named)
+
+    def _with_published_recipes(self, layered: Layered) -> Self:
+        """A recipe that the preset publishes is the shipped checkpoint's, until the user edits it.
+
+        Then it is trained, as the preset and the edits describe it. If the user's own `published`
+        lists it all the same, planning refuses the contradiction.
+        """
+        recipes, published = dict(self.recipes), list(self.published)
+        for name in set(published) & set(as_list(layered.preset.get("published"))):
+            if not published_checkpoint(name).exists():
+                continue
+            shipped = Recipe.model_validate(load_header(published_checkpoint(name))["recipe"])
+            if not _is_edited(name, shipped, layered):
+                recipes[name] = shipped
+            elif recipes[name] != shipped and "published" not in layered.edits:
+                published.remove(name)
+        return self.model_copy(update={"recipes": recipes, "published": tuple(published)})
+
+    def portable(self) -> dict[str, Any]:
+        """The settings for a provenance header: without what belongs to this machine."""
+        local: Any = dict.fromkeys(("results", "data_dir", "out", "slurm"), True) | {
+            "definitions": {"__all__": {"weights", "conda"}},
+            "tables": {"__all__": {"path"}},
+        }
+        return self.model_dump(mode="json", exclude_defaults=True, exclude=local)
+
+
+def _is_edited(name: str, shipped: Recipe, layered: Layered) -> bool:
+    """By the user's settings, or in config.yaml itself."""
+    default: Mapping[str, Any] = layered.defaults["recipes"].get(name, {})
+    return name in layered.edits.get("recipes", {}) or validated(Recipe, default) != shipped
