@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
-FOLDER = Path(sys.prefix) / "mamba-on-cpu"
+FOLDER = Path(os.environ.get("TABSYM_MAMBA_ON_CPU") or Path(sys.prefix) / "mamba-on-cpu")
 HOW_TO_INSTALL = "mamba-ssm for the CPU is not installed: run benchmarks/install-mamba-ssm"
 
 

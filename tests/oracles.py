@@ -1,20 +1,6 @@
-"""Slow, obvious versions of things that the package does quickly."""
+"""Arguments for the scans, and how their results are compared."""
 
 import torch
-
-
-def recurrence(inputs, steps, rates, writes, reads, state):
-    """Both scans, row by row. Mamba-2's inputs have an axis of heads; Mamba-1's do not."""
-    if inputs.ndim == 4:
-        steps, rates = steps[..., None], rates[:, None, None]
-        writes, reads = writes[:, :, None], reads[:, :, None]
-    outputs = []
-    for t in range(inputs.shape[1]):
-        step = steps[:, t, ..., None]
-        written = step * inputs[:, t, ..., None] * writes[:, t, ..., None, :]
-        state = torch.exp(step * rates) * state + written
-        outputs.append((state * reads[:, t, ..., None, :]).sum(-1))
-    return torch.stack(outputs, dim=1), state
 
 
 def scan_arguments(scan, *, tasks=2, length=37, heads=3, channels=8, size=5, seed=0):

@@ -13,9 +13,11 @@ import pytest
 import torch
 
 import mamba_on_cpu
-from oracles import recurrence, scan_arguments, values_and_gradients, worst_relative_error
+from oracles import scan_arguments, values_and_gradients, worst_relative_error
 from tabsym.networks import scans
-from tabsym.networks.scans import mamba_ssm_kernels
+from tabsym.networks.scans import compiled, mamba_ssm_kernels
+from tabsym.networks.scans.recurrence import recurrence
+from tabsym.networks.scans.trial import why_it_fails
 
 CHECKS = [
     "ssd_scan against ours",
@@ -45,6 +47,11 @@ def test_mamba_ssm_agrees(errors, check):
     assert 0 < errors[check] < 1e-4
 
 
+def test_the_trial_passes_the_kernels_and_fails_a_build_without_its_extension(errors):
+    assert errors["trials"] == [None, None]
+    assert "selective_scan_cuda" in errors["trial without the extension"]
+
+
 @pytest.mark.parametrize("name", ["ssd_scan", "selective_scan"])
 @pytest.mark.parametrize("limit", ["MAX_BLOCKS", "MAX_ELEMENTS"])
 def test_long_sequences_are_split_before_the_kernels_limits(monkeypatch, name, limit):
@@ -68,8 +75,9 @@ def test_long_sequences_are_split_before_the_kernels_limits(monkeypatch, name, l
 def print_errors():
     mamba_on_cpu.enable()
     interface = import_module("mamba_ssm.ops.selective_scan_interface")
+    errors = {"trial without the extension": trial("selective_scan")}
     interface.selective_scan_fn = interface.selective_scan_ref
-    errors = {}
+    errors["trials"] = [trial("ssd_scan"), trial("selective_scan")]
     for name in ("ssd_scan", "selective_scan"):
         length = mamba_ssm_kernels.CHUNK + 9
         arguments = scan_arguments(name, tasks=1, length=length, heads=2, channels=16, size=16)
@@ -83,6 +91,11 @@ def print_errors():
     print(json.dumps(errors))
 
 
+def trial(name):
+    kernel = getattr(mamba_ssm_kernels, name)
+    return why_it_fails(kernel, torch.device("cpu"), has_heads=name == "ssd_scan")
+
+
 def checkpoint_error(name):
     from tabsym.networks.checkpoints import published_checkpoint
     from tabsym.networks.loading import load_network
@@ -90,7 +103,7 @@ def checkpoint_error(name):
     network = load_network(published_checkpoint(name), torch.device("cpu"))
     table = torch.randn(1, 30, 4, generator=torch.Generator().manual_seed(0))
     logits = []
-    for uses_mamba_ssm in (False, True):
-        scans._uses_mamba_ssm = lambda _, answer=uses_mamba_ssm: answer
+    for module in (compiled, mamba_ssm_kernels):
+        scans.compiled = module
         logits.append([network(table[:, :20], (table[:, :20, 0] > 0).long(), table[:, 20:])])
     return worst_relative_error(*logits)

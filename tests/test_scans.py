@@ -3,9 +3,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oracles import recurrence, scan_arguments, values_and_gradients, worst_relative_error
+from oracles import scan_arguments, values_and_gradients, worst_relative_error
 from tabsym.networks import scans
 from tabsym.networks.depthwise import depthwise
+from tabsym.networks.scans.recurrence import recurrence
 
 both_scans = pytest.mark.parametrize("name", ["ssd_scan", "selective_scan"])
 
@@ -63,11 +64,3 @@ def test_the_convolution_has_the_right_gradients():
     shapes = [(2, 9, 3), (3, 4), (3,)]
     arguments = [torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in shapes]
     assert torch.autograd.gradcheck(depthwise, arguments)
-
-
-def test_it_says_whose_scans_run(monkeypatch):
-    assert scans.describe_scans(torch.device("cpu")) == "tabsym's CPU scans"
-    monkeypatch.setattr(scans, "find_spec", lambda _: None)
-    assert "install the `mamba` extra" in scans.describe_scans(torch.device("cuda:6"))
-    monkeypatch.setattr(scans, "find_spec", lambda _: object())
-    assert scans.describe_scans(torch.device("cuda:7")) == "mamba-ssm's CUDA kernels"

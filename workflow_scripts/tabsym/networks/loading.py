@@ -66,7 +66,7 @@ def describe_backend(network: Network | None, device: torch.device) -> str:
     if isinstance(network, RowNetwork) and network.is_state_space:
         from tabsym.networks.scans import describe_scans
 
-        return f"{device_name(device)} with {describe_scans(device)}"
+        return f"{device_name(device)} with {describe_scans(network.mixer, device)}"
     return device_name(device)
 
 

@@ -1,21 +1,30 @@
-"""The two state-space recurrences, on mamba-ssm's kernels where they run and on ours elsewhere.
+"""The two state-space recurrences, and the choice of the code that computes them.
 
 With the papers' letters (inputs x, steps dt, rates A < 0, writes B, reads C), both compute
 
     S[t] = exp(dt[t] A) S[t - 1] + dt[t] outer(x[t], B[t])        y[t] = S[t] C[t]
 
-and return y and the last S.
+and return y and the last S. `recurrence` is that definition. The scan that runs is the first of
+these that can: `mamba_ssm_kernels` on CUDA, `compiled` on the CPU, and `chunked` on any device.
 
 Shapes: B batch, L length, H heads, P channels, N state size.
 """
 
+import warnings
 from functools import cache
 from importlib.util import find_spec
+from textwrap import shorten
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from tabsym.networks.scans import compiled, mamba_ssm_kernels
+from tabsym.errors import TabsymWarning
+from tabsym.networks.scans import chunked, compiled, mamba_ssm_kernels
+from tabsym.networks.scans.pieces import Scan, full_precision
+from tabsym.networks.scans.trial import why_it_fails
+
+SCAN_OF_MIXER = {"mamba": "selective_scan", "mamba2": "ssd_scan", "hydra": "ssd_scan"}
 
 
 def ssd_scan(
@@ -42,12 +51,9 @@ def selective_scan(
     return _dispatch("selective_scan", inputs, steps, rates, writes, reads, state)
 
 
-def describe_scans(device: torch.device) -> str:
-    if _uses_mamba_ssm(device):
-        return "mamba-ssm's CUDA kernels"
-    if device.type == "cuda":
-        return "tabsym's CPU scans, which is slow beside a GPU: install the `mamba` extra"
-    return "tabsym's CPU scans"
+def describe_scans(mixer: str, device: torch.device) -> str:
+    """Whose scan `mixer` runs on `device`. mamba-ssm may work for one mixer and not another."""
+    return _choose(SCAN_OF_MIXER[mixer], device).description
 
 
 def _dispatch(
@@ -62,16 +68,39 @@ def _dispatch(
     # The rates are parameters, so they keep their full precision under autocast.
     if state is None:
         state = rates.new_zeros(len(inputs), *inputs.shape[2:], writes.shape[-1])
-    tensors = (inputs, steps, rates, writes, reads, state)
-    device = inputs.device
-    with torch.autocast(device.type, enabled=False):
-        if _uses_mamba_ssm(device):
-            outputs, final = getattr(mamba_ssm_kernels, name)(*tensors)
-        else:
-            outputs, final = getattr(compiled, name)(*(t.to("cpu", rates.dtype) for t in tensors))
-    return outputs.to(device), final.to(device)
+    tensors = [inputs, steps, rates, writes, reads, state]
+    if inputs.is_cpu:
+        tensors = [tensor.to(rates.dtype) for tensor in tensors]
+    with full_precision(inputs.device):
+        return _choose(name, inputs.device).scan(*tensors)
+
+
+class _Choice(NamedTuple):
+    scan: Scan
+    description: str
+
+
+def _choose(name: str, device: torch.device) -> _Choice:
+    if device.type == "cuda":
+        return _choose_on_gpu(name, device.index or 0)
+    if device.type == "cpu":
+        return _Choice(getattr(compiled, name), "tabsym's CPU scans")
+    return _Choice(getattr(chunked, name), "tabsym's torch scans")
 
 
 @cache
-def _uses_mamba_ssm(device: torch.device) -> bool:
-    return device.type == "cuda" and find_spec("mamba_ssm") is not None
+def _choose_on_gpu(name: str, index: int) -> _Choice:
+    kernel, ours = getattr(mamba_ssm_kernels, name), getattr(chunked, name)
+    if find_spec("mamba_ssm") is None:
+        return _Choice(ours, "tabsym's torch scans (mamba-ssm is not installed)")
+    failure = why_it_fails(kernel, torch.device("cuda", index), has_heads=name == "ssd_scan")
+    if failure is None:
+        return _Choice(kernel, "mamba-ssm's CUDA kernels")
+    warnings.warn(
+        f"mamba-ssm is installed, but its kernel for {name} failed a trial, so tabsym's torch "
+        "scans run instead. To use the kernel, build mamba-ssm again with the nvcc of torch's CUDA "
+        f"version and pip's --no-cache-dir --no-build-isolation. The failure: {failure}",
+        TabsymWarning,
+        stacklevel=2,
+    )
+    return _Choice(ours, f"tabsym's torch scans (mamba-ssm failed: {shorten(failure, 120)})")

@@ -3,11 +3,12 @@
 Shapes: B batch, L length, H heads, P channels, N state size.
 """
 
-from collections.abc import Callable
 from importlib import import_module
 
 import torch
 from torch import Tensor
+
+from tabsym.networks.scans.pieces import Scan
 
 CHUNK = 128
 # The kernels launch one block per task and chunk, and address memory with 32-bit offsets that
@@ -17,8 +18,6 @@ MAX_ELEMENTS = 2**31 - 1
 
 # So small a step writes to the state without any decay, and a power of two rounds nothing.
 LOADING_STEP = 2.0**-40
-
-Scan = Callable[[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
 def ssd_scan(
