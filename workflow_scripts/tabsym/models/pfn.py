@@ -28,7 +28,14 @@ WIDEST_RATIO_OF_SCALES = 100
 Network = TypeVar("Network", ColumnPFN, RowPFN, GramPFN)
 
 
-class ColumnPFNClassifier(Classifier):
+class PFNClassifier(Classifier):
+    def _tensor(self, array: Table | Codes) -> Tensor:
+        """On the network's device, which after unpickling need not be this machine's best."""
+        device = next(self.network_.parameters()).device
+        return torch.tensor(np.ascontiguousarray(array), device=device)
+
+
+class ColumnPFNClassifier(PFNClassifier):
     """Two classes and any number of features. It scales nothing: give it standardised columns."""
 
     binary_only = True
@@ -38,10 +45,12 @@ class ColumnPFNClassifier(Classifier):
 
     def _fit(self, context: Table, labels: Codes) -> None:
         self.network_ = _network_from(self.checkpoint, ColumnPFN)
-        self.context_, self.labels_ = _tensor(context).float(), _tensor(labels)
+        self.context_, self.labels_ = self._tensor(context).float(), self._tensor(labels)
 
     def _predict_proba(self, queries: Table) -> Table:
-        logits = self.network_(self.context_[None], self.labels_[None], _tensor(queries).float())
+        logits = self.network_(
+            self.context_[None], self.labels_[None], self._tensor(queries).float()
+        )
         return _probabilities(logits[0])
 
     def predict_proba_of_subsets(self, queries: Table, subsets: Sequence[Codes]) -> Table:
@@ -55,7 +64,7 @@ class ColumnPFNClassifier(Classifier):
         side_by_side = coefficients.transpose(0, 1).flatten(1)
         logits = [
             network.logits((network.expand(part) @ side_by_side).unflatten(1, (len(subsets), -1)))
-            for part in _tensor(self._checked(queries)).float().split(QUERIES_PER_GROUP)
+            for part in self._tensor(self._checked(queries)).float().split(QUERIES_PER_GROUP)
         ]
         return _probabilities(torch.cat(logits).transpose(0, 1))
 
@@ -65,13 +74,13 @@ class ColumnPFNClassifier(Classifier):
             members_by_size[len(rows)].append(member)
         tokens: dict[int, Tensor] = {}
         for members in members_by_size.values():
-            stacked = _tensor(np.stack([subsets[member] for member in members]))
+            stacked = self._tensor(np.stack([subsets[member] for member in members]))
             encoded = self.network_.encoder(self.context_[stacked], self.labels_[stacked])
             tokens.update(zip(members, encoded, strict=True))
         return torch.stack([tokens[member] for member in range(len(subsets))])
 
 
-class RowPFNClassifier(Classifier):
+class RowPFNClassifier(PFNClassifier):
     """A Transformer, Mamba, Mamba-2 or Hydra PFN, as the checkpoint has it.
 
     With the `"joint"` read-out, the published one, context and queries pass as one sequence, so a
@@ -104,12 +113,12 @@ class RowPFNClassifier(Classifier):
         )
         if self.tail_rows:
             context = _with_short_tails(context, self.tail_rows)
-        given = (_tensor(context)[None], _tensor(labels)[None])
+        given = (self._tensor(context)[None], self._tensor(labels)[None])
         self.memory_ = self.network_.remember(*given) if self.readout == "isolated" else None
         self.context_ = given if self.memory_ is None else ()
 
     def _predict_proba(self, queries: Table) -> Table:
-        rows = _tensor(queries)[None]
+        rows = self._tensor(queries)[None]
         if self.memory_ is None:
             logits = self.network_(*self.context_, rows)
         else:
@@ -117,7 +126,7 @@ class RowPFNClassifier(Classifier):
         return _probabilities(logits[0, :, : len(self.classes_)])
 
 
-class GramPFNClassifier(Classifier):
+class GramPFNClassifier(PFNClassifier):
     """Invariant under all six symmetries, for any number of features and classes.
 
     Scaling each column would break that, so give it standardised columns.
@@ -136,10 +145,12 @@ class GramPFNClassifier(Classifier):
                 stacklevel=3,
             )
         self.network_ = _network_from(self.checkpoint, GramPFN)
-        self.memory_ = self.network_.remember(_tensor(context)[None], _tensor(labels)[None])
+        self.memory_ = self.network_.remember(
+            self._tensor(context)[None], self._tensor(labels)[None]
+        )
 
     def _predict_proba(self, queries: Table) -> Table:
-        return _probabilities(self.network_.read(self.memory_, _tensor(queries)[None])[0])
+        return _probabilities(self.network_.read(self.memory_, self._tensor(queries)[None])[0])
 
 
 def _with_short_tails(context: Table, rows: int) -> Table:
@@ -172,10 +183,6 @@ def _shared_network(path: Path, _modified: int, backbone: str | None) -> PFN:
     """The members of an average, and the cells of a job, all read the same frozen weights."""
     network = load_network(path, best_device(), backbone)
     return network.double() if isinstance(network, GramPFN) else network  # for exact symmetries
-
-
-def _tensor(array: Table | Codes) -> Tensor:
-    return torch.tensor(np.ascontiguousarray(array), device=best_device())
 
 
 def _probabilities(logits: Tensor) -> Table:

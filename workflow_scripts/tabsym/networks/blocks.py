@@ -23,7 +23,7 @@ Memory = tuple[Tensor, ...]
 
 
 def span_rows(tokens: Tensor) -> int:
-    return GPU_SPAN_ROWS if tokens.is_cuda else CPU_SPAN_ROWS
+    return CPU_SPAN_ROWS if tokens.is_cpu else GPU_SPAN_ROWS
 
 
 def join(spans: list[Tensor]) -> Tensor:

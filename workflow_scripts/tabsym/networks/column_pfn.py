@@ -72,7 +72,7 @@ class CellEncoder(nn.Module):
         variance, mean = torch.var_mean(columns, dim=-1, correction=0, keepdim=True)
         parts = (columns, signs, mean, variance, columns * signs)
         cells = torch.stack([part.expand_as(columns) for part in parts], dim=-1).flatten(0, 1)
-        group = len(cells) if cells.is_cuda else max(1, CPU_CELLS_PER_GROUP // context.shape[1])
+        group = max(1, CPU_CELLS_PER_GROUP // context.shape[1]) if cells.is_cpu else len(cells)
         pooled = torch.cat(
             [functional.gelu(self.first(part)).mean(dim=1) for part in cells.split(group)]
         )

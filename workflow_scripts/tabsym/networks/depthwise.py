@@ -14,7 +14,7 @@ Array = NDArray[np.floating[Any]]
 
 def depthwise(rows: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
     """`taps` is (channels, width). The result is `width - 1` rows shorter."""
-    if rows.is_cuda or rows.dtype != taps.dtype:
+    if not rows.is_cpu or rows.dtype != taps.dtype:
         return _convolve(rows, taps, bias)
     convolved: Tensor = _CpuDepthwise.apply(rows, taps, bias)
     return convolved

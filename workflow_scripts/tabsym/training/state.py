@@ -74,7 +74,11 @@ class TrainingState:
             parts[part][name] = tensor
         self.history = History(**header["history"])
         self.network.load_state_dict(parts["network"])
-        self.selected_weights, self.averaged_weights = parts["selected"], parts["averaged"]
+        device = next(self.network.parameters()).device
+        self.selected_weights, self.averaged_weights = (
+            {name: tensor.to(device) for name, tensor in parts[part].items()}
+            for part in ("selected", "averaged")
+        )
         for number, optimiser in enumerate(self.optimisers):
             prefix = f"optimiser.{number}."
             moments = {

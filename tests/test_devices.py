@@ -1,0 +1,78 @@
+"""What can be shown of the GPU paths without a GPU: that no operation mixes devices."""
+
+import pickle
+
+import numpy as np
+import pytest
+import torch
+
+import devices
+from devices import QUERIES, every_model, every_recipe
+from meta_device import MixedDevicesError, meta_as_gpu
+from tabsym.networks import scans
+from tabsym.networks.gram import kernels
+
+
+@every_recipe
+def test_pretraining_stays_on_its_device(name, tmp_path):
+    with meta_as_gpu():
+        devices.pretrain_on("meta", devices.short_recipe(name), tmp_path / "out.safetensors")
+
+
+@pytest.mark.parametrize("name", ["column_pfn", "transformer_pfn"], ids=["adamw", "muon"])
+def test_a_resumed_run_stays_on_its_device(name, tmp_path):
+    with meta_as_gpu():
+        devices.interrupt_and_resume("meta", name, tmp_path / "out.safetensors")
+
+
+@every_model
+def test_fitting_and_predicting_stay_on_their_device(name):
+    with meta_as_gpu():
+        assert devices.predictions_on("meta", name).shape == (len(QUERIES), 2)
+
+
+@pytest.mark.parametrize("name", ["mlp", "column_pfn", "transformer_pfn", "hydra_pfn", "gram_pfn"])
+def test_a_model_pickled_on_a_cpu_predicts_there_beside_a_gpu(name):
+    model = devices.fitted_on("cpu", name)
+    expected = model.predict_proba(QUERIES)
+    with devices.as_best_device("meta"):
+        found = pickle.loads(pickle.dumps(model)).predict_proba(QUERIES)
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_every_kind_of_network_is_listed():
+    def kinds(recipes):
+        return {(recipe.network.kind, getattr(recipe.network, "mixer", None)) for recipe in recipes}
+
+    settings = devices.standard_settings()
+    read_out = [getattr(settings.definitions[name], "recipe", None) for name in devices.MODELS]
+    for names in (devices.RECIPES, filter(None, read_out)):
+        assert kinds(settings.recipes[name] for name in names) == kinds(settings.recipes.values())
+
+
+def test_a_planted_tensor_without_a_device_is_caught(monkeypatch):
+    monkeypatch.setattr(kernels, "_identity", lambda rows: torch.eye(rows.shape[1]))
+    with pytest.raises(MixedDevicesError, match=r"shape \(30, 30\)"), meta_as_gpu():
+        devices.predictions_on("meta", "gram_pfn")
+
+
+def test_a_planted_scan_on_the_cpu_is_caught(monkeypatch, tmp_path):
+    def on_the_cpu(*tensors):
+        return scans.compiled.ssd_scan(*(tensor.cpu() for tensor in tensors))
+
+    monkeypatch.setattr(scans.chunked, "ssd_scan", on_the_cpu)
+    with pytest.raises(MixedDevicesError), meta_as_gpu():
+        devices.pretrain_on("meta", devices.short_recipe("mamba2_pfn"), tmp_path / "a.safetensors")
+
+
+def test_the_mode_allows_what_cuda_allows_and_no_more():
+    on_gpu, on_cpu = torch.ones(3, device="meta"), torch.ones(3)
+    with meta_as_gpu():
+        on_gpu.copy_(on_cpu)[torch.tensor([0, 2])] * torch.tensor(2.0)
+        for fault in (
+            lambda: on_gpu @ on_cpu,
+            lambda: on_cpu[on_gpu.long()],
+            lambda: torch.tensor(0.0).add_(on_gpu.sum()),
+        ):
+            with pytest.raises(MixedDevicesError):
+                fault()
