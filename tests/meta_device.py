@@ -22,10 +22,10 @@ class MixedDevicesError(AssertionError):
 class OneDevice(TorchDispatchMode):
     """Fails where CUDA would, on an operation with tensors of two devices.
 
-    Whatever is read back from `meta` is 1. `operations` counts the work done there.
+    Whatever is read back from `meta` is 1.
     """
 
-    operations = 0
+    operations = copies_to_cpu = 0
 
     def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
         kwargs = kwargs or {}
@@ -37,6 +37,7 @@ class OneDevice(TorchDispatchMode):
         if kind is aten._local_scalar_dense:
             return 1.0 if args[0].is_floating_point() else 1
         if kind is aten._to_copy and kwargs.get("device") == torch.device("cpu"):
+            self.copies_to_cpu += 1
             return torch.ones(args[0].shape, dtype=kwargs.get("dtype", args[0].dtype))
         if kind in INDEXING:  # a tensor on a GPU takes indices from the CPU
             tensors = [args[0], *filter(torch.is_tensor, args[2:])] if args[0].is_meta else tensors
@@ -45,7 +46,7 @@ class OneDevice(TorchDispatchMode):
         strays = [t for t in tensors if not t.is_meta and (t.ndim or t is target)]
         if strays and kind is not aten.copy_:
             raise MixedDevicesError(
-                f"{operator} mixes devices: a tensor of shape {tuple(strays[0].shape)} is on the CPU"
+                f"{operator} mixes devices: shape {tuple(strays[0].shape)} is on the CPU."
             )
         return operator(*args, **kwargs)
 

@@ -27,8 +27,9 @@ def test_a_resumed_run_stays_on_its_device(name, tmp_path):
 
 @every_model
 def test_fitting_and_predicting_stay_on_their_device(name):
-    with meta_as_gpu():
+    with meta_as_gpu() as mode:
         assert devices.predictions_on("meta", name).shape == (len(QUERIES), 2)
+    assert mode.copies_to_cpu == 1, "Only the probabilities may leave the device."
 
 
 @pytest.mark.parametrize("name", ["mlp", "column_pfn", "transformer_pfn", "hydra_pfn", "gram_pfn"])
@@ -56,13 +57,13 @@ def test_a_planted_tensor_without_a_device_is_caught(monkeypatch):
         devices.predictions_on("meta", "gram_pfn")
 
 
-def test_a_planted_scan_on_the_cpu_is_caught(monkeypatch, tmp_path):
-    def on_the_cpu(*tensors):
-        return scans.compiled.ssd_scan(*(tensor.cpu() for tensor in tensors))
+def test_a_planted_detour_over_the_cpu_is_caught(monkeypatch):
+    def detour(*tensors):
+        return [part.to("meta") for part in scans.compiled.ssd_scan(*(t.cpu() for t in tensors))]
 
-    monkeypatch.setattr(scans.chunked, "ssd_scan", on_the_cpu)
-    with pytest.raises(MixedDevicesError), meta_as_gpu():
-        devices.pretrain_on("meta", devices.short_recipe("mamba2_pfn"), tmp_path / "a.safetensors")
+    monkeypatch.setattr(scans.chunked, "ssd_scan", detour)
+    with pytest.raises(AssertionError, match="may leave the device"):
+        test_fitting_and_predicting_stay_on_their_device("mamba2_pfn")
 
 
 def test_the_mode_allows_what_cuda_allows_and_no_more():
