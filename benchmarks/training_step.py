@@ -16,10 +16,11 @@ import torch
 from clock import best_seconds
 from tabsym.networks.loading import build_network
 from tabsym.networks.row_pfn import RowPFN
+from tabsym.priors.sampling import sample_batch
 from tabsym.settings.loading import load_settings
 from tabsym.settings.recipes import Recipe, RowNetwork
 from tabsym.training.optimisers import build_optimisers
-from tabsym.training.pretraining import query_loss, sample_batch
+from tabsym.training.pretraining import query_loss
 
 STEPS = 30
 LAYER_ROWS = 2**13

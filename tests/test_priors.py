@@ -7,10 +7,10 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from small_prior import SMALL_GEOMETRY
 from tabsym.priors.mixture import ROTATED_HARD_NEGATIVE, TREE_STUMP, sample_mixture
+from tabsym.priors.sampling import sample_batch
 from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
 from tabsym.settings.loading import load_settings
 from tabsym.settings.recipes import MixturePrior
-from tabsym.training.pretraining import sample_batch
 
 RECIPES = load_settings().recipes
 SCALED, V1 = RECIPES["column_pfn"].prior, RECIPES["hydra_pfn"].prior

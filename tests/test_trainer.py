@@ -40,7 +40,7 @@ def fit_line(settings, scores=None):
 @pytest.mark.parametrize("name", ["column_pfn", "hydra_pfn"])
 @pytest.mark.parametrize("stop_at", [3, 5])
 def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch, name, stop_at):
-    recipe, sample, drawn = tiny_settings().recipes[name], pretraining.sample_batch, []
+    recipe, sample, drawn = tiny_settings().recipes[name], pretraining.training_batch, []
     if name == "column_pfn":
         averaging = recipe.trainer.model_copy(update={"weight_average": 0.5})
         recipe = recipe.model_copy(update={"trainer": averaging})
@@ -57,17 +57,17 @@ def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch, name, st
             return {"validation_auroc": next(network.parameters()).sum().item()}
 
         drawn.clear()
-        monkeypatch.setattr(pretraining, "sample_batch", sample_or_stop)
+        monkeypatch.setattr(pretraining, "training_batch", sample_or_stop)
         pretraining.pretrain(recipe, tmp_path / file, device=CPU, validate=validate)
         return load_checkpoint(tmp_path / file)
 
     expected, expected_header = run("whole.safetensors")
     with pytest.raises(KeyboardInterrupt):
-        run("resumed.safetensors", interrupt_after=recipe.held_out_batches + stop_at)
+        run("resumed.safetensors", interrupt_after=stop_at)
     assert not (tmp_path / "resumed.safetensors").exists()
     found, header = run("resumed.safetensors")
 
-    assert len(drawn) == recipe.held_out_batches + recipe.trainer.steps - stop_at
+    assert len(drawn) == recipe.trainer.steps - stop_at
     assert header["curve"] == expected_header["curve"]
     np.testing.assert_equal(found, expected)
     assert {path.suffix for path in tmp_path.iterdir()} == {".safetensors"}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +12,13 @@ from torch.nn import functional
 
 from tabsym.networks.checkpoints import save_checkpoint, snapshot_of
 from tabsym.networks.loading import PFN, build_network, describe_backend, seeded, to_arrays
+from tabsym.priors.ahead import BatchesAhead
 from tabsym.priors.batch import Batch
-from tabsym.priors.mixture import sample_mixture
-from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
+from tabsym.priors.sampling import HELD_OUT_STREAM, TORCH_STREAM, sample_batch, training_batch
 from tabsym.provenance import Header
 from tabsym.settings.recipes import MixturePrior, MlpPrior, Recipe
 from tabsym.training.trainer import Scores, train
 
-TRAINING_STREAM, HELD_OUT_STREAM, TORCH_STREAM = 0, 1, 2
 HELD_OUT_BATCH_SIZE = 8
 
 
@@ -30,15 +30,21 @@ def pretrain(
     label: str | None = None,
     validate: Callable[[PFN], Scores] | None = None,
     details: Header | None = None,
+    workers: int = 0,
 ) -> None:
-    """Write the checkpoint `output`, resuming from the side file of an interrupted run."""
+    """Write the checkpoint `output`, resuming from the side file of an interrupted run.
+
+    `workers` processes sample the prior ahead. Their number does not change the weights.
+    """
     network = build_network(recipe.network, recipe.seed).to(device)
     tasks = recipe.trainer.batch_size // recipe.trainer.micro_batches
     held_out = held_out_batches(recipe.prior, recipe.held_out_batches)
+    batches = BatchesAhead(
+        partial(training_batch, recipe.prior, tasks, recipe.seed), workers=workers
+    )
 
     def loss_of_batch(index: int) -> Tensor:
-        rng = np.random.default_rng([TRAINING_STREAM, recipe.seed, index])
-        batch = sample_batch(recipe.prior, tasks, rng)
+        batch = batches[index]
         # Dropout draws from torch's generator, which a resumed run must find in the same state.
         torch_seed = np.random.SeedSequence([TORCH_STREAM, recipe.seed, index]).generate_state(1)
         with seeded(int(torch_seed[0]), device):
@@ -59,15 +65,16 @@ def pretrain(
         save_checkpoint(to_arrays(network.state_dict()), path, header | progress | (details or {}))
 
     resume_file = output.with_suffix(".resume")
-    history = train(
-        network,
-        recipe.trainer,
-        loss_of_batch=loss_of_batch,
-        validate=scores,
-        take_snapshot=lambda step: save(snapshot_of(output, step), {"selected_step": step}),
-        resume_file=resume_file,
-        label=label,
-    )
+    with batches:
+        history = train(
+            network,
+            recipe.trainer,
+            loss_of_batch=loss_of_batch,
+            validate=scores,
+            take_snapshot=lambda step: save(snapshot_of(output, step), {"selected_step": step}),
+            resume_file=resume_file,
+            label=label,
+        )
     progress = {
         "selected_step": history.selected_step,
         "curve": history.curve,
@@ -75,12 +82,6 @@ def pretrain(
     }
     save(output, progress)
     resume_file.unlink(missing_ok=True)
-
-
-def sample_batch(prior: MixturePrior | MlpPrior, tasks: int, rng: np.random.Generator) -> Batch:
-    if isinstance(prior, MixturePrior):
-        return sample_mixture(prior, tasks, rng)
-    return sample_tabpfn_v1(prior, tasks, rng)
 
 
 def held_out_batches(prior: MixturePrior | MlpPrior, count: int) -> list[Batch]:
