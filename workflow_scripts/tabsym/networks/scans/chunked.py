@@ -154,7 +154,7 @@ def _in_chunks(rows: Tensor) -> Tensor:
     """(B, L, ...) to (C, B, T, ...). A padded row has a step of zero, and changes no state."""
     if missing := -rows.shape[1] % CHUNK:
         rows = functional.pad(rows, (0, 0) * (rows.ndim - 2) + (0, missing))
-    return rows.unflatten(1, (-1, CHUNK)).transpose(0, 1).contiguous()
+    return torch.unflatten(rows, 1, (-1, CHUNK)).transpose(0, 1).contiguous()
 
 
 def _segments(like: Tensor) -> Tensor:

@@ -2,8 +2,8 @@
 
 Only the state at the start of each piece is kept, and the backward pass computes the piece again.
 So beside its arguments, its results, their gradients and those states, a scan holds at most
-PEAK_ELEMENTS numbers, for any batch and length. Only a state of more than PIECE_ELEMENTS numbers
-for a single task, 128 times that of the `paper` networks, would break the bound.
+PEAK_ELEMENTS numbers, for any batch and length. That needs one chunk of one task to fit in a piece;
+in `paper` it takes a 128th of one.
 """
 
 from collections.abc import Callable
