@@ -18,9 +18,10 @@ from tabsym.models.kinds import build_network, kind_of
 from tabsym.models.orderings import ORDERINGS, Ordered
 from tabsym.models.subcontexts import SubcontextAverage
 from tabsym.networks.checkpoints import load_header
+from tabsym.priors.sampling import sample_batch
 from tabsym.studies.registry import load_settings
 from tabsym.symmetries import SYMMETRIES, Shape, element_of_draw
-from tabsym.training.pretraining import pretrain, sample_batch
+from tabsym.training.pretraining import pretrain
 from tabsym.workflow.materials import PROBE_REVISION
 from tabsym.workflow.plan import EVALUATOR_REVISION
 from tiny import blobs

@@ -62,10 +62,10 @@ def device_name(device: torch.device) -> str:
 
 def describe_backend(network: Network | None, device: torch.device) -> str:
     """The device and, for a state-space model, whose scans run there."""
-    if network and network.is_state_space:
+    if isinstance(network, RowNetwork) and network.is_state_space:
         from tabsym.networks.scans import describe_scans
 
-        return f"{device_name(device)} with {describe_scans(device)}"
+        return f"{device_name(device)} with {describe_scans(network.mixer, device)}"
     return device_name(device)
 
 

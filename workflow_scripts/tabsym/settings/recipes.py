@@ -86,10 +86,6 @@ class Network(Variant):
 
     width: PositiveInt
 
-    @property
-    def is_state_space(self) -> bool:
-        return False
-
     def takes(self, features: int, classes: int) -> bool:
         return True
 

@@ -97,12 +97,13 @@ def _measure(messages: Connection, shape: RowNetwork, settings: Timing, full: bo
     from torch.nn.attention import SDPBackend, sdpa_kernel
 
     from tabsym.models.kinds import build_network
-    from tabsym.networks.loading import best_device, device_name
+    from tabsym.networks.loading import best_device, describe_backend
 
     torch.set_num_threads(settings.threads)
     device = best_device()
     # The cost of a pass does not depend on the weights, so no checkpoint is needed.
     network = build_network(shape, seed=0).to(device).eval()
+    backend = describe_backend(shape, device) if device.type == "cuda" else "cpu"
     queries = torch.randn(1, settings.queries, settings.columns, device=device)
 
     def one_pass(rows: int) -> dict[str, Any]:
@@ -130,7 +131,7 @@ def _measure(messages: Connection, shape: RowNetwork, settings: Timing, full: bo
         for repeat in range(settings.repeats):
             if repeat >= settings.min_repeats and spent > settings.seconds_per_size:
                 break
-            messages.send({"rows": rows, "repeat": repeat, "device": device_name(device)})
+            messages.send({"rows": rows, "repeat": repeat, "device": backend})
             result = one_pass(rows)
             messages.send(result)
             if result["status"] != "ok":
