@@ -5,8 +5,21 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tabsym.reporting.ledger.claim import VERDICTS
-from tabsym.reporting.ledger.judging import judge
+from tabsym.reporting.ledger.claim import (
+    AT_LEAST,
+    EFFECT,
+    EQUAL,
+    RATIO,
+    VERDICTS,
+    Claim,
+    above,
+    below,
+    between,
+    within,
+    within_factor,
+)
+from tabsym.reporting.ledger.evidence import Evidence
+from tabsym.reporting.ledger.judging import headline, judge
 from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.registry import STUDIES
 from tabsym.studies.rotation import statistics as rotation
@@ -128,3 +141,69 @@ def test_a_missing_cell_is_never_counted_as_present():
     means = sequence.overall_means(summary.drop(index=1)).query("metric == 'auroc'")
     mamba = means.set_index("model").loc["mamba_pfn"]
     assert (mamba.tasks, np.isnan(mamba["mean"]), np.isnan(mamba.mean_rank)) == (29, True, True)
+
+
+def verdict(rule, published, measured, **options):
+    claim = Claim("", "", published, lambda _: measured, rule, **options)
+    return claim.judged(Evidence({}))["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "published", "reproduced", "same_direction", "differs"),
+    [
+        (within(0.01), 0.8, 0.805, None, 0.82),
+        (within_factor(2), 12, 7, None, 25),
+        (EQUAL, 3, 3, None, 4),
+        (above(3), np.nan, 4, None, 3),
+        (below(0.05), np.nan, 0.01, None, 0.05),
+        (between(0, 2), np.nan, 1, None, -0.5),
+        (AT_LEAST.beyond(4.5), 9, 9, 7, 4),
+        (EFFECT, -0.03, -0.02, -0.001, 0.02),
+        (EFFECT, 4, 6, 1, 0),
+        (RATIO, 2.84, 2.0, 1.17, 0.9),
+        (within(0.002).beyond(0), -0.0014, -0.001, -0.009, 0.0001),
+    ],
+)
+def test_each_kind_of_rule_can_fail(rule, published, reproduced, same_direction, differs):
+    assert verdict(rule, published, reproduced) == "reproduced"
+    assert verdict(rule, published, differs) == "differs"
+    if same_direction is not None:
+        assert verdict(rule, published, same_direction) == "same_direction"
+
+
+def test_a_decision_needs_the_papers_outcome_and_a_value_near_its_own():
+    found = [
+        verdict(within(1), 5, value, has_outcome=lambda _, same=same: same)
+        for value, same in ((5, True), (9, True), (5, False))
+    ]
+    assert found == ["reproduced", "same_direction", "differs"]
+
+
+@pytest.mark.parametrize("basis", ["calibrated", "by_construction"])
+def test_what_could_not_have_failed_is_not_counted(basis):
+    found = [verdict(EFFECT, 4, value, if_it_holds=basis) for value in (4, 1, -4)]
+    assert found == [basis, "differs", "differs"]
+    text = headline(pd.DataFrame({"verdict": [*found, "reproduced"]}))
+    assert "refuted 3 of the 4 claims. Reproduced: 1." in text
+
+
+def test_seven_tasks_of_nine_do_not_pass_for_nine():
+    stds = PAPER.assign(mlp=PAPER.mlp * np.where(np.arange(9) < 2, 0.1, 1))
+    claim = judged(rotation_tables(stds)).loc["mlp: tasks within a factor of 2 of the table"]
+    assert (claim.measured, claim.verdict) == (7, "same_direction")
+
+
+def test_rcp_is_judged_by_one_test_for_accuracy_and_auc():
+    rows = pd.MultiIndex.from_product([sequence_scores().task.unique(), [1, 16]])
+    tasks = rows.to_frame(index=False, name=["task", "members"]).assign(model="hydra_pfn")
+    tiny_gain = 0.8 + 1e-5 * tasks.members
+    claims = judged(
+        {
+            "sequence_rcp_tasks": tasks.assign(accuracy=tiny_gain, auroc=tiny_gain),
+            "sequence_scores": pd.DataFrame({"split": range(16)}),
+            "sequence_datasets": tasks[["task"]],
+            "sequence_recipes": pd.DataFrame({"parameters": [200_000]}),
+        }
+    )
+    assert claims.measured.nunique() == 1
+    assert claims.verdict.tolist() == ["reproduced", "differs"]

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from tabsym.reporting.prose import describe_tests
@@ -118,3 +120,10 @@ def test_the_drops_interval_covers_zero_when_fits_are_noisy_and_rotation_does_no
         row = rotation.summarise(scores).iloc[0]
         covered.append(row.auroc_drop_low < 0 < row.auroc_drop_high)
     assert np.mean(covered) >= 0.9
+
+
+@given(st.lists(st.integers(-3, 3), min_size=2, max_size=7).filter(any))
+def test_wilcoxon_is_scipys(differences):
+    for alternative in ("two-sided", "greater"):
+        expected = stats.wilcoxon(differences, alternative=alternative).pvalue
+        assert wilcoxon_p(pd.Series(differences), alternative) == pytest.approx(expected)

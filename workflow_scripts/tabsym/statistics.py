@@ -1,6 +1,7 @@
 """Intervals and tests that the studies and the audit share. All intervals are two-sided, at 95%."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from tabsym.tables import Tables
 
 ALPHA = 0.05
 TAILS = np.array([ALPHA / 2, 1 - ALPHA / 2])
+MOST_ENUMERATED = 13
 TEST_COLUMNS = [
     "contrast",
     "tasks",
@@ -48,13 +50,23 @@ def std_estimate(name: str, variance: float, draws: int) -> dict[str, float]:
     return estimate(name, variance**0.5, np.sqrt(bounds))
 
 
-def wilcoxon_p(differences: pd.Series, alternative: str = "two-sided") -> float:
+def wilcoxon_p(
+    differences: pd.Series, alternative: Literal["two-sided", "greater"] = "two-sided"
+) -> float:
     """Exact up to 50 pairs with no ties or zeros, and up to 13 with them."""
     # Differences that are equal but for rounding must tie.
     rounded = differences.round(12)
     if not rounded.any():
         return 1.0
-    return float(stats.wilcoxon(rounded, alternative=alternative).pvalue)
+    if len(rounded) > MOST_ENUMERATED:
+        return float(stats.wilcoxon(rounded, alternative=alternative).pvalue)
+    # scipy gives the same, but with ties it takes a tenth of a second for each test.
+    signed = rounded[rounded != 0].to_numpy()
+    ranks = stats.rankdata(abs(signed))
+    sums = (np.arange(2 ** len(ranks))[:, None] >> np.arange(len(ranks)) & 1) @ ranks
+    found = ranks[signed > 0].sum()
+    greater, less = np.mean(sums >= found), np.mean(sums <= found)
+    return float(greater if alternative == "greater" else min(2 * min(greater, less), 1))
 
 
 def holm(p_values: pd.Series) -> pd.Series:

@@ -12,6 +12,7 @@ import pandas as pd
 from tabsym.provenance import Header
 from tabsym.reporting.analysis import Analysis
 from tabsym.reporting.ledger.claim import VERDICTS
+from tabsym.reporting.ledger.judging import headline
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.tables import Tables
 from tabsym.wording import MISSING, render_page
@@ -42,6 +43,7 @@ def report_page(
         chapters=[
             _chapter(s, analyses[s], tables, figures, preset) for s, tables in studies.items()
         ],
+        headline=headline(claims),
         counts=claims.verdict.value_counts().reindex(VERDICTS, fill_value=0).to_dict(),
         papers={paper: rows.to_dict("records") for paper, rows in claims.groupby("paper")},
         overviews=overviews,

@@ -2,7 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -32,6 +32,15 @@ class Findings:
             for sentence in self.sentences
         ]
         return "\n".join([self.title, "", _plain_table(self.table), "", *bullets, ""])
+
+
+def verdict_of(test: Any) -> str:
+    """Of one row of a table of tests."""
+    if not test.can_reject:
+        return "not significant (too few tasks for a test)"
+    return (
+        f"{'significant' if test.significant else 'not significant'} (Holm p = {test.p_holm:.2g})"
+    )
 
 
 def describe_tests(tests: pd.DataFrame) -> list[str]:

@@ -1,21 +1,34 @@
 """A published claim, and the rules that turn a measurement into a verdict on it."""
 
+import math
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from tabsym.reporting.ledger.evidence import Condition, Evidence, NotRunError
 
-VERDICTS = ("reproduced", "differs", "calibrated", "not_comparable", "not_run")
+# A run could have refuted a claim that gets one of the first three. Only those are counted.
+TESTED = ("reproduced", "same_direction", "differs")
+VERDICTS = (*TESTED, "by_construction", "calibrated", "not_comparable", "not_run")
 # For a claim that the paper makes in words, with no number.
 IN_WORDS = np.nan
 
 
 class Rule(NamedTuple):
+    """Both tests are of the published and the measured value."""
+
     text: str
-    passes: Callable[[float, float], bool]  # of the published and the measured value
+    is_near: Callable[[float, float], bool]
+    # For a claim that has a direction: whether ours is on the paper's side.
+    agrees: Callable[[float, float], bool] | None = None
+
+    def beyond(self, no_effect: float) -> "Rule":
+        def agrees(theirs: float, ours: float) -> bool:
+            return ours != no_effect and (theirs > no_effect) == (ours > no_effect)
+
+        return Rule(f"on the same side of {no_effect:g}, and {self.text}", self.is_near, agrees)
 
 
 def within(tolerance: float) -> Rule:
@@ -36,8 +49,18 @@ def below(limit: float) -> Rule:
     return Rule(f"below {limit:g}", lambda _, ours: ours < limit)
 
 
+def between(low: float, high: float) -> Rule:
+    return Rule(f"between {low:g} and {high:g}", lambda _, ours: low < ours < high)
+
+
 EQUAL = Rule("equal", lambda theirs, ours: ours == theirs)
 AT_LEAST = Rule("at least as large", lambda theirs, ours: ours >= theirs)
+EFFECT = within_factor(2).beyond(0)
+# A ratio of 1 is no effect, so a ratio's size is its logarithm.
+RATIO = Rule(
+    "its logarithm within a factor of 2",
+    lambda theirs, ours: ours > 0 and EFFECT.is_near(math.log(theirs), math.log(ours)),
+).beyond(1)
 
 
 @dataclass(frozen=True)
@@ -48,33 +71,39 @@ class Claim:
     measure: Callable[[Evidence], float]
     rule: Rule
     conditions: tuple[Condition, ...] = ()
-    # We chose a setting to match this value, so agreement shows nothing.
-    is_calibrated: bool = False
+    # The verdict where agreement shows nothing: we chose a setting to match the value, or it
+    # follows from a proof or from how the method is built.
+    if_it_holds: Literal["reproduced", "calibrated", "by_construction"] = "reproduced"
+    # For a decision of the paper's: whether ours is the same. That is then the direction.
+    has_outcome: Callable[[Evidence], bool] | None = None
 
     def judged(self, evidence: Evidence) -> dict[str, object]:
         try:
             measured = float(self.measure(evidence))
             scopes = [condition(evidence) for condition in self.conditions]
+            is_comparable = all(scope.is_comparable for scope in scopes)
+            verdict = self._verdict(measured, evidence) if is_comparable else "not_comparable"
+            note = " ".join(scope.note for scope in scopes if scope.note)
         except NotRunError as missing:
             measured, verdict, note = np.nan, "not_run", str(missing)
-        else:
-            is_comparable = all(scope.is_comparable for scope in scopes)
-            verdict = self._verdict(measured) if is_comparable else "not_comparable"
-            note = " ".join(scope.note for scope in scopes if scope.note)
         return {
             "claim": self.text,
             "published": float(self.published),
             "measured": measured,
             "verdict": verdict,
             "note": note,
-            "rule": self.rule.text,
+            "rule": ("the same outcome, and " if self.has_outcome else "") + self.rule.text,
             "source": self.source,
         }
 
-    def _verdict(self, measured: float) -> str:
-        if not self.rule.passes(self.published, measured):
+    def _verdict(self, measured: float, evidence: Evidence) -> str:
+        directions = [self.has_outcome(evidence)] if self.has_outcome else []
+        directions += [self.rule.agrees(self.published, measured)] if self.rule.agrees else []
+        if not all(directions):
             return "differs"
-        return "calibrated" if self.is_calibrated else "reproduced"
+        if self.rule.is_near(self.published, measured):
+            return self.if_it_holds
+        return "same_direction" if directions and self.if_it_holds == "reproduced" else "differs"
 
 
 class Paper(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from tabsym.reporting.ledger.claim import VERDICTS, Paper
+from tabsym.reporting.ledger.claim import TESTED, VERDICTS, Paper
 from tabsym.reporting.ledger.evidence import Evidence
 from tabsym.reporting.prose import Findings
 from tabsym.tables import Tables
@@ -23,6 +23,17 @@ def findings(claims: pd.DataFrame, preset: str) -> Findings:
     counts = pd.crosstab(claims.paper + " paper", claims.verdict)
     return Findings(
         f"The papers' claims, preset {preset}",
-        counts.reindex(columns=list(VERDICTS), fill_value=0).astype(str),
-        ["tables/claims.csv has each claim with its rule, the published value and ours."],
+        counts.reindex(columns=list(VERDICTS), fill_value=0).T.astype(str),
+        [
+            headline(claims),
+            "tables/claims.csv has each claim with its rule, the published value and ours.",
+        ],
+    )
+
+
+def headline(claims: pd.DataFrame) -> str:
+    reproduced, same, differ = (int((claims.verdict == verdict).sum()) for verdict in TESTED)
+    return (
+        f"This run could have refuted {reproduced + same + differ} of the {len(claims)} claims. "
+        f"Reproduced: {reproduced}. Same direction, other size: {same}. Different: {differ}."
     )

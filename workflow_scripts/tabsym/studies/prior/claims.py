@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from tabsym.reporting.ledger.claim import EQUAL, Claim, Rule, above, within, within_factor
+from tabsym.reporting.ledger.claim import EFFECT, EQUAL, Claim, within, within_factor
 from tabsym.reporting.ledger.evidence import (
     Evidence,
     NotRunError,
@@ -14,19 +14,13 @@ from tabsym.reporting.ledger.evidence import (
     remark,
 )
 from tabsym.studies.prior import published
-from tabsym.studies.prior.preregistration import (
-    COLUMN,
-    NOT_RUN,
-    P1_LOSS,
-    P2_GAP,
-    P3_IMPROVEMENT,
-    SCALAR,
-)
+from tabsym.studies.prior.preregistration import COLUMN, DROP, NOT_RUN, SCALAR
 from tabsym.studies.rotation import published as rotation_paper
 from tabsym.studies.rotation.claims import LEAST_SHARE_OF_STEPS, pretrained
 
 NINE_TASKS = rotation_paper.rotation_stds().index
 LOSS_RULE = within(0.02)
+SECOND_HALF_RULE = within(0.002)
 SWEEP_STEPS = 5000
 SCALED = ("column_pfn", "scalar_pfn")
 
@@ -52,7 +46,7 @@ def _floors() -> Iterator[Claim]:
                     "prior_floors", column, geometry=row.geometry, family=row.family
                 )
                 named = f"{row.geometry} prior, {row.family}: {text}"
-                yield Claim("Table 2", named, value, measure, LOSS_RULE, calibration, True)
+                yield Claim("Table 2", named, value, measure, LOSS_RULE, calibration, "calibrated")
 
 
 def _plateaus() -> Iterator[Claim]:
@@ -62,7 +56,7 @@ def _plateaus() -> Iterator[Claim]:
         if not run.recipe.endswith("_small"):
             count = looked_up("prior_recipes", "parameters", recipe=run.recipe)
             text, rule = f"{run.recipe}: parameters", within_factor(1.2)
-            yield Claim(source, text, run.published_parameters, count, rule, sized, True)
+            yield Claim(source, text, run.published_parameters, count, rule, sized, "calibrated")
         table = "prior_capacity" if run.recipe.endswith("_large") else "prior_plateaus"
         best = looked_up(table, "best", recipe=run.recipe)
         trained = (pretrained("prior", run.recipe),)
@@ -71,19 +65,26 @@ def _plateaus() -> Iterator[Claim]:
         if pd.notna(run.published_improvement):
             change = looked_up(table, "improvement", recipe=run.recipe)
             text = f"{run.recipe}: change of the loss in the second half"
-            yield Claim(source, text, run.published_improvement, change, within(0.002), trained)
+            yield Claim(
+                source, text, run.published_improvement, change, SECOND_HALF_RULE.beyond(0), trained
+            )
 
-    for source, recipe, text, column, value, rule in (
-        ("Appendix B", "column_pfn_small", "above the floor", "above_floor", 0.243, LOSS_RULE),
-        ("Appendix B", "column_pfn", "above the floor", "above_floor", 0.223, LOSS_RULE),
-        ("Appendix C", "column_pfn_small", "above training loss", "train_gap", 0.002, within(0.01)),
-        ("Appendix C", "scalar_pfn_small", "above training loss", "train_gap", 0.002, within(0.01)),
-    ):
-        measure, named = (
-            looked_up("prior_plateaus", column, recipe=recipe),
-            f"{recipe}: loss {text}",
+    for recipe, value in (("column_pfn_small", 0.243), ("column_pfn", 0.223)):
+        # No loss can be below the floor, so the direction earns nothing.
+        gap, text = (
+            looked_up("prior_plateaus", "above_floor", recipe=recipe),
+            "loss above the floor",
         )
-        yield Claim(source, named, value, measure, rule, (pretrained("prior", recipe),))
+        trained = (pretrained("prior", recipe),)
+        yield Claim("Appendix B", f"{recipe}: {text}", value, gap, LOSS_RULE, trained)
+    fresh = remark("Every training task is new, so there is nothing to overfit.")
+    for recipe in (COLUMN, SCALAR):
+        gap = looked_up("prior_plateaus", "train_gap", recipe=recipe)
+        text, conditions = (
+            f"{recipe}: loss above training loss",
+            (pretrained("prior", recipe), fresh),
+        )
+        yield Claim("Appendix C", text, 0.002, gap, within(0.01), conditions, "by_construction")
 
 
 def _sweep() -> Iterator[Claim]:
@@ -116,22 +117,28 @@ def _sweep() -> Iterator[Claim]:
 
 
 def _gates() -> Iterator[Claim]:
-    for name, text, value, limit in (
-        ("P1", "gate P1 fails: best loss", 0.6059, P1_LOSS),
-        ("P2", "gate P2 passes: gap between the models", 0.0046, P2_GAP),
-        ("P3", "gate P3 fails: the worse change in the second half", -0.0014, P3_IMPROVEMENT),
+    trained = (pretrained("prior", *SCALED),)
+    for name, text, value, rule in (
+        ("P1", "gate P1 fails: best loss", 0.6059, LOSS_RULE),
+        ("P2", "gate P2 passes: gap between the models", 0.0046, within_factor(2)),
+        ("P3", "gate P3 fails: the worse change in the second half", -0.0014, SECOND_HALF_RULE),
     ):
-        measure, trained = (
-            looked_up("prior_gates", "value", name=name),
-            pretrained("prior", *SCALED),
-        )
-        yield Claim("Appendix D", text, value, measure, _same_side_of(limit), (trained,))
+        measure, outcome = _decision("prior_gates", name)
+        yield Claim("Appendix D", text, value, measure, rule, trained, has_outcome=outcome)
 
 
-def _same_side_of(limit: float) -> Rule:
-    return Rule(
-        f"on the same side of {limit:g}", lambda theirs, ours: (theirs <= limit) == (ours <= limit)
-    )
+def _decision(
+    table: str, name: str
+) -> tuple[Callable[[Evidence], float], Callable[[Evidence], bool]]:
+    """Our value of a pre-registered decision, and whether our outcome is the paper's."""
+
+    def row(evidence: Evidence) -> pd.Series:
+        decision = evidence.rows(table, name=name).iloc[0]
+        if decision.outcome == NOT_RUN:
+            raise NotRunError("Needs both column models, and for H2 tabpfn_v2.")
+        return decision
+
+    return lambda e: row(e).value, lambda e: row(e).outcome == row(e).published_outcome
 
 
 def _capacity() -> Iterator[Claim]:
@@ -144,7 +151,7 @@ def _capacity() -> Iterator[Claim]:
 
     text = "three times the capacity does not help: its loss minus the standard run's, same steps"
     trained = (pretrained("prior", "column_pfn_large"),)
-    yield Claim("Figure 3", text, 0.626 - 0.6096, excess, above(0), trained)
+    yield Claim("Figure 3", text, 0.626 - 0.6096, excess, EFFECT, trained)
 
 
 def _preregistered() -> Iterator[Claim]:
@@ -153,23 +160,18 @@ def _preregistered() -> Iterator[Claim]:
     def auroc(evidence: Evidence) -> pd.Series:
         return evidence.rows("prior_summary", model=COLUMN).auroc
 
-    def has_outcome(name: str) -> Callable[[Evidence], float]:
-        def measure(evidence: Evidence) -> float:
-            decision = evidence.rows("prior_hypotheses", name=name).iloc[0]
-            if decision.outcome == NOT_RUN:
-                raise NotRunError("Needs both small models, and for H2 tabpfn_v2.")
-            return float(decision.outcome == decision.published_outcome)
-
-        return measure
-
     text = f"{COLUMN}: mean unrotated AUROC"
     yield Claim("Appendix C", text, 0.611, lambda e: auroc(e).mean(), within(0.03), conditions)
     text = f"{COLUMN}: tasks with AUROC below 0.5"
     yield Claim("Appendix C", text, 3, lambda e: (auroc(e) < 0.5).sum(), within(1), conditions)
-    for name, text in {
-        "H1": "H1 is rejected",
-        "H2": "H2 is rejected",
-        "H3": "H3 is supported",
-        "Hypotheses": "the pre-registered verdict is B-fail",
-    }.items():
-        yield Claim("Appendix C", f"{text} (1 is yes)", 1, has_outcome(name), EQUAL, conditions)
+    # DROP is the paper's own threshold of a negligible difference.
+    for name, text, value, rule in (
+        ("H1", "H1 is rejected: drop above the scalar model's", -0.0037, within(DROP)),
+        ("H2", "H2 is rejected: drop above TabPFN v2's", -0.035, within_factor(2)),
+        ("H3", "H3 is supported: AUROC above the scalar model's", 0.008, within(0.01)),
+    ):
+        measure, outcome = _decision("prior_hypotheses", name)
+        yield Claim("Appendix C", text, value, measure, rule, conditions, has_outcome=outcome)
+    text, follows = "the pre-registered verdict is B-fail (1 is yes)", remark("It follows from H1.")
+    _, is_b_fail = _decision("prior_hypotheses", "Hypotheses")
+    yield Claim("Appendix C", text, 1, is_b_fail, EQUAL, (*conditions, follows), "by_construction")

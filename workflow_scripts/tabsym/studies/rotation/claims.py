@@ -1,17 +1,17 @@
 """The rotation paper's claims about its nine tasks: section 3 and appendix E."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import pandas as pd
 
 from tabsym.reporting.ledger.claim import (
     AT_LEAST,
-    EQUAL,
+    EFFECT,
     IN_WORDS,
     Claim,
     above,
     below,
-    within,
     within_factor,
 )
 from tabsym.reporting.ledger.evidence import (
@@ -23,8 +23,9 @@ from tabsym.reporting.ledger.evidence import (
     remark,
     repeated,
 )
+from tabsym.reporting.prose import verdict_of
 from tabsym.studies.rotation import published
-from tabsym.studies.rotation.statistics import COLUMN_MODELS, LOW_STD_MODELS, stds_under
+from tabsym.studies.rotation.statistics import COLUMN_MODELS, LOW_STD_MODELS, SEPARATION, stds_under
 
 # A run of at most this share of the paper's says nothing of where training ends up.
 LEAST_SHARE_OF_STEPS = 0.1
@@ -48,6 +49,8 @@ NINE = (on_tasks("rotation", PAPER.index), repeated("rotation", "draw", 10))
 WITH_COLUMN_MODELS = (*NINE, pretrained("rotation", *COLUMN_MODELS))
 # A standard deviation from ten draws is itself known only to within 0.69x to 1.83x.
 STD_RULE = within_factor(2)
+# For a count of the nine tasks. A majority is the paper's direction.
+AS_MANY_TASKS = AT_LEAST.beyond(4.5)
 SCALAR_OVER_COLUMN = "scalar_pfn vs column_pfn, coupled"
 
 
@@ -67,9 +70,10 @@ def _stds() -> Iterator[Claim]:
         median = looked_up("rotation_medians", "coupled", model=model)
         for source, text, value, measure, rule in (
             ("Table 1", "median rotation_std", stds.median(), median, STD_RULE),
-            ("Table 4", "tasks within a factor of 2 of the table", 9, _close(model), within(2)),
+            ("Table 4", "tasks within a factor of 2 of the table", 9, _close(model), AS_MANY_TASKS),
         ):
-            yield Claim(source, f"{model}: {text}", value, measure, rule, conditions, is_calibrated)
+            claim = Claim(source, f"{model}: {text}", value, measure, rule, conditions)
+            yield replace(claim, if_it_holds="calibrated") if is_calibrated else claim
 
     def drop_in_stds(evidence: Evidence) -> float:
         drop = evidence.value("rotation_medians", "auroc_drop", model="xgboost")
@@ -106,11 +110,20 @@ def _separation() -> Iterator[Claim]:
             evidence.rows("rotation_separation", comparison="paper")[column].agg(statistic)
         )
 
-    conditions = (*WITH_COLUMN_MODELS, comparison_group)
+    def significance(evidence: Evidence) -> Scope:
+        test = evidence.rows("rotation_tests", contrast=SEPARATION).iloc[0]
+        return Scope(True, f"Across tasks our separation is {verdict_of(test)}.")
+
+    conditions = (*WITH_COLUMN_MODELS, comparison_group, significance)
     for text, value, measure, rule in (
-        ("tasks on which the two groups are separated", 9, over_tasks("separated", "sum"), EQUAL),
-        ("median separation factor", 12, over_tasks("factor", "median"), STD_RULE),
-        ("smallest separation factor", 1.9, over_tasks("factor", "min"), STD_RULE),
+        (
+            "tasks on which the two groups are separated",
+            9,
+            over_tasks("separated", "sum"),
+            AS_MANY_TASKS,
+        ),
+        ("median separation factor", 12, over_tasks("factor", "median"), STD_RULE.beyond(1)),
+        ("smallest separation factor", 1.9, over_tasks("factor", "min"), STD_RULE.beyond(1)),
         ("largest separation factor", 37, over_tasks("factor", "max"), STD_RULE),
     ):
         yield Claim("Section 3", text, value, measure, rule, conditions)
@@ -120,13 +133,13 @@ def _separation() -> Iterator[Claim]:
         return float((stds.tabpfn_v2 < stds[COLUMN_MODELS].min(axis=1)).sum())
 
     text = "tasks on which tabpfn_v2 is below both column models"
-    yield Claim("Section 3", text, 9, below_column_models, EQUAL, WITH_COLUMN_MODELS)
+    yield Claim("Section 3", text, 9, below_column_models, AS_MANY_TASKS, WITH_COLUMN_MODELS)
 
 
 def _ordering() -> Iterator[Claim]:
     for text, column, value, rule in (
-        ("tasks on which it is larger", "first_larger", 8, AT_LEAST),
-        ("mean difference", "mean_difference", 0.0189, STD_RULE),
+        ("tasks on which it is larger", "first_larger", 8, AS_MANY_TASKS),
+        ("mean difference", "mean_difference", 0.0189, EFFECT),
         ("one-sided Wilcoxon p", "p_one_sided", 0.0098, below(0.025)),
     ):
         measure = looked_up("rotation_tests", column, contrast=SCALAR_OVER_COLUMN)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from tabsym.reporting.prose import Findings, describe_tests
+from tabsym.reporting.prose import Findings, describe_tests, verdict_of
 from tabsym.reporting.style import look
 from tabsym.statistics import at_full_size
+from tabsym.studies.rotation.statistics import CONTROLLED_SEPARATION, SEPARATION
 from tabsym.studies.rotation.tables import medians_table
 from tabsym.symmetries import TOLERANCE
 from tabsym.tables import Tables
 from tabsym.wording import counted
 
+CONTRASTS = {"paper": SEPARATION, "controlled": CONTROLLED_SEPARATION}
 COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the sub-contexts held"}
 
 
@@ -33,12 +35,14 @@ def findings(tables: Tables, preset: str) -> Findings:
 def separation(tables: Tables) -> Iterator[str]:
     if tables["separation"].empty:
         yield "The separation is not_run: it needs a model from each of the paper's two groups."
+    tests = tables["tests"].set_index("contrast")
     for comparison, tasks in tables["separation"].groupby("comparison", sort=False):
         factor = tasks.factor
         yield (
             f"{COMPARISONS[comparison]}, the column models' rotation_std is above all the others' "
             f"on {tasks.separated.sum()} of {counted(len(tasks), 'task')}; the factor is "
-            f"{factor.min():.1f} to {factor.max():.1f}, median {factor.median():.1f}."
+            f"{factor.min():.1f} to {factor.max():.1f}, median {factor.median():.1f}. Across "
+            f"tasks that is {verdict_of(tests.loc[CONTRASTS[comparison]])}."
         )
     if not tables["separation"].empty:
         absent = tables["medians"].query("status == 'not_run'").model

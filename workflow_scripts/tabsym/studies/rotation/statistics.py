@@ -21,6 +21,8 @@ LOW_STD_MODELS = ["mlp", "xgboost", "ft_row_affine", "tabpfn_v2"]
 COLUMN_MODELS = ["column_pfn", "scalar_pfn"]
 PAPER_MODELS = LOW_STD_MODELS + COLUMN_MODELS
 
+SEPARATION = "column models vs the others, coupled"
+CONTROLLED_SEPARATION = "column models vs the others, controlled"
 PROTOCOLS = ["coupled", "fixed_subcontext", "zero_rotation"]
 PAIRED = ["auroc", "auroc_drop", "rotation_std"]
 SHARE = ["rotation_share", "rotation_share_low", "rotation_share_high"]
@@ -174,8 +176,8 @@ def named_contrasts(
 
     return compare_across_tasks(
         {
-            "column models vs the others, coupled": gap(coupled),
-            "column models vs the others, controlled": gap(controlled),
+            SEPARATION: gap(coupled),
+            CONTROLLED_SEPARATION: gap(controlled),
             "column_pfn, rotation vs resampling": of("column_pfn", controlled)
             - of("column_pfn", zero),
             "scalar_pfn vs column_pfn, coupled": of("scalar_pfn", coupled)

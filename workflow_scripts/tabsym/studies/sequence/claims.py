@@ -6,12 +6,15 @@ from functools import partial
 import pandas as pd
 
 from tabsym.reporting.ledger.claim import (
+    EFFECT,
     EQUAL,
     IN_WORDS,
+    RATIO,
     Claim,
     Rule,
     above,
     below,
+    between,
     within,
     within_factor,
 )
@@ -57,11 +60,11 @@ def _scores() -> Iterator[Claim]:
             mean = partial(_mean_of, model)
             yield _of_table_4("Table 4", f"{model}: mean {metric}", metric, mean, within(0.01))
         text = f"Mamba's {metric} varies more around the Transformer's than Hydra's: ratio of stds"
-        yield _of_table_4("Figure 3", text, metric, _ratio_of_spreads, above(1))
+        yield _of_table_4("Figure 3", text, metric, _ratio_of_spreads, RATIO)
     for text, metric, statistic, rule in (
-        ("Hydra's lead over Mamba in accuracy", "accuracy", _lead_over_mamba, within_factor(2)),
-        ("the Transformer's lead over Hydra in AUC", "auroc", _lead_over_hydra, within_factor(2)),
-        ("sets on which Hydra has the best AUC", "auroc", _wins_of_hydra, above(0)),
+        ("Hydra's lead over Mamba in accuracy", "accuracy", _lead_over_mamba, EFFECT),
+        ("the Transformer's lead over Hydra in AUC", "auroc", _lead_over_hydra, EFFECT),
+        ("sets on which Hydra has the best AUC", "auroc", _wins_of_hydra, EFFECT),
     ):
         yield _of_table_4("Section 4.2", text, metric, statistic, rule)
 
@@ -110,32 +113,41 @@ def _permutations() -> Iterator[Claim]:
         fewest, most = ends(evidence, model)
         return float(most.kl / fewest.kl)
 
-    def gain(model: str, value: str, evidence: Evidence) -> float:
+    def accuracy_gain(model: str, evidence: Evidence) -> float:
         """In units of the half-width of the interval over splits."""
         fewest, most = ends(evidence, model)
-        half_width = (fewest[f"{value}_high"] - fewest[f"{value}_low"]) / 2
-        return float((most[value] - fewest[value]) / max(half_width, 1e-12))
+        half_width = (fewest.accuracy_high - fewest.accuracy_low) / 2
+        return float((most.accuracy - fewest.accuracy) / max(half_width, 1e-12))
 
-    def rises(model: str, evidence: Evidence) -> float:
+    def by_task(evidence: Evidence, model: str, value: str) -> pd.DataFrame:
         rows = evidence.rows("sequence_rcp_tasks", model=model)
-        accuracy = rows.pivot(index="task", columns="members", values="accuracy")
-        return wilcoxon_p(accuracy.iloc[:, -1] - accuracy.iloc[:, 0], "greater")
+        return rows.pivot(index="task", columns="members", values=value)
 
+    def rises(model: str, value: str, evidence: Evidence) -> float:
+        scores = by_task(evidence, model, value)
+        return wilcoxon_p(scores.iloc[:, -1] - scores.iloc[:, 0], "greater")
+
+    averaging = (*ON_THE_TEST_SETS, remark("An average of independent draws must vary less."))
     for model in ("mamba_pfn", "hydra_pfn"):
-        accuracy, auroc = (partial(gain, model, value) for value in ("accuracy", "auroc"))
+        text, left = "RCP lowers the KL divergence: share left", partial(divergence_left, model)
+        yield Claim(
+            "Figure 4", f"{model}: {text}", IN_WORDS, left, below(1), averaging, "by_construction"
+        )
+        accuracy, auroc = (partial(rises, model, value) for value in ("accuracy", "auroc"))
+        small = partial(accuracy_gain, model)
         for text, measure, rule in (
-            ("RCP lowers the KL divergence: share left", partial(divergence_left, model), below(1)),
-            ("RCP raises accuracy: one-sided p over sets", partial(rises, model), below(ALPHA)),
-            ("that gain is small: in half-widths of the interval", accuracy, below(2)),
-            ("RCP does not raise AUC significantly: gain in half-widths", auroc, below(1)),
+            ("RCP raises accuracy: one-sided p over sets", accuracy, below(ALPHA)),
+            ("that gain is small: in half-widths of the interval", small, between(0, 2)),
+            ("RCP does not raise AUC significantly: one-sided p over sets", auroc, above(ALPHA)),
         ):
             yield Claim("Figure 4", f"{model}: {text}", IN_WORDS, measure, rule, ON_THE_TEST_SETS)
 
-    def hydra_over_mamba(evidence: Evidence) -> float:
-        return float(ends(evidence, "hydra_pfn")[0].kl / ends(evidence, "mamba_pfn")[0].kl)
+    def mamba_above_hydra(evidence: Evidence) -> float:
+        mamba, hydra = (by_task(evidence, m, "kl").iloc[:, 0] for m in ("mamba_pfn", "hydra_pfn"))
+        return wilcoxon_p((mamba - hydra).dropna(), "greater")
 
-    text = "Hydra depends less on row order than Mamba: ratio of KL divergences"
-    yield Claim("Abstract", text, IN_WORDS, hydra_over_mamba, below(1), ON_THE_TEST_SETS)
+    text = "Hydra depends less on row order than Mamba: one-sided p over sets"
+    yield Claim("Abstract", text, IN_WORDS, mamba_above_hydra, below(ALPHA), ON_THE_TEST_SETS)
 
 
 def _timings() -> Iterator[Claim]:
@@ -158,12 +170,14 @@ def _timings() -> Iterator[Claim]:
         return Scope(timed.rows.max() >= LEAST_TIMED_ROWS, note)
 
     attention, hydra = (partial(growth, model) for model in (FULL_ATTENTION, "hydra_pfn"))
+    timed, proved = (is_long, _scale), remark("It follows from counting the operations.")
     for text, value, measure, rule in (
         ("attention's time is quadratic: growth per doubling", 4, attention, within(1)),
         ("Hydra's time is linear: growth per doubling", 2, hydra, within(0.5)),
-        ("Mamba's time is similar to Hydra's: ratio", 1, mamba_over_hydra, within_factor(2)),
     ):
-        yield Claim("Figure 2", text, value, measure, rule, (is_long, _scale))
+        yield Claim("Figure 2", text, value, measure, rule, (*timed, proved), "by_construction")
+    text = "Mamba's time is similar to Hydra's: ratio"
+    yield Claim("Figure 2", text, 1, mamba_over_hydra, within_factor(2), timed)
 
     other_limits = (remark("The paper's limits are those of an 80 GB GPU.", is_comparable=False),)
     for text, value, model in (
