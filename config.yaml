@@ -20,6 +20,7 @@ draws_per_job: 11
 splits_per_job: 16
 
 published: [] # recipes whose checkpoints are taken from the package instead of being trained
+pretraining_seeds: 1 # each recipe that is not `published` is trained this often
 require_cuda: false # refuse to pretrain on a CPU
 gpu_models: [tabpfn_v2, tabicl] # their jobs ask for gpu=1; other evaluation jobs stay on the CPU
 pretraining_threads: 1 # more is faster, but changes the rounding and with it the weights
@@ -71,7 +72,7 @@ sequence:
      1464, 1480, 1494, 1510, 6332, 23381, 40966, 40975, 40982, 40994]
   models:
     [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
-     xgboost]
+     xgboost, transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble]
   on_request: [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2]
   splits: 16
   split: &half_split
@@ -149,7 +150,8 @@ validation: # the tables on which `select: validation_auroc` chooses a checkpoin
   splits: 8
   split: *half_split
 
-# The models. A variant is one more entry; any model may have `subcontexts` and an `ordering`.
+# The models. A variant is one more entry; any model may have `subcontexts`, an `ordering` and an
+# `ensemble`.
 # Your own, as in
 #   forest: {kind: imported, path: "sklearn.ensemble:RandomForestClassifier", parameters: {}}
 # joins the rotation, sequence and audit studies.
@@ -184,13 +186,18 @@ definitions:
   scalar_pfn: {kind: column_pfn, recipe: scalar_pfn, subcontexts: *subcontexts}
   column_pfn_small: {kind: column_pfn, recipe: column_pfn_small, subcontexts: *subcontexts}
   scalar_pfn_small: {kind: column_pfn, recipe: scalar_pfn_small, subcontexts: *subcontexts}
-  transformer_pfn: {kind: row_pfn, recipe: transformer_pfn, readout: isolated} # equals joint
+  transformer_pfn: &transformer
+    {kind: row_pfn, recipe: transformer_pfn, readout: isolated} # equals joint
   mamba_pfn: &mamba {kind: row_pfn, recipe: mamba_pfn, readout: joint}
-  mamba2_pfn: {kind: row_pfn, recipe: mamba2_pfn, readout: joint}
+  mamba2_pfn: &mamba2 {kind: row_pfn, recipe: mamba2_pfn, readout: joint}
   hydra_pfn: &hydra {kind: row_pfn, recipe: hydra_pfn, readout: joint}
   mamba_pfn_isolated: {kind: row_pfn, recipe: mamba_pfn, readout: isolated}
   mamba2_pfn_isolated: {kind: row_pfn, recipe: mamba2_pfn, readout: isolated}
   hydra_pfn_isolated: {kind: row_pfn, recipe: hydra_pfn, readout: isolated}
+  transformer_pfn_ensemble: {<<: *transformer, ensemble: 10} # as the state-space paper's code has it
+  mamba_pfn_ensemble: {<<: *mamba, ensemble: 10}
+  mamba2_pfn_ensemble: {<<: *mamba2, ensemble: 10}
+  hydra_pfn_ensemble: {<<: *hydra, ensemble: 10}
   hydra_pfn_long: {<<: *hydra, tail_rows: 384} # clips outliers that only long contexts have
   hydra_pfn_invariant: {<<: *hydra, ordering: canonical, readout: isolated}
   mamba_pfn_random: {<<: *mamba, ordering: random}
@@ -337,6 +344,12 @@ presets:
       split: {max_context_rows: 1000, max_query_rows: 500}
     sequence:
       tasks: [breast_cancer, wine, digits]
+      models:
+        [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
+         xgboost]
+      on_request:
+        [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2,
+         transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble]
       splits: 4
       timing: {max_log2_rows: 11, repeats: 3}
     prior:
@@ -386,7 +399,8 @@ presets:
        mamba_pfn_random, mamba_pfn_class_sorted, mamba_pfn_class_interleaved,
        mamba_pfn_principal_component, mamba_pfn_canonical, hydra_pfn_random,
        hydra_pfn_class_sorted, hydra_pfn_class_interleaved, hydra_pfn_principal_component,
-       hydra_pfn_canonical, hydra_pfn_long]
+       hydra_pfn_canonical, hydra_pfn_long, transformer_pfn_ensemble, mamba_pfn_ensemble,
+       mamba2_pfn_ensemble, hydra_pfn_ensemble]
     rotation:
       seeds: [0, 1, 2]
     sequence:

@@ -94,6 +94,32 @@ rule prior_decisions:
         "{params.job} --log {log:q}"
 
 
+rule prior_seeds:
+    """Whether each headline finding holds in each pretraining seed alone."""
+    input:
+        scores=measured("jobs/prior/scores.parquet"),
+        recipes=measured("tables/prior_recipes.parquet"),
+        curves=measured("tables/prior_curves.parquet"),
+        experiments=measured("tables/prior_experiments.parquet"),
+        entropies=measured("tables/prior_entropies.parquet"),
+        stump_losses=measured("tables/prior_stump_losses.parquet"),
+        hypotheses=OUT / "tables/prior_hypotheses.parquet",
+    output:
+        seeds=OUT / "tables/prior_seeds.parquet",
+    log:
+        LOGS / "prior/seeds.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=statistics("prior", "seeds"),
+        pretraining_seeds=SETTINGS.pretraining_seeds,
+    message:
+        "Check the prior study seed by seed"
+    shell:
+        "{params.job} --log {log:q}"
+
+
 rule prior_figures:
     """Figures, typeset tables and findings."""
     input:
@@ -116,6 +142,7 @@ rule prior_figures:
         capacity=OUT / "tables/prior_capacity.parquet",
         gates=OUT / "tables/prior_gates.parquet",
         hypotheses=OUT / "tables/prior_hypotheses.parquet",
+        seeds=OUT / "tables/prior_seeds.parquet",
     output:
         figures("prior_stump_risk", "prior_pretraining", "prior_capacity", "prior_snapshots"),
         typeset(

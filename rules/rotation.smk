@@ -46,6 +46,7 @@ rule rotation_controls:
         scores=measured("jobs/rotation/scores.parquet"),
     output:
         summary=OUT / "tables/rotation_summary.parquet",
+        seed_summary=OUT / "tables/rotation_seed_summary.parquet",
         medians=OUT / "tables/rotation_medians.parquet",
         variance=OUT / "tables/rotation_variance.parquet",
         separation=OUT / "tables/rotation_separation.parquet",
@@ -83,6 +84,30 @@ rule rotation_wilcoxon:
         "{params.job} --log {log:q}"
 
 
+rule rotation_seeds:
+    """Whether each headline finding holds in each pretraining seed alone."""
+    input:
+        scores=measured("jobs/rotation/scores.parquet"),
+        separation=OUT / "tables/rotation_separation.parquet",
+        variance=OUT / "tables/rotation_variance.parquet",
+        invariance=OUT / "tables/rotation_invariance.parquet",
+        tests=OUT / "tables/rotation_tests.parquet",
+    output:
+        seeds=OUT / "tables/rotation_seeds.parquet",
+    log:
+        LOGS / "rotation/seeds.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=statistics("rotation", "seeds"),
+        pretraining_seeds=SETTINGS.pretraining_seeds,
+    message:
+        "Check the rotation study seed by seed"
+    shell:
+        "{params.job} --log {log:q}"
+
+
 rule rotation_figures:
     """Figures, typeset tables and findings."""
     input:
@@ -93,12 +118,14 @@ rule rotation_figures:
         curves=measured("tables/rotation_curves.parquet"),
         not_run=measured("tables/rotation_not_run.parquet"),
         summary=OUT / "tables/rotation_summary.parquet",
+        seed_summary=OUT / "tables/rotation_seed_summary.parquet",
         medians=OUT / "tables/rotation_medians.parquet",
         variance=OUT / "tables/rotation_variance.parquet",
         separation=OUT / "tables/rotation_separation.parquet",
         invariance=OUT / "tables/rotation_invariance.parquet",
         tests=OUT / "tables/rotation_tests.parquet",
         paired=OUT / "tables/rotation_paired.parquet",
+        seeds=OUT / "tables/rotation_seeds.parquet",
     output:
         figures(
             "rotation_std",

@@ -62,6 +62,7 @@ rule sequence_means:
         timings=measured("tables/timings.parquet"),
     output:
         summary=OUT / "tables/sequence_summary.parquet",
+        seed_summary=OUT / "tables/sequence_seed_summary.parquet",
         means=OUT / "tables/sequence_means.parquet",
         rcp=OUT / "tables/sequence_rcp.parquet",
         rcp_tasks=OUT / "tables/sequence_rcp_tasks.parquet",
@@ -99,6 +100,28 @@ rule sequence_wilcoxon:
         "{params.job} --log {log:q}"
 
 
+rule sequence_seeds:
+    """Whether each headline finding holds in each pretraining seed alone."""
+    input:
+        scores=measured("jobs/sequence/scores.parquet"),
+        timings=measured("tables/timings.parquet"),
+        tests=OUT / "tables/sequence_tests.parquet",
+    output:
+        seeds=OUT / "tables/sequence_seeds.parquet",
+    log:
+        LOGS / "sequence/seeds.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=statistics("sequence", "seeds"),
+        pretraining_seeds=SETTINGS.pretraining_seeds,
+    message:
+        "Check the sequence study seed by seed"
+    shell:
+        "{params.job} --log {log:q}"
+
+
 rule sequence_figures:
     """Figures, typeset tables and findings."""
     input:
@@ -110,12 +133,14 @@ rule sequence_figures:
         not_run=measured("tables/sequence_not_run.parquet"),
         timings=measured("tables/timings.parquet"),
         summary=OUT / "tables/sequence_summary.parquet",
+        seed_summary=OUT / "tables/sequence_seed_summary.parquet",
         means=OUT / "tables/sequence_means.parquet",
         rcp=OUT / "tables/sequence_rcp.parquet",
         rcp_tasks=OUT / "tables/sequence_rcp_tasks.parquet",
         speed=OUT / "tables/sequence_speed.parquet",
         tests=OUT / "tables/sequence_tests.parquet",
         paired=OUT / "tables/sequence_paired.parquet",
+        seeds=OUT / "tables/sequence_seeds.parquet",
     output:
         figures(
             "sequence_timing",

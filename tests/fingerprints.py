@@ -15,6 +15,7 @@ from tabsym.evaluation.cells import Evaluator
 from tabsym.evaluation.metrics import score_predictions
 from tabsym.evaluation.protocols import PROTOCOLS, Cell
 from tabsym.models.kinds import build_network, kind_of
+from tabsym.models.logit_ensemble import LogitEnsemble
 from tabsym.models.orderings import ORDERINGS, Ordered
 from tabsym.models.subcontexts import SubcontextAverage
 from tabsym.networks.checkpoints import load_header
@@ -163,6 +164,7 @@ FINGERPRINTS = {
             wrapped, SubcontextAverage(Echo(), members=4, sizes=[9, 20, 99], weights=[1, 2, 1])
         ),
     ),
+    "logit ensemble": (SHARED, partial(wrapped, LogitEnsemble(Echo(), members=4))),
     "orbit average": (SHARED, partial(wrapped, tabsym.OrbitAverage(Echo(), "rotation", 3))),
     **{f"draw of {name}": (SHARED, partial(draw, name)) for name in SYMMETRIES},
     "splits": (SHARED, splits),

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
@@ -102,3 +104,22 @@ def test_the_dependence_shrinks_with_the_root_of_the_members(symmetry):
 def test_bad_arguments_are_explained(symmetry, members, message):
     with pytest.raises(TabsymError, match=message):
         tabsym.OrbitAverage(GaussianNB(), symmetry, members).fit(*blobs())
+
+
+@pytest.mark.parametrize(("classes", "members"), [(2, 4), (3, 6), (7, 10)])
+def test_the_authors_ensemble_is_the_mean_of_its_members_logits(classes, members):
+    X, y = blobs(rows=70, features=7, classes=classes)
+    X = np.exp(X / 3)
+    ensemble = tabsym.make_model("transformer_pfn_ensemble").fit(X, y)
+    used = [(shift, view) for shift, view, _ in ensemble.members_]
+    assert len(set(used)) == members
+
+    network = tabsym.make_model("transformer_pfn").fit(X, y).network_
+    powered = np.column_stack([stats.yeojohnson(column)[0] for column in stats.zscore(X).T])
+    logits = 0
+    for shift, view in used:
+        rows, shifted = torch.tensor([X, powered][view])[None], (y + shift) % classes
+        output = network(rows, torch.tensor(shifted)[None], rows)[0]
+        logits += output[:, (np.arange(classes) + shift) % classes]
+    expected = (logits / members / 0.8).softmax(dim=-1)
+    np.testing.assert_allclose(ensemble.predict_proba(X), expected, atol=1e-4)

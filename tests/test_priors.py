@@ -10,6 +10,7 @@ from tabsym.priors.mixture import ROTATED_HARD_NEGATIVE, TREE_STUMP, sample_mixt
 from tabsym.priors.sampling import sample_batch
 from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
 from tabsym.settings.recipes import MixturePrior
+from tabsym.studies.registry import load_settings
 
 RECIPES = load_settings().recipes
 SCALED, V1 = RECIPES["column_pfn"].prior, RECIPES["hydra_pfn"].prior

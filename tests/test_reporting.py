@@ -46,7 +46,7 @@ def test_measured_and_published_values_stand_on_the_same_logarithmic_axis():
     scores = pd.DataFrame({"draw": range(3), "auroc": [0.9, 0.8, 0.7], "mean_change": 0.1}).assign(
         task="pol", model="mlp", protocol="coupled", seed=0, members=1
     )
-    measured, published = rotation_figures.std({"summary": rotation.summarise(scores)}).axes
+    measured, published = rotation_figures.std(rotation.controls({"scores": scores})).axes
     assert (measured.get_xscale(), published.get_xscale()) == ("log", "log")
     assert measured.get_xlim() == published.get_xlim()
     assert published.lines[0].get_xdata().tolist() == [0.0001]

@@ -12,7 +12,7 @@ from tabsym import symmetries
 from tabsym.data import splits
 from tabsym.evaluation import metrics
 from tabsym.evaluation.protocols import PROTOCOLS
-from tabsym.models import orbit, per_task, pfn, subcontexts
+from tabsym.models import logit_ensemble, orbit, per_task, pfn, subcontexts
 from tabsym.models.orderings import ORDERINGS
 from tabsym.networks import blocks, column_pfn, gram, row_pfn, ssm
 from tabsym.priors import clusters, mixture, tabpfn_v1
@@ -104,6 +104,7 @@ PLANTED = [
         for name in ("mlp", "ft_row_affine", "ft_transformer")
     ),
     *((f"ordering {n}", (ORDERINGS, n, reversed_order(order))) for n, order in ORDERINGS.items()),
+    ("logit ensemble", (logit_ensemble, "TEMPERATURE", 0.9)),
     ("sub-contexts", (subcontexts, "_stratified", reversed_order(subcontexts._stratified))),
     (
         "orbit average",

@@ -48,6 +48,7 @@ class Definition(Variant):
 
     subcontexts: Subcontexts | None = None
     ordering: Ordering | None = None
+    ensemble: PositiveInt | None = None  # the most members of TabPFN v1's ensemble
 
     @staticmethod
     @abstractmethod
@@ -60,7 +61,7 @@ class Definition(Variant):
         return cls.prediction_revision if cls.training_revision == 1 else both
 
     def arguments(self, weights: Path | None) -> dict[str, Any]:
-        return self.model_dump(exclude={"kind", "subcontexts", "ordering", "recipe"})
+        return self.model_dump(exclude={*Definition.model_fields, "recipe"})
 
 
 ModelDefinition = Annotated[SerializeAsAny[Definition], BeforeValidator(Definition.of_its_kind)]

@@ -71,13 +71,16 @@ def build_model(
         from tabsym.models.named_columns import NamedColumns
 
         model = NamedColumns(model, columns)
-    return _wrapped(model, definition) if definition.ordering or definition.subcontexts else model
+    return _wrapped(model, definition)
 
 
 def _wrapped(model: Any, definition: Definition) -> Any:
+    from tabsym.models.logit_ensemble import LogitEnsemble
     from tabsym.models.orderings import Ordered
     from tabsym.models.subcontexts import SubcontextAverage
 
+    if definition.ensemble:
+        model = LogitEnsemble(model, members=definition.ensemble)
     # The canonical order must come before rows are sampled, and any other order after.
     ordering, is_canonical = definition.ordering, definition.ordering == "canonical"
     if ordering and not is_canonical:

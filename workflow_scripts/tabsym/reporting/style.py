@@ -15,6 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from tabsym.files import atomic
+from tabsym.repeats import first_seed, seed_of
 from tabsym.settings.figures import Figures
 
 PAGE_WIDTH = 7.0  # inches: the text width of a two-column paper
@@ -56,6 +57,10 @@ LOOKS = {
     "mamba_pfn_isolated": Look("Mamba, isolated", "#D55E00", "<"),
     "mamba2_pfn_isolated": Look("Mamba-2, isolated", "#AA4499", ">"),
     "hydra_pfn_isolated": Look("Hydra, isolated", "#56B4E9", "d"),
+    "transformer_pfn_ensemble": Look("Transformer, ensemble", "#444444", "8"),
+    "mamba_pfn_ensemble": Look("Mamba, ensemble", "#997700", "P"),
+    "mamba2_pfn_ensemble": Look("Mamba-2, ensemble", "#994455", "^"),
+    "hydra_pfn_ensemble": Look("Hydra, ensemble", "#364B9A", "p"),
 }
 STYLE: Any = {
     "font.size": 8,
@@ -90,6 +95,9 @@ def is_shown(model: str) -> bool:
 
 
 def look(model: str) -> Look:
+    if seed := seed_of(model):
+        first = look(first_seed(model))
+        return first._replace(label=f"{first.label}, seed {seed}")
     spare = zlib.crc32(model.encode())
     colour, marker = (choices[spare % len(choices)] for choices in (SPARE_COLOURS, SPARE_MARKERS))
     usual = LOOKS.get(model, Look(model, colour, marker))
@@ -158,6 +166,17 @@ def task_rows(axes: Axes, tasks: Sequence[str], models: Sequence[str]) -> dict[s
         axes.axhspan(row - 0.5, row + 0.5, color="#F4F4F4", lw=0, zorder=0)
     offsets = (np.arange(len(models)) - (len(models) - 1) / 2) * 0.8 / len(models)
     return {model: rows + offset for model, offset in zip(models, offsets, strict=True)}
+
+
+def draw_seeds(axes: Axes, values: Any, positions: Any, model: str) -> None:
+    """A tick for each pretraining seed, beside the marker of their mean."""
+    axes.plot(values, positions, "|", color=look(model).colour, ms=6, mew=0.7)
+
+
+def seed_legend(seeds: Any) -> list[Line2D]:
+    """`seeds` is the table of single seeds that the figure drew."""
+    tick = Line2D([], [], color=GREY, marker="|", ms=6, ls="", label="One pretraining seed")
+    return [tick] if len(seeds) else []
 
 
 def error_bars(table: Any, name: str) -> Any:

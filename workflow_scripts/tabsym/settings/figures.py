@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from tabsym.repeats import first_seed
 from tabsym.settings.section import Section
 from tabsym.settings.values import Names, as_text
 
@@ -15,4 +16,5 @@ class Figures(Section):
     labels: dict[str, Annotated[str, BeforeValidator(as_text)]]
 
     def shows(self, model: str) -> bool:
+        model = first_seed(model)
         return (self.models is None or model in self.models) and model not in self.skip_models

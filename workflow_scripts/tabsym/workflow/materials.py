@@ -15,6 +15,7 @@ from tabsym.importing import source_digest
 from tabsym.models.hub import HUB_FILES
 from tabsym.models.kinds import FoundationModel, Imported, Pretrained, kind_of
 from tabsym.networks.checkpoints import load_header, published_checkpoint
+from tabsym.repeats import first_seed
 from tabsym.settings.section import Section
 from tabsym.workflow.downloads import FetchWeights, download_job, size_of
 from tabsym.workflow.jobs import Job
@@ -102,7 +103,8 @@ class Materials:
             "backbone": backbone and backbone.path,
             "weights": weights and weights.path,
             "weights_are_made": bool(weights and weights.is_made),
-            "gpu": model in self.settings.gpu_models or getattr(definition, "gpu", False),
+            "gpu": bool({model, first_seed(model)} & set(self.settings.gpu_models))
+            or getattr(definition, "gpu", False),
         }
 
     def _add(self, job: AnyJob) -> AnyJob:

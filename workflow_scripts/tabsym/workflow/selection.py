@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tabsym.data.catalogue import Task, all_tasks, find_task
 from tabsym.errors import TabsymError
+from tabsym.repeats import first_seed
 from tabsym.workflow.settings import Settings
 from tabsym.workflow.study import AnyStudy
 
@@ -23,16 +24,22 @@ def select(settings: Settings, studies: Mapping[str, type[AnyStudy]]) -> dict[st
     find = partial(find_task, own=settings.tables)
     sections = {name: study(settings).lineup for name, study in studies.items()}
     wanted_tasks = None if settings.tasks is None else list(map(find, settings.tasks))
+
+    def is_wanted(model: str) -> bool:
+        """A model's name stands for all its seeds."""
+        names = {model, first_seed(model)}
+        is_named = settings.models is None or not names.isdisjoint(settings.models)
+        return is_named and names.isdisjoint(settings.skip_models)
+
     selections = {}
     for name, section in sections.items():
         tasks = list(dict.fromkeys(map(find, section.tasks)))
-        models = list(section.models)
         if wanted_tasks is not None:
             tasks = [task for task in tasks if task in wanted_tasks]
-        if settings.models is not None:
-            offered = dict.fromkeys(section.models + section.on_request)
-            models = [model for model in offered if model in settings.models]
-        selections[name] = Selection(tasks, [m for m in models if m not in settings.skip_models])
+        offered = section.models if settings.models is None else section.models + section.on_request
+        if studies[name].takes_seeds:
+            offered = tuple(seed for model in offered for seed in settings.seeds_of(model))
+        selections[name] = Selection(tasks, list(filter(is_wanted, dict.fromkeys(offered))))
 
     offered_tasks = {task.name for selection in selections.values() for task in selection.tasks}
     for task in wanted_tasks or ():
@@ -42,7 +49,9 @@ def select(settings: Settings, studies: Mapping[str, type[AnyStudy]]) -> dict[st
                 "papers' tasks are in preset=standard; or add it to a study's `tasks`."
             )
     for model in settings.models or ():
-        if not any(model in section.models + section.on_request for section in sections.values()):
+        if not any(
+            {model, first_seed(model)} & {*s.models, *s.on_request} for s in sections.values()
+        ):
             raise TabsymError(f"No study has the model {model!r}. Add it to a study's `models`.")
     selected = {name: chosen for name, chosen in selections.items() if all(chosen)}
     if not selected:

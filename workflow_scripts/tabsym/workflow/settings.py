@@ -7,7 +7,9 @@ from pydantic import BeforeValidator, PositiveInt, model_validator
 
 from tabsym.errors import require_known
 from tabsym.models.catalogue import Catalogue
+from tabsym.models.kinds import Pretrained
 from tabsym.networks.checkpoints import load_header, published_checkpoint
+from tabsym.repeats import seed_of, with_seed
 from tabsym.settings.figures import Figures
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.loading import Layered, validated
@@ -40,6 +42,7 @@ class Settings(Catalogue):
     draws_per_job: PositiveInt
     splits_per_job: PositiveInt
     published: Names
+    pretraining_seeds: PositiveInt = 1
     require_cuda: bool
     gpu_models: Names
     pretraining_threads: PositiveInt
@@ -60,8 +63,9 @@ class Settings(Catalogue):
         settings = validated(cls, layered.config)
         if settings.cached:  # a redraw takes its models from the folder
             return settings
+        settings = settings._with_published_recipes(layered)._with_further_seeds()
         settings.check_references()
-        return settings._with_published_recipes(layered)
+        return settings
 
     def check_references(self) -> None:
         super().check_references()
@@ -86,7 +90,7 @@ class Settings(Catalogue):
         lists it all the same, planning refuses the contradiction.
         """
         recipes, published = dict(self.recipes), list(self.published)
-        for name in set(published) & set(as_list(layered.preset.get("published"))):
+        for name in set(published) & set(as_list(layered.preset.get("published"))) & set(recipes):
             if not published_checkpoint(name).exists():
                 continue
             shipped = Recipe.model_validate(load_header(published_checkpoint(name))["recipe"])
@@ -95,6 +99,25 @@ class Settings(Catalogue):
             elif recipes[name] != shipped and "published" not in layered.edits:
                 published.remove(name)
         return self.model_copy(update={"recipes": recipes, "published": tuple(published)})
+
+    def _with_further_seeds(self) -> Self:
+        """A recipe and a model for each further seed. Those that the settings spell out are kept,
+        which is also how a published recipe gets further seeds."""
+        recipes, definitions = dict(self.recipes), dict(self.definitions)
+        for seed in range(1, self.pretraining_seeds):
+            for name, recipe in self.recipes.items():
+                if name not in self.published and not seed_of(name):
+                    reseeded = recipe.model_copy(update={"seed": recipe.seed + seed})
+                    recipes.setdefault(with_seed(name, seed), reseeded)
+            for name, model in self.definitions.items():
+                if isinstance(model, Pretrained) and with_seed(model.recipe, seed) in recipes:
+                    repeat = model.model_copy(update={"recipe": with_seed(model.recipe, seed)})
+                    definitions.setdefault(with_seed(name, seed), repeat)
+        return self.model_copy(update={"recipes": recipes, "definitions": definitions})
+
+    def seeds_of(self, model: str) -> list[str]:
+        names = (with_seed(model, seed) for seed in range(self.pretraining_seeds))
+        return [name for name in names if name in self.definitions]
 
     def portable(self) -> dict[str, Any]:
         """The settings for a provenance header: without what belongs to this machine."""

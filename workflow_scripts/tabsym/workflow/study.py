@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 from tabsym.evaluation.protocols import Cell
+from tabsym.repeats import seed_of
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.splits import SplitDesign
 from tabsym.workflow.collection import PlannedTable
@@ -29,6 +30,8 @@ class Study(ABC, Generic[OwnSettings]):
     )
     # Users' own tables and models join it unasked.
     takes_own: ClassVar[bool] = False
+    # Its statistics pool the pretraining seeds. Other studies run only seed 0.
+    takes_seeds: ClassVar[bool] = False
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -49,7 +52,7 @@ class Study(ABC, Generic[OwnSettings]):
         lineup = self.section
         if not self.takes_own:
             return lineup
-        own = filter(self.settings.is_own, self.settings.definitions)
+        own = (m for m in self.settings.definitions if self.settings.is_own(m) and not seed_of(m))
         models = dict.fromkeys([*lineup.models, *(m for m in own if m not in lineup.on_request)])
         tasks = (*lineup.tasks, *self.settings.tables)
         return lineup.model_copy(update={"tasks": tasks, "models": tuple(models)})

@@ -13,7 +13,7 @@ def findings(tables: Tables, preset: str) -> Findings:
     table = gains.pivot(index="model", columns="task", values="gain").map(decimals)
     table = table.loc[gains.model.unique(), gains.task.unique()]
     return Findings(
-        f"Long contexts, preset {preset}: AUROC gained beyond about 1,000 rows",
+        f"Long contexts, preset {preset}: AUROC gained beyond about 1,000 rows, with one seed",
         table.rename(index=lambda model: look(model).label),
         list(long_contexts(tables)),
     )

@@ -12,7 +12,7 @@ from tabsym.wording import change_size
 def findings(tables: Tables, preset: str) -> Findings:
     tests = tables["tests"].assign(contrast=lambda tests: "AUC of " + tests.contrast)
     return Findings(
-        f"Row orders, preset {preset}",
+        f"Row orders, preset {preset}: one pretraining seed",
         summary_table(tables).shown,
         [*orders(tables), *describe_tests(tests)],
     )

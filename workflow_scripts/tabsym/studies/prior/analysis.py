@@ -5,7 +5,7 @@ from tabsym.reporting.ledger.claim import Paper
 from tabsym.studies.prior import claims, figures, findings, statistics, tables, taxonomy
 
 ANALYSIS = Analysis(
-    statistics=[statistics.statistics, statistics.decisions],
+    statistics=[statistics.statistics, statistics.decisions, statistics.seeds],
     figures=[figures.stump_risk, figures.pretraining, figures.capacity, figures.snapshots],
     typeset=[tables.floors_table, tables.sweep_table, tables.decisions_table, tables.theory_table],
     findings=findings.findings,

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from tabsym.repeats import first_seed
 from tabsym.reporting.curves import draw_curve
 from tabsym.reporting.style import (
     GREY,
@@ -55,7 +56,8 @@ def stump_risk(tables: Tables) -> Figure:
 
 
 def pretraining(tables: Tables) -> Figure:
-    """The paper's Figure 2 with its reference lines, and the small runs beside it."""
+    """The paper's Figure 2 with its reference lines, and the small runs beside it. Each
+    pretraining seed has its own lines."""
     plateaus = tables["plateaus"]
     if plateaus.empty:
         return not_run("a run of prior.experiments.small or scaled")
@@ -84,9 +86,10 @@ def capacity(tables: Tables) -> Figure:
 def _runs(axes: Axes, runs: pd.DataFrame, tables: Tables) -> None:
     curves = tables["curves"]
     for run in runs.itertuples():
-        curve = curves[(curves.model == run.recipe) & (curves.step <= run.step)]
-        draw_curve(axes, curve, "train_loss", lw=0.6, alpha=0.5)
-        draw_curve(axes, curve, "held_out_loss")
+        of_seeds = curves[(curves.model.map(first_seed) == run.recipe) & (curves.step <= run.step)]
+        for _, curve in of_seeds.groupby("model"):
+            draw_curve(axes, curve, "train_loss", lw=0.6, alpha=0.5)
+            draw_curve(axes, curve, "held_out_loss")
         if run.recipe in PUBLISHED_BEST:
             axes.axhline(PUBLISHED_BEST[run.recipe], color=look(run.recipe).colour, ls="--", lw=0.8)
     floors = tables["floors"].query("family == 'mixture'").set_index("geometry").monte_carlo
@@ -105,7 +108,8 @@ def _legend(figure: Figure, runs: pd.DataFrame) -> None:
 
 
 def snapshots(tables: Tables) -> Figure:
-    """Would a weaker model give the paper's rotation_std? Snapshots along pretraining."""
+    """Would a weaker model give the paper's rotation_std? Snapshots along pretraining, with a
+    line for each seed."""
     table = tables["snapshots"]
     if table.empty:
         return not_run("a column model")
@@ -136,5 +140,5 @@ def snapshots(tables: Tables) -> Figure:
         panel.grid(visible=True)
     papers = {"--": "Published std, nine tasks", ":": "Published AUROC, small run"}
     handles = (Line2D([], [], color=GREY, ls=ls, label=label) for ls, label in papers.items())
-    add_legend(figure, table.model.unique(), *handles)
+    add_legend(figure, table.model.map(first_seed).unique(), *handles)
     return figure

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from tabsym.reporting.prose import Findings
+from tabsym.reporting.seeds import (
+    on_every_headline,
+)
 from tabsym.reporting.style import look
 from tabsym.studies.prior.tables import decisions_table
 from tabsym.tables import Tables
@@ -17,6 +20,7 @@ def findings(tables: Tables, preset: str) -> Findings:
         *_plateaus(tables["plateaus"]),
         *_capacity(tables["capacity"]),
         *_snapshots(tables["snapshots"]),
+        *on_every_headline(tables),
         _theory(tables["theory"]),
     ]
     shown = decisions_table(tables).shown.drop(columns="Rule")

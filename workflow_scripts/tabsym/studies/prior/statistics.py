@@ -1,22 +1,25 @@
 """The statistics of the `prior` study: floors, stump risk, snapshots and the experiments."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
+from tabsym.reporting.seeds import Headline, pooled, seed_by_seed
 from tabsym.statistics import at_full_size, mean_estimate
 from tabsym.studies.prior import preregistration, pretraining, published
-from tabsym.studies.rotation.statistics import summarise
+from tabsym.studies.rotation.statistics import ORBIT, summarise
 from tabsym.tables import Tables
 
 
 def statistics(measured: Tables) -> Tables:
     scores = measured["scores"].query("protocol == 'coupled'")
-    summary = summarise(at_full_size(scores))
+    by_seed = summarise(at_full_size(scores))
     floors = summarise_floors(measured["entropies"])
     runs = measured["experiments"].merge(measured["recipes"], on="recipe")
     plateaus = pretraining.plateaus(runs, measured["curves"], floors)
     return {
-        "summary": summary,
-        "snapshots": along_pretraining(summary, measured["recipes"]),
+        "summary": pooled(by_seed, ORBIT),
+        "snapshots": along_pretraining(by_seed, measured["recipes"]),
         "floors": floors,
         "stump_risk": stump_risk(measured["stump_losses"]),
         "plateaus": plateaus,
@@ -30,6 +33,17 @@ def decisions(tables: Tables) -> Tables:
         "gates": preregistration.gates(tables["plateaus"]),
         "hypotheses": preregistration.hypotheses(tables["summary"]),
     }
+
+
+def seeds(tables: Tables) -> Tables:
+    return {"seeds": seed_by_seed(tables, [statistics, decisions], _headlines)}
+
+
+def _headlines(tables: Tables) -> Iterator[Headline]:
+    models = preregistration.COLUMN, preregistration.SCALAR
+    for row in tables["hypotheses"].dropna(subset="value").itertuples():
+        finding = f"{row.name} is {row.published_outcome}, as published,"
+        yield Headline(finding, models, row.value, row.outcome == row.published_outcome)
 
 
 def summarise_floors(entropies: pd.DataFrame) -> pd.DataFrame:

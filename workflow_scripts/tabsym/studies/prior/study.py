@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.models.kinds import ColumnModel, PerTaskNetwork, Pretrained
+from tabsym.repeats import first_seed, seed_of
 from tabsym.settings.recipes import MixturePrior, RowNetwork
 from tabsym.studies.prior.probes import MeasureFloors, MeasureStumpRisk, RunTheory
 from tabsym.studies.prior.settings import PriorSettings
@@ -26,6 +27,7 @@ class Prior(Study[PriorSettings]):
     """Its cells follow the rotation study's settings, under the paper's protocol alone."""
 
     name = "prior"
+    takes_seeds = True
     settings_class = PriorSettings
     measured_tables = (*Study.measured_tables, "experiments", "entropies", "stump_losses", "theory")
 
@@ -53,7 +55,9 @@ class Prior(Study[PriorSettings]):
         return (subcontexts.members if subcontexts else 1,)
 
     def owner(self, model: str) -> AnyStudy:
-        is_shared = model in self.protocol_source.section.models and not self.snapshots(model)
+        is_shared = first_seed(model) in self.protocol_source.section.models and not self.snapshots(
+            model
+        )
         return self.protocol_source if is_shared else self
 
     def snapshots(self, model: str) -> tuple[int, ...]:
@@ -80,7 +84,7 @@ class Prior(Study[PriorSettings]):
         trained = {
             model: weights
             for model, weights in materials.weights.items()
-            if isinstance(definitions[model], ColumnModel)
+            if isinstance(definitions[model], ColumnModel) and not seed_of(model)
         }
         yield materials.probe(MeasureStumpRisk, trained=trained, stump_risk=settings.stump_risk)
         yield materials.probe(

@@ -6,7 +6,7 @@ from tabsym.reporting.paired import paired_table
 from tabsym.studies.rotation import claims, figures, findings, statistics, tables
 
 ANALYSIS = Analysis(
-    statistics=[statistics.controls, statistics.wilcoxon],
+    statistics=[statistics.controls, statistics.wilcoxon, statistics.seeds],
     figures=[
         figures.std,
         figures.controls,

@@ -5,17 +5,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from tabsym.repeats import first_seed
 from tabsym.reporting.curves import draw_curve
 from tabsym.reporting.style import (
     GREY,
     add_legend,
     count_axis,
+    draw_seeds,
     drawn_as,
     error_bars,
     is_shown,
     look,
     not_run,
     panels,
+    seed_legend,
     task_rows,
 )
 from tabsym.statistics import at_full_size
@@ -44,7 +47,7 @@ def std(tables: Tables) -> Figure:
     has_paper = paper.notna().any(axis=None)
     shown = list(filter(is_shown, dict.fromkeys(PAPER_MODELS + models))) if has_paper else models
     figure, axes = panels(1 + has_paper, _height(tasks), share_x=True, share_y=True)
-    _std_dots(axes[0], summary[summary.protocol == "coupled"], tasks, shown)
+    _std_dots(axes[0], summary[summary.protocol == "coupled"], tables, shown)
     absent = [look(model).label for model in shown if model not in models]
     note = f"\nnot_run: {', '.join(absent)}" if absent else ""
     axes[0].set_title("Measured, with 95% intervals" + note)
@@ -53,7 +56,7 @@ def std(tables: Tables) -> Figure:
         for model in filter(is_shown, paper):
             axes[1].plot(paper[model], positions[model], ls="", mfc="white", **drawn_as(model))
         axes[1].set(title="Published", xlabel=STD_LABEL)
-    add_legend(figure, shown)
+    add_legend(figure, shown, *seed_legend(tables["seed_summary"]))
     return figure
 
 
@@ -64,16 +67,20 @@ def controls(tables: Tables) -> Figure:
     tasks, models = list(summary.task.unique()), list(summary.model.unique())
     rotated = summary[summary.protocol != "zero_rotation"].sort_values("protocol", kind="stable")
     figure, (left, right) = panels(2, _height(tasks), share_x=True, share_y=True)
-    _std_dots(left, rotated.drop_duplicates(["task", "model"], keep="last"), tasks, models)
-    _std_dots(right, summary[summary.protocol == "zero_rotation"], tasks, models)
+    _std_dots(left, rotated.drop_duplicates(["task", "model"], keep="last"), tables, models)
+    _std_dots(right, summary[summary.protocol == "zero_rotation"], tables, models)
     left.set_title("Rotation alone: sub-contexts and seed held")
     right.set_title("No rotation: new sub-contexts or a new seed")
-    add_legend(figure, models)
+    add_legend(figure, models, *seed_legend(tables["seed_summary"]))
     return figure
 
 
-def _std_dots(axes: Axes, rows: pd.DataFrame, tasks: list[str], models: list[str]) -> None:
+def _std_dots(axes: Axes, rows: pd.DataFrame, tables: Tables, models: list[str]) -> None:
+    tasks = list(tables["summary"].task.unique())
     positions = task_rows(axes, tasks, models)
+    for row in tables["seed_summary"].merge(rows[["task", "model", "protocol"]]).itertuples():
+        y = positions[row.model][tasks.index(row.task)]
+        draw_seeds(axes, max(row.rotation_std, FLOOR), y, row.model)
     ends = ["rotation_std", "rotation_std_low", "rotation_std_high"]
     for model, of_model in rows.groupby("model"):
         values = of_model.set_index("task").reindex(tasks)[ends].clip(lower=FLOOR)
@@ -91,8 +98,8 @@ def _std_dots(axes: Axes, rows: pd.DataFrame, tasks: list[str], models: list[str
 
 
 def variance_split(tables: Tables) -> Figure:
-    """How much of a sub-context model's variance comes from rotation, and how much from drawing
-    new sub-contexts."""
+    """How much of a sub-context model's variance comes from rotation, how much from drawing new
+    sub-contexts and, where there are several, how much from the pretraining seed."""
     variance = tables["variance"]
     if variance.empty:
         return not_run(SUBCONTEXT_MODEL)
@@ -110,12 +117,14 @@ def variance_split(tables: Tables) -> Figure:
         axes[0].hlines(y, resampled, alone, style["color"], lw=0.6)
         axes[0].plot(alone, y, ls="", **style)
         axes[0].plot(resampled, y, ls="", mfc="white", **style)
+        axes[0].plot(rows.pretraining.clip(lower=FLOOR**2) ** 0.5, y, "x", color=style["color"])
         xerr = error_bars(rows, "rotation_share")
         axes[1].errorbar(rows.rotation_share, y, xerr=xerr, ls="", lw=0.8, **style)
         if is_crossed:
             _stacked_components(axes[2], rows, y, style["color"], 0.7 / len(models))
     axes[0].set(xscale="log", xlabel="Standard deviation of AUROC")
-    axes[0].set_title("Rotation alone (filled),\nresampling alone (open)")
+    seeds = ",\npretraining seed (cross)" if variance.pretraining.notna().any() else ""
+    axes[0].set_title("Rotation alone (filled),\nresampling alone (open)" + seeds)
     axes[1].set(xlim=(-0.03, 1.03), xlabel="Share, with 95% interval")
     axes[1].set_title("Rotation's share of\nthe two variances")
     add_legend(figure, models)
@@ -201,15 +210,17 @@ def invariance(tables: Tables) -> Figure:
 
 
 def pretraining(tables: Tables) -> Figure:
-    """The paper's Figure 2: the loss during pretraining, on our own prior."""
+    """The paper's Figure 2: the loss during pretraining, on our own prior, for each seed."""
     columns = tables["recipes"].query("encoder != ''").recipe
     curves = tables["curves"][tables["curves"].model.isin(columns)]
     if curves.empty:
         return not_run("a column model")
-    figure, axes = panels(curves.model.nunique(), 2.7, share_y=True)
-    for panel, (model, curve) in zip(axes, curves.groupby("model", sort=False), strict=True):
-        draw_curve(panel, curve, "train_loss", ls=":")
-        draw_curve(panel, curve, "held_out_loss")
+    models = curves.groupby(curves.model.map(first_seed), sort=False)
+    figure, axes = panels(len(models), 2.7, share_y=True)
+    for panel, (model, of_seeds) in zip(axes, models, strict=True):
+        for _, curve in of_seeds.groupby("model"):
+            draw_curve(panel, curve, "train_loss", ls=":")
+            draw_curve(panel, curve, "held_out_loss")
         if model in PUBLISHED_PLATEAUS:
             panel.axhline(PUBLISHED_PLATEAUS[model], color=GREY, ls="--", lw=0.8)
         panel.set_title(look(model).label)

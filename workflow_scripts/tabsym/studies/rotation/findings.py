@@ -3,21 +3,23 @@
 from collections.abc import Iterator
 
 from tabsym.reporting.prose import Findings, describe_tests, verdict_of
+from tabsym.reporting.seeds import in_seeds
 from tabsym.reporting.style import look
 from tabsym.statistics import at_full_size
-from tabsym.studies.rotation.statistics import CONTROLLED_SEPARATION, SEPARATION
+from tabsym.studies.rotation.statistics import BEHIND_XGBOOST, MOSTLY_ROTATION, SEPARATIONS
 from tabsym.studies.rotation.tables import medians_table
 from tabsym.symmetries import TOLERANCE
 from tabsym.tables import Tables
 from tabsym.wording import counted
 
-CONTRASTS = {"paper": SEPARATION, "controlled": CONTROLLED_SEPARATION}
 COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the sub-contexts held"}
 
 
 def findings(tables: Tables, preset: str) -> Findings:
     summary = tables["summary"]
-    seeds = ("up to " if summary.seeds.nunique() > 1 else "") + counted(summary.seeds.max(), "seed")
+    seeds = ("up to " if summary.seeds.nunique() > 1 else "") + counted(
+        summary.seeds.max(), "evaluation seed"
+    )
     title = (
         f"Rotation study, preset {preset}: medians over {counted(summary.task.nunique(), 'task')}, "
         f"{summary.draws.max()} rotations, {seeds}"
@@ -37,19 +39,19 @@ def separation(tables: Tables) -> Iterator[str]:
         yield "The separation is not_run: it needs a model from each of the paper's two groups."
     tests = tables["tests"].set_index("contrast")
     for comparison, tasks in tables["separation"].groupby("comparison", sort=False):
-        factor = tasks.factor
+        factor, (finding, contrast) = tasks.factor, SEPARATIONS[comparison]
         yield (
             f"{COMPARISONS[comparison]}, the column models' rotation_std is above all the others' "
             f"on {tasks.separated.sum()} of {counted(len(tasks), 'task')}; the factor is "
             f"{factor.min():.1f} to {factor.max():.1f}, median {factor.median():.1f}. Across "
-            f"tasks that is {verdict_of(tests.loc[CONTRASTS[comparison]])}."
+            f"tasks that is {verdict_of(tests.loc[contrast])}.{in_seeds(tables, finding, 1)}"
         )
     if not tables["separation"].empty:
         absent = tables["medians"].query("status == 'not_run'").model
         without = f" Ours is without {', '.join(look(m).label for m in absent)}." * len(absent[:1])
         yield f"The paper has 9 of its 9 tasks, and a median factor of 12.{without}"
         steps = tables["recipes"].query("encoder != ''").steps.min()
-        yield f"Each column model is our reconstruction: one pretraining seed, {steps:,} steps."
+        yield f"Each column model is our reconstruction, pretrained for {steps:,} steps."
 
 
 def variance(tables: Tables) -> Iterator[str]:
@@ -59,8 +61,14 @@ def variance(tables: Tables) -> Iterator[str]:
         yield (
             f"{look(model).label}: rotation makes {share.median():.0%} of the two controls' "
             f"variance on the median task ({share.min():.0%} to {share.max():.0%}), and resampling "
-            "the rest."
+            f"the rest.{in_seeds(tables, MOSTLY_ROTATION.format(model), 2)}"
         )
+        if tasks.pretraining.notna().any():
+            yield (
+                f"{look(model).label}: on the median task, AUROC has a standard deviation of "
+                f"{tasks.pretraining.median() ** 0.5:.4f} over pretraining seeds, and of "
+                f"{tasks.fixed_subcontext.median() ** 0.5:.4f} over rotations."
+            )
 
 
 def what_is_hidden(tables: Tables) -> Iterator[str]:
@@ -88,4 +96,5 @@ def price_of_invariance(tables: Tables) -> Iterator[str]:
             f"{look('xgboost').label} its mean AUROC is {original.mean():+.3f} on the original "
             f"axes (ahead on {(original > 0).sum()} of {counted(len(table), 'task')}), and "
             f"{rotated.mean():+.3f} on rotated ones (ahead on {(rotated > 0).sum()})."
+            + in_seeds(tables, BEHIND_XGBOOST)
         )

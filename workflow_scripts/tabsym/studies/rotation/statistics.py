@@ -1,9 +1,13 @@
 """The rotation study's statistics."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from tabsym.repeats import first_seed
+from tabsym.reporting.seeds import Headline, pooled, seed_by_seed, single_seeds
 from tabsym.statistics import (
     TAILS,
     at_full_size,
@@ -23,6 +27,15 @@ PAPER_MODELS = LOW_STD_MODELS + COLUMN_MODELS
 
 SEPARATION = "column models vs the others, coupled"
 CONTROLLED_SEPARATION = "column models vs the others, controlled"
+ORBIT = ["task", "protocol", "members"]
+SEPARATED = "the column models are above the others on most tasks"
+# By comparison: the headline, and the contrast that tests it.
+SEPARATIONS = {
+    "paper": (SEPARATED, SEPARATION),
+    "controlled": (f"with the sub-contexts held {SEPARATED}", CONTROLLED_SEPARATION),
+}
+MOSTLY_ROTATION = "rotation makes most of {}'s variance"
+BEHIND_XGBOOST = "gram_pfn is behind XGBoost on the original axes"
 PROTOCOLS = ["coupled", "fixed_subcontext", "zero_rotation"]
 PAIRED = ["auroc", "auroc_drop", "rotation_std"]
 SHARE = ["rotation_share", "rotation_share_low", "rotation_share_high"]
@@ -32,12 +45,14 @@ COMPONENTS = ["rotation", "resampling", "interaction"]
 def controls(tables: Tables) -> Tables:
     """rotation_std under the paper's protocol and under both controls, and what follows."""
     scores = tables["scores"]
-    summary = summarise(scores)
+    by_seed = summarise(scores)
+    summary = pooled(by_seed, ORBIT)
     separations = [
         separation(stds).assign(comparison=name) for name, stds in _comparisons(summary).items()
     ]
     return {
         "summary": summary,
+        "seed_summary": single_seeds(at_full_size(by_seed)),
         "medians": medians(summary),
         "variance": split_variance(at_full_size(scores)),
         "separation": pd.concat(separations, ignore_index=True),
@@ -52,6 +67,24 @@ def wilcoxon(tables: Tables) -> Tables:
         "tests": named_contrasts(coupled, controlled, stds_under("zero_rotation", summary)),
         "paired": paired_tests({value: stds_under("coupled", summary, value) for value in PAIRED}),
     }
+
+
+def seeds(tables: Tables) -> Tables:
+    return {"seeds": seed_by_seed(tables, [controls, wilcoxon], _headlines)}
+
+
+def _headlines(tables: Tables) -> Iterator[Headline]:
+    p_holm = tables["tests"].set_index("contrast").p_holm
+    for comparison, tasks in tables["separation"].groupby("comparison", sort=False):
+        finding, contrast = SEPARATIONS[comparison]
+        holds = tasks.separated.mean() > 0.5
+        yield Headline(finding, COLUMN_MODELS, tasks.factor.median(), holds, p_holm[contrast])
+    for model, shares in tables["variance"].groupby("model", sort=False).rotation_share:
+        yield Headline(
+            MOSTLY_ROTATION.format(model), [model], shares.median(), shares.median() > 0.5
+        )
+    if len(leads := tables["invariance"].lead_on_original):
+        yield Headline(BEHIND_XGBOOST, ["gram_pfn"], leads.mean(), leads.mean() < 0)
 
 
 def _comparisons(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -197,7 +230,18 @@ def split_variance(scores: pd.DataFrame) -> pd.DataFrame:
         crossed = auroc["fixed_subcontext"]
         share = _share(variances["fixed_subcontext"], variances["zero_rotation"], len(crossed))
         rows.append({"task": task, "model": model} | variances | share | _components(crossed))
-    return pd.DataFrame(rows, columns=["task", "model", *PROTOCOLS, *SHARE, *COMPONENTS])
+    table = pd.DataFrame(rows, columns=["task", "model", *PROTOCOLS, *SHARE, *COMPONENTS])
+    table = pooled(table, ["task"])
+    pretraining = [_between_seeds(scores, row.task, row.model) for row in table.itertuples()]
+    return table.assign(pretraining=np.array(pretraining, dtype=float))
+
+
+def _between_seeds(scores: pd.DataFrame, task: str, model: str) -> float:
+    """The pretraining seed's component, with rotations crossed and the sub-contexts held."""
+    held = scores.query("task == @task and protocol == 'fixed_subcontext' and draw > 0")
+    held = held[held.model.map(first_seed) == model]
+    crossed = held.pivot(index=["seed", "draw"], columns="model", values="auroc").dropna()
+    return _components(crossed)["resampling"]  # the columns' component
 
 
 def _share(rotation: float, resampling: float, draws: int) -> dict[str, float]:

@@ -5,6 +5,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from tabsym.evaluation.protocols import Cell
+from tabsym.repeats import seed_of
 from tabsym.studies.rotation.settings import RotationSettings
 from tabsym.workflow.study import Study
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 class Rotation(Study[RotationSettings]):
     name = "rotation"
+    takes_seeds = True
     settings_class = RotationSettings
     takes_own = True
 
@@ -32,7 +34,8 @@ class Rotation(Study[RotationSettings]):
         protocols, seeds = ["coupled", "zero_rotation"], settings.seeds
         if self.settings.definitions[model].subcontexts:
             protocols.append("fixed_subcontext")
-            seeds = tuple(dict.fromkeys(seeds + settings.crossed_seeds))
+            if not seed_of(model):  # a further pretraining seed is a repeat already
+                seeds = tuple(dict.fromkeys(seeds + settings.crossed_seeds))
         for seed, draw, protocol in product(seeds, range(settings.draws + 1), protocols):
             yield Cell(0, "rotation", protocol, draw, seed)
 

@@ -6,7 +6,7 @@ from tabsym.reporting.paired import paired_table
 from tabsym.studies.sequence import claims, figures, findings, statistics, tables
 
 ANALYSIS = Analysis(
-    statistics=[statistics.means, statistics.wilcoxon],
+    statistics=[statistics.means, statistics.wilcoxon, statistics.seeds],
     figures=[
         figures.timing,
         figures.differences,
@@ -25,6 +25,7 @@ ANALYSIS = Analysis(
     findings=findings.findings,
     questions={
         "Does Hydra beat Mamba, and its own causal half?": findings.hydras_lead,
+        "Does the authors' ensemble change the scores?": findings.ensembles,
         "Where does Hydra overtake attention?": findings.overtaking,
     },
     paper=Paper("state-space", claims.claims, set(claims.PAPER.task)),

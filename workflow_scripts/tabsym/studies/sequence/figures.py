@@ -8,17 +8,20 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from scikit_posthocs import critical_difference_diagram
 
+from tabsym.repeats import first_seed
 from tabsym.reporting.curves import draw_curve
 from tabsym.reporting.style import (
     GREY,
     PAGE_WIDTH,
     add_legend,
     count_axis,
+    draw_seeds,
     drawn_as,
     figure_width,
     look,
     not_run,
     panels,
+    seed_legend,
 )
 from tabsym.studies.sequence.statistics import BASELINE, means_by_task
 from tabsym.tables import Tables
@@ -56,7 +59,8 @@ def timing(tables: Tables) -> Figure:
 
 
 def differences(tables: Tables) -> Figure:
-    """The paper's Figure 3: each model's score minus the Transformer's, task by task."""
+    """The paper's Figure 3: each model's score minus the Transformer's, task by task. With
+    several pretraining seeds, a tick is one seed's mean over the tasks."""
     summary = tables["summary"]
     models = [model for model in summary.model.unique() if model != BASELINE]
     if not models or summary.difference.isna().all():
@@ -66,11 +70,18 @@ def differences(tables: Tables) -> Figure:
         by_task = means_by_task(summary, metric, "difference")
         for position, model in enumerate(models):
             _box_with_points(panel, by_task[model].dropna(), position, model, 0.6, horizontal=True)
+        baseline = means_by_task(summary, metric)[BASELINE]
+        for (model, _), rows in tables["seed_summary"].groupby(["model", "pretraining_seed"]):
+            if model in models:
+                lead = (rows.set_index("task")[metric] - baseline).mean()
+                draw_seeds(panel, lead, models.index(model) + 0.4, model)
         panel.axvline(0, color=look(BASELINE).colour, lw=0.7)
         panel.set_yticks(range(len(models)), [look(model).label for model in models])
         panel.set(ylim=(len(models) - 0.5, -0.5), title=label)
         panel.set_xlabel("Difference to the Transformer (a point is a task)")
         panel.grid(axis="x")
+    if handles := seed_legend(tables["seed_summary"]):
+        add_legend(figure, [], *handles)
     return figure
 
 
@@ -183,7 +194,8 @@ def _rank_diagram(axes: Axes, mean_ranks: pd.Series, critical: float) -> None:
 
 
 def pretraining(tables: Tables) -> Figure:
-    """The loss on the prior and the AUC on the validation sets during pretraining."""
+    """The loss on the prior and the AUC on the validation sets during pretraining, with a line
+    for each seed."""
     # gram_pfn has another prior, so its loss does not compare.
     others = tables["models"].query("kind == 'gram_pfn'").recipe
     curves = tables["curves"][~tables["curves"].model.isin(others)]
@@ -200,5 +212,5 @@ def pretraining(tables: Tables) -> Figure:
             draw_curve(panel, curve[curve.selected], value, marker=look(model).marker)
         panel.set(ylabel=label, title="A marker is the chosen checkpoint")
         panel.yaxis.set_major_locator(MaxNLocator(5))
-    add_legend(figure, curves.model.unique())
+    add_legend(figure, curves.model.map(first_seed).unique())
     return figure

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from tabsym.reporting.prose import Findings, describe_tests
+from tabsym.reporting.prose import Findings, describe_tests, verdict_of
+from tabsym.reporting.seeds import (
+    in_seeds,
+    on_every_headline,
+)
 from tabsym.reporting.style import look
-from tabsym.studies.sequence.statistics import BASELINE
+from tabsym.studies.sequence.statistics import BASELINE, LEADS
 from tabsym.studies.sequence.tables import means_table
 from tabsym.tables import Tables
 from tabsym.wording import counted
@@ -16,6 +20,8 @@ def findings(tables: Tables, preset: str) -> Findings:
     tasks = counted(tables["means"].tasks.max(), "task")
     sentences = [
         *describe_tests(tables["tests"].assign(contrast=lambda tests: "AUC of " + tests.contrast)),
+        *on_every_headline(tables),
+        *ensembles(tables),
         *_order_dependence(tables["rcp"]),
         *overtaking(tables),
     ]
@@ -43,7 +49,18 @@ def hydras_lead(tables: Tables) -> Iterator[str]:
                 f"Against {name}, Hydra's AUC is higher on {test.first_larger} of "
                 f"{counted(test.tasks, 'task')}, by {test.mean_difference:z.3f} on average "
                 f"({verdict if test.can_reject else 'too few tasks for a test'})."
+                + in_seeds(tables, LEADS.format("hydra_pfn", rival))
             )
+
+
+def ensembles(tables: Tables) -> Iterator[str]:
+    paired = tables["paired"].query("metric == 'auroc'")
+    for test in paired[paired.model == paired.other + "_ensemble"].itertuples():
+        yield (
+            f"{look(test.other).label}: the authors' ensemble changes its AUC by "
+            f"{test.mean_difference:+.4f}, and raises it on {test.first_larger} of "
+            f"{counted(test.tasks, 'task')}. That is {verdict_of(test)}."
+        )
 
 
 def overtaking(tables: Tables) -> Iterator[str]:

@@ -1,9 +1,13 @@
 """The state-space study's statistics."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from tabsym.evaluation.protocols import Cell
+from tabsym.reporting.seeds import Headline, pooled, seed_by_seed, single_seeds
 from tabsym.statistics import (
     ALPHA,
     at_full_size,
@@ -19,6 +23,8 @@ from tabsym.tables import Tables
 BASELINE = "transformer_pfn"
 PAPER_MODELS = [BASELINE, "mamba_pfn", "hydra_pfn"]
 METRICS = ["auroc", "accuracy"]
+SEED_KEYS = ["task", "model", "pretraining_seed"]
+LEADS = "{} is ahead of {}"
 RCP_VALUES = ["kl", "accuracy", "auroc"]
 CONTRASTS = [
     ("hydra_pfn", "mamba_pfn"),  # the paper's comparison, which mixes the next two
@@ -29,11 +35,13 @@ CONTRASTS = [
 
 
 def means(tables: Tables) -> Tables:
-    scores = tables["scores"]
+    scores = pooled(tables["scores"], ["task", *Cell._fields, "members"])
+    single = single_seeds(at_full_size(tables["scores"]).query("protocol == 'single_pass'"))
     summary = summarise(at_full_size(scores[scores.protocol == "single_pass"]))
     rcp = _rcp_by_split(scores[scores.protocol == "rcp"])
     return {
         "summary": summary,
+        "seed_summary": single.groupby(SEED_KEYS, sort=False, as_index=False)[METRICS].mean(),
         "means": overall_means(summary),
         "rcp": rcp_curves(rcp),
         "rcp_tasks": rcp.groupby(["model", "members", "task"], sort=False, as_index=False)[
@@ -50,6 +58,16 @@ def wilcoxon(tables: Tables) -> Tables:
         "tests": compare_across_tasks({f"{a} vs {b}": auroc[a] - auroc[b] for a, b in CONTRASTS}),
         "paired": paired_tests({metric: means_by_task(summary, metric) for metric in METRICS}),
     }
+
+
+def seeds(tables: Tables) -> Tables:
+    return {"seeds": seed_by_seed(tables, [means, wilcoxon], _headlines)}
+
+
+def _headlines(tables: Tables) -> Iterator[Headline]:
+    for test in tables["tests"].itertuples():
+        models, lead = test.contrast.split(" vs "), test.mean_difference
+        yield Headline(LEADS.format(*models), models, lead, lead > 0, test.p_holm)
 
 
 def summarise(scores: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
 from tabsym.importing import source_digest
 from tabsym.models.kinds import RowModel
+from tabsym.repeats import first_seed, seed_of
 from tabsym.settings.recipes import RowNetwork
 from tabsym.studies.sequence.probes import Time
 from tabsym.studies.sequence.settings import TIMING_COLUMNS, SequenceSettings
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 class Sequence(Study[SequenceSettings]):
     name = "sequence"
+    takes_seeds = True
     settings_class = SequenceSettings
     takes_own = True
     measured_tables = (*Study.measured_tables, "timings")
@@ -42,17 +44,19 @@ class Sequence(Study[SequenceSettings]):
         settings = self.section
         for split in range(settings.splits):
             yield Cell(split, "row_order", "single_pass", 0, 0)
-            if model in settings.rcp_models:
+            if first_seed(model) in settings.rcp_models:
                 # Two independently shuffled predictions, whose divergence measures the dependence.
                 yield from (Cell(split, "row_order", "rcp", draw, 0) for draw in (0, 1))
 
     def members(self, model: str) -> tuple[int, ...]:
         settings = self.section
-        return settings.rcp_members if model in settings.rcp_models else (1,)
+        return settings.rcp_members if first_seed(model) in settings.rcp_models else (1,)
 
     def probes(self, materials: Materials) -> Iterator[Time]:
         timing, folder = self.section.timing, self.settings.results / "jobs" / "timing"
-        definitions = (self.settings.definitions[model] for model in materials.weights)
+        definitions = (
+            self.settings.definitions[model] for model in materials.weights if not seed_of(model)
+        )
         for recipe in dict.fromkeys(d.recipe for d in definitions if isinstance(d, RowModel)):
             network = self.settings.recipes[recipe].network
             assert isinstance(network, RowNetwork)

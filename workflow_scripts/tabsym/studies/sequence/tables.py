@@ -36,7 +36,8 @@ def _scores_table(summary: pd.DataFrame, metric: str) -> TypesetTable:
     shown = _headed(measured, "measured").join(_headed(paper.map(decimals, places=3), "published"))
     return TypesetTable(
         caption=(
-            f"{METRIC_NAMES[metric]}: mean ± standard deviation over splits, from a single pass. "
+            f"{METRIC_NAMES[metric]}: mean ± standard deviation over splits. A model has one pass "
+            "unless it is an ensemble. "
             "Among the paper's three models, bold is best and underlined is not significantly "
             "worse (two-sided Wilcoxon test over splits, 0.05)."
         ),

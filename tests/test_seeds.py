@@ -1,0 +1,128 @@
+"""Pretraining seeds are repeats of one model, never more models or more tasks."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from tabsym.reporting.seeds import in_seeds
+from tabsym.studies.registry import load_settings, start_run
+from tabsym.studies.rotation import figures
+from tabsym.studies.rotation.analysis import ANALYSIS as ROTATION
+from tabsym.studies.rotation.statistics import SEPARATED
+from tabsym.studies.sequence.analysis import ANALYSIS as SEQUENCE
+from tabsym.studies.sequence.findings import hydras_lead
+from tabsym.studies.sequence.settings import TIMING_COLUMNS
+from tabsym.tables import load_table
+from tiny import CONFIG
+from workflow import TABSYM_RUN, run
+
+STANDARD = {"preset": "standard", "models": "column_pfn,hydra_pfn,xgboost"}
+
+
+def plan(study="rotation", **changes):
+    return start_run(load_settings(STANDARD | changes)).plan(study)
+
+
+def test_a_seed_has_the_digests_of_a_recipe_written_by_hand():
+    by_hand = plan(
+        models="column_pfn.seed2",
+        rotation={"on_request": ["column_pfn.seed2"]},
+        recipes={"column_pfn.seed2": {"like": "column_pfn", "seed": 2}},
+        definitions={"column_pfn.seed2": {"kind": "column_pfn", "recipe": "column_pfn.seed2"}},
+    )
+    counted = plan(pretraining_seeds=3)
+    assert list(counted.weights) == [
+        "xgboost",
+        "column_pfn",
+        "column_pfn.seed1",
+        "column_pfn.seed2",
+    ]
+    assert counted.checkpoints["column_pfn.seed2"] == by_hand.checkpoints["column_pfn.seed2"]
+    assert plan().jobs.keys() < counted.jobs.keys()
+
+
+def test_a_published_recipe_has_only_the_further_seeds_that_the_settings_spell_out():
+    shipped = {"pretraining_seeds": 3, "published": "hydra_pfn"}
+    assert list(plan("sequence", **shipped).checkpoints) == ["hydra_pfn"]
+    own = plan("sequence", **shipped, recipes={"hydra_pfn.seed1": {"like": "hydra_pfn", "seed": 1}})
+    assert list(own.checkpoints) == ["hydra_pfn", "hydra_pfn.seed1"]
+    assert len(own.probes) == 1  # a network is timed once
+    assert len({job.cells for job in own.evaluations if "hydra" in job.model}) == 1
+
+
+def test_a_models_name_stands_for_all_its_seeds():
+    assert list(plan(pretraining_seeds=2, skip_models="column_pfn").weights) == ["xgboost"]
+    assert list(plan(pretraining_seeds=3, models="column_pfn.seed1").weights) == [
+        "column_pfn.seed1"
+    ]
+    assert list(plan("audit", pretraining_seeds=2).weights) == list(plan("audit").weights)
+
+
+@pytest.fixture(scope="module")
+def rotated():
+    """Two of column_pfn's three seeds vary more than XGBoost, and the seeds' levels differ."""
+    unit = np.r_[0, stats.zscore(np.arange(10), ddof=1)]
+    models = {"xgboost": (0.8, 0.002), "column_pfn": (0.7, 0.004)}
+    models |= {"column_pfn.seed1": (0.72, 0.001), "column_pfn.seed2": (0.77, 0.007)}
+    scores = pd.DataFrame(
+        {"task": task, "model": model, "protocol": protocol, "draw": draw}
+        | {"auroc": level + std * z * (0.5 if protocol == "zero_rotation" else 1)}
+        for task in "abcdefghi"
+        for model, (level, std) in models.items()
+        for protocol in ["coupled", "zero_rotation"] + ["fixed_subcontext"] * ("pfn" in model)
+        for draw, z in enumerate(unit)
+    )
+    return ROTATION.derive({"scores": scores.assign(seed=0, members=1, mean_change=0.0)})
+
+
+def test_seeds_are_averaged_within_each_task(rotated):
+    medians = rotated["medians"].query("status == 'measured'").set_index("model")
+    assert medians.coupled.to_dict() == pytest.approx({"xgboost": 0.002, "column_pfn": 0.004})
+    assert set(rotated["tests"].tasks) == {9}
+    assert set(rotated["paired"].model) == {"xgboost", "column_pfn"}
+
+
+def test_a_headline_says_in_how_many_seeds_it_holds(rotated):
+    assert "in 2 of 3 pretraining seeds, significantly in 2 (2.0, 0.5, 3.5)" in in_seeds(
+        rotated, SEPARATED, 1
+    )
+
+
+def test_the_variance_split_has_the_pretraining_seed(rotated):
+    # The seeds' stds differ, and that interaction with the rotation is taken off.
+    expected = np.var([0.7, 0.72, 0.77], ddof=1) - np.var([0.004, 0.001, 0.007], ddof=1) / 10
+    assert rotated["variance"].pretraining.tolist() == pytest.approx([expected] * 9)
+
+
+def test_the_figure_has_a_tick_for_each_seed(rotated):
+    ticks = [line for line in figures.std(rotated).axes[0].lines if line.get_marker() == "|"]
+    assert sorted(t.get_xdata()[0] for t in ticks)[::9] == pytest.approx([0.001, 0.004, 0.007])
+
+
+def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
+    levels = {"hydra_pfn": 0.86, "hydra_pfn.seed1": 0.82, "mamba_pfn": 0.83}
+    scores = pd.DataFrame(
+        {"task": task, "model": model, "split": split, "auroc": level, "accuracy": level}
+        for task in "abcdefgh"
+        for model, level in levels.items()
+        for split in range(2)
+    ).assign(symmetry="row_order", protocol="single_pass", draw=0, seed=0, members=1, kl=0.0)
+    timings = pd.DataFrame(columns=TIMING_COLUMNS).astype({"seconds": float})
+    tables = SEQUENCE.derive({"scores": scores, "timings": timings})
+    means = tables["means"].query("metric == 'auroc'")
+    assert means[["model", "mean_rank"]].values.tolist() == [["hydra_pfn", 1], ["mamba_pfn", 2]]
+    (sentence,) = hydras_lead(tables)
+    assert "by 0.010 on average" in sentence
+    assert "in 1 of 2 pretraining seeds, significantly in 1 (0.030, -0.010)" in sentence
+
+
+def test_a_run_with_two_seeds(tmp_path):
+    settings = ["results=out", "pretraining_seeds=2", "models=xgboost,column_pfn,hydra_pfn"]
+    command = [*TABSYM_RUN, "rotation", "sequence", "--configfile", CONFIG, "--config", *settings]
+    output = " ".join(run(tmp_path, *command).split())
+    assert "of 2 pretraining seeds" in output
+    scores = load_table(tmp_path / "out/tables/scores.parquet")[0]
+    auroc = scores.groupby("model").auroc.mean()
+    assert auroc.nunique() == len(auroc) == 5
+    assert "seed1" not in (tmp_path / "out/tables/rotation_medians_table.csv").read_text()
