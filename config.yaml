@@ -52,7 +52,8 @@ rotation:
     [credit, electricity, pol, house_16H, MagicTelescope, bank-marketing, eye_movements,
      Diabetes130US, Bioresponse]
   models: [mlp, xgboost, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, gram_pfn]
-  on_request: [logistic, ft_transformer, tabicl, transformer_pfn] # only if `models` names them
+  on_request: # only if `models` names them
+    [logistic, ft_transformer, tabicl, transformer_pfn, tabpfn_v2_small, tabicl_small]
   draws: 10 # rotations, besides the identity
   seeds: [0]
   crossed_seeds: [1, 2] # more, for models with sub-contexts: they split the variance three ways
@@ -204,6 +205,10 @@ definitions:
   hydra_pfn_principal_component: {<<: *hydra, ordering: principal_component}
   hydra_pfn_canonical: {<<: *hydra, ordering: canonical}
   gram_pfn: {kind: gram_pfn, recipe: gram_pfn}
+  # The packages' own networks and classifiers, with small weights that we pretrained.
+  tabpfn_v2_small:
+    {kind: tabpfn_v2_small, recipe: tabpfn_v2_small, estimators: 8, context_rows: 1000}
+  tabicl_small: {kind: tabicl_small, recipe: tabicl_small, estimators: 8, context_rows: 1000}
 
 # Pretraining. docs/pretraining.md explains every field.
 recipes:
@@ -320,6 +325,56 @@ recipes:
       warmup_steps: 30
       schedule: cosine
       evaluate_every: 250
+    seed: 0
+    held_out_batches: 24
+
+  # Each of these two takes about an hour of one core.
+  tabpfn_v2_small:
+    network:
+      kind: tabpfn_v2
+      width: 32
+      heads: 2
+      layers: 3
+      features_per_group: 2
+      max_classes: 10
+      in_context_start: true
+    prior: &foundation_prior
+      kind: tabpfn_v1
+      max_features: 40
+      max_classes: 10
+      rows: {sizes: [64, 128, 256, 512], weights: [0.36, 0.46, 0.15, 0.03]}
+      context_shares: [0.5, 0.75]
+      cluster_share: 0.35
+      standardised: true
+    trainer: &foundation_trainer
+      steps: 15000
+      batch_size: 8
+      micro_batches: 2
+      optimiser: muon
+      learning_rate: 0.004
+      weight_decay: 0.03
+      clip_norm: 1.0
+      warmup_steps: 50
+      schedule: cosine
+      evaluate_every: 1000
+    seed: 0
+    held_out_batches: 24
+  tabicl_small:
+    network:
+      kind: tabicl
+      width: 32 # of a cell; a row has `row_tokens` times as much
+      heads: 2
+      column_layers: 1
+      inducing_points: 16
+      row_layers: 1
+      row_tokens: 2
+      layers: 3
+      max_classes: 10
+    prior:
+      <<: *foundation_prior
+      max_features: 64
+      rows: {sizes: [64, 128, 256, 512, 1024], weights: [0.25, 0.47, 0.22, 0.05, 0.01]}
+    trainer: {<<: *foundation_trainer, steps: 14000}
     seed: 0
     held_out_batches: 24
 

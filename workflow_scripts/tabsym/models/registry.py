@@ -40,6 +40,8 @@ KINDS = {
     "column_pfn": Kind("tabsym.models.pfn:ColumnPFNClassifier"),
     "gram_pfn": Kind("tabsym.models.pfn:GramPFNClassifier"),
     "row_pfn": Kind("tabsym.models.pfn:RowPFNClassifier"),
+    "tabpfn_v2_small": Kind("tabsym.models.small_foundation:SmallTabPFNv2Classifier"),
+    "tabicl_small": Kind("tabsym.models.small_foundation:SmallTabICLClassifier"),
 }
 
 

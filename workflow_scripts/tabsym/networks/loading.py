@@ -10,17 +10,30 @@ from torch import Tensor
 from tabsym.errors import TabsymError
 from tabsym.networks.checkpoints import Arrays, load_checkpoint
 from tabsym.networks.column_pfn import ColumnPFN
+from tabsym.networks.foundation import PackageNetwork, TabICL, TabPFNv2
 from tabsym.networks.gram import GramPFN
 from tabsym.networks.row_pfn import RowPFN
-from tabsym.settings.recipes import ColumnNetwork, GramNetwork, Network, Recipe, RowNetwork
+from tabsym.settings.recipes import (
+    ColumnNetwork,
+    GramNetwork,
+    Network,
+    Recipe,
+    RowNetwork,
+    TabICLNetwork,
+    TabPFNv2Network,
+)
 
-PFN = ColumnPFN | RowPFN | GramPFN
+PFN = ColumnPFN | RowPFN | GramPFN | PackageNetwork
 
 
 def build_network(settings: Network, seed: int) -> PFN:
     with seeded(seed):
         if isinstance(settings, GramNetwork):
             return GramPFN(settings)
+        if isinstance(settings, TabPFNv2Network):
+            return TabPFNv2(settings)
+        if isinstance(settings, TabICLNetwork):
+            return TabICL(settings)
         return ColumnPFN(settings) if isinstance(settings, ColumnNetwork) else RowPFN(settings)
 
 

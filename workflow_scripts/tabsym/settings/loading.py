@@ -160,7 +160,7 @@ def _check_references(settings: Settings) -> None:
         if isinstance(definition, Pretrained):
             _require("recipe", settings.recipes, definition.recipe)
             network = settings.recipes[definition.recipe].network.kind
-            if definition.kind != f"{network}_pfn":
+            if definition.kind != settings.recipes[definition.recipe].model_kind:
                 raise TabsymError(
                     f"The model {name!r} is a {definition.kind}, but its recipe "
                     f"{definition.recipe!r} trains a {network} network. Name another recipe."

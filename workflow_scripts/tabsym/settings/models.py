@@ -104,6 +104,14 @@ class GramModel(Pretrained):
     kind: Literal["gram_pfn"]
 
 
+class SmallFoundationModel(Pretrained):
+    """Someone else's architecture and package, with weights that we pretrain."""
+
+    kind: Literal["tabpfn_v2_small", "tabicl_small"]
+    estimators: PositiveInt
+    context_rows: PositiveInt | None = None
+
+
 ModelDefinition = Annotated[
     Logistic
     | XGBoost
@@ -114,6 +122,7 @@ ModelDefinition = Annotated[
     | Imported
     | ColumnModel
     | RowModel
-    | GramModel,
+    | GramModel
+    | SmallFoundationModel,
     Field(discriminator="kind"),
 ]

@@ -135,7 +135,35 @@ class GramNetwork(Section):
     landmarks: PositiveInt
 
 
-Network = ColumnNetwork | RowNetwork | GramNetwork
+class FoundationNetwork(Section):
+    """The network of someone else's package, at a size of our choice."""
+
+    width: Annotated[int, Field(ge=4)]
+    heads: PositiveInt
+    layers: PositiveInt
+    max_classes: Annotated[int, Field(ge=2)]
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        check_heads(self.width, self.heads)
+        return self
+
+
+class TabPFNv2Network(FoundationNetwork):
+    kind: Literal["tabpfn_v2"]
+    features_per_group: Literal[1, 2]
+    in_context_start: bool = False
+
+
+class TabICLNetwork(FoundationNetwork):
+    kind: Literal["tabicl"]
+    column_layers: PositiveInt
+    inducing_points: PositiveInt
+    row_layers: PositiveInt
+    row_tokens: PositiveInt
+
+
+Network = ColumnNetwork | RowNetwork | GramNetwork | TabPFNv2Network | TabICLNetwork
 
 
 class Trainer(Section):
@@ -174,6 +202,12 @@ class Recipe(Section):
     seed: NonNegativeInt
     held_out_batches: PositiveInt
 
+    @property
+    def model_kind(self) -> str:
+        """The kind of model that reads this recipe's checkpoint."""
+        suffix = "small" if isinstance(self.network, FoundationNetwork) else "pfn"
+        return f"{self.network.kind}_{suffix}"
+
     @model_validator(mode="after")
     def _network_takes_the_prior(self) -> Self:
         network, prior = self.network, self.prior
@@ -184,6 +218,8 @@ class Recipe(Section):
         fits = not isinstance(network, ColumnNetwork) or classes == 2
         if isinstance(network, RowNetwork):
             fits = features <= network.max_features and classes <= network.max_classes
+        if isinstance(network, FoundationNetwork):
+            fits = classes <= network.max_classes
         if not fits:
             raise ValueError(
                 f"the prior draws up to {features} features and {classes} classes, "

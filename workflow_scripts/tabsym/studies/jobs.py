@@ -105,7 +105,7 @@ class Pretrain(Job):
             )
         say(f"pretrain {self.name}: on {describe_backend(self.recipe.network, device)}")
         tables = self.validation and ValidationTables(self.validation, self.validation_tables)
-        revision = KINDS[f"{self.recipe.network.kind}_pfn"].training_revision
+        revision = KINDS[self.recipe.model_kind].training_revision
         pretrain(
             self.recipe,
             self.output,

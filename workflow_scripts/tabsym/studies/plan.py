@@ -128,7 +128,7 @@ class StudyPlan:
                 "run trains one."
             )
         header, wanted = load_header(path), self.settings.recipes[recipe]
-        revision = KINDS[f"{wanted.network.kind}_pfn"].training_revision
+        revision = KINDS[wanted.model_kind].training_revision
         if header["recipe"] != wanted.plain() or header.get("training_revision", 1) != revision:
             raise TabsymError(
                 f"The package's checkpoint of {recipe} was not trained with this run's recipe and "
@@ -138,7 +138,7 @@ class StudyPlan:
 
     def _pretraining(self, name: str) -> Pretrain:
         recipe, validation, tables = self.settings.recipes[name], None, {}
-        revision = KINDS[f"{recipe.network.kind}_pfn"].training_revision
+        revision = KINDS[recipe.model_kind].training_revision
         identity: list[object] = [recipe.plain(), revision, self.settings.pretraining_threads]
         if backbone := getattr(recipe.network, "backbone", None):
             identity.append(source_digest(backbone.path))

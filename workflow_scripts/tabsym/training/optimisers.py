@@ -18,6 +18,7 @@ ADAM_UPDATE_RMS = 0.2
 def build_optimisers(network: nn.Module, settings: Trainer) -> list[torch.optim.Optimizer]:
     """AdamW for everything, or Muon for the weights of linear layers and AdamW for the rest."""
     linear = {id(layer.weight) for layer in network.modules() if isinstance(layer, nn.Linear)}
+    linear |= {id(matrix) for matrix in getattr(network, "fused_projections", ())}
     parameters = list(network.parameters())
     matrices = [p for p in parameters if id(p) in linear and min(p.shape) >= MUON_MIN_SIDE]
     decayed = {id(matrix) for matrix in matrices}
