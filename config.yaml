@@ -175,6 +175,7 @@ definitions:
     kind: tabpfn_v2
     estimators: 8
     weights: null # the path of tabpfn-v2-classifier.ckpt; null fetches it from huggingface.co
+    precision: float32 # or package, which may use 16-bit floats: faster, but queries then interact
   tabicl: {kind: tabicl, estimators: 8, weights: null} # needs the extra of that name
   column_pfn:
     kind: column_pfn

@@ -64,4 +64,5 @@ def test_so_does_an_orbit_average():
 
 def test_every_kind_of_ours_is_checked():
     checked = {load_settings().definitions[name].kind for name in PARAMETERS}
+    checked |= {"tabpfn_v2_small", "tabicl_small"}  # in test_small_foundation.py
     assert KINDS.keys() - checked == {"imported", "tabpfn_v2", "tabicl"}

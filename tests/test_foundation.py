@@ -38,7 +38,9 @@ def weights(tmp_path_factory):
 def test_it_predicts_what_the_package_does_with_eight_estimators(weights):
     features, labels = blobs(rows=60)
     ours = tabsym.make_model("tabpfn_v2", weights=weights).fit(features, labels)
-    theirs = TabPFNClassifier(model_path=weights, n_estimators=8, random_state=0)
+    theirs = TabPFNClassifier(
+        model_path=weights, n_estimators=8, random_state=0, inference_precision=torch.float32
+    )
     expected = theirs.fit(features, labels).predict_proba(features)
     assert expected[:, 1].std() > 1e-4
     np.testing.assert_allclose(ours.predict_proba(features), expected, atol=1e-6)

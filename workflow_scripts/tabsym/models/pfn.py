@@ -25,7 +25,7 @@ COLUMN_TOKENS_PER_GROUP = 2048
 QUERIES_PER_GROUP = 128
 WIDEST_RATIO_OF_SCALES = 100
 
-Network = TypeVar("Network", ColumnPFN, RowPFN, GramPFN)
+Network = TypeVar("Network", bound=PFN)
 
 
 class ColumnPFNClassifier(Classifier):
@@ -37,7 +37,7 @@ class ColumnPFNClassifier(Classifier):
         self.checkpoint = checkpoint
 
     def _fit(self, context: Table, labels: Codes) -> None:
-        self.network_ = _network_from(self.checkpoint, ColumnPFN)
+        self.network_ = network_from(self.checkpoint, ColumnPFN)
         self.context_, self.labels_ = _tensor(context).float(), _tensor(labels)
 
     def _predict_proba(self, queries: Table) -> Table:
@@ -96,7 +96,7 @@ class RowPFNClassifier(Classifier):
     def _fit(self, context: Table, labels: Codes) -> None:
         if self.readout not in READOUTS:
             raise unknown_name("readout", self.readout, READOUTS)
-        self.network_ = _network_from(self.checkpoint, RowPFN, self.backbone)
+        self.network_ = network_from(self.checkpoint, RowPFN, self.backbone)
         limits = self.network_.settings
         self._check_limits(
             features=(context.shape[1], limits.max_features),
@@ -135,7 +135,7 @@ class GramPFNClassifier(Classifier):
                 TabsymWarning,
                 stacklevel=3,
             )
-        self.network_ = _network_from(self.checkpoint, GramPFN)
+        self.network_ = network_from(self.checkpoint, GramPFN)
         self.memory_ = self.network_.remember(_tensor(context)[None], _tensor(labels)[None])
 
     def _predict_proba(self, queries: Table) -> Table:
@@ -153,7 +153,7 @@ def _with_short_tails(context: Table, rows: int) -> Table:
     return np.clip(context, ordered[beyond], ordered[-1 - beyond])
 
 
-def _network_from(
+def network_from(
     checkpoint: str | Path, kind: type[Network], backbone: str | None = None
 ) -> Network:
     path = Path(checkpoint).resolve()

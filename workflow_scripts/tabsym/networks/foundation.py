@@ -110,7 +110,10 @@ class TabICL(PackageNetwork):
 
     def _logits(self, rows: Tensor, labels: Tensor) -> Tensor:
         # Its evaluation mode wants the same classes in every task. There is no dropout to turn off.
-        logits: Tensor = self.model.train()(rows, labels)
+        try:
+            logits: Tensor = self.model.train()(rows, labels)
+        finally:
+            self.model.train(self.training)
         return logits
 
 

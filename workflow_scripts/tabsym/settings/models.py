@@ -73,6 +73,7 @@ class FoundationModel(Definition):
     kind: Literal["tabpfn_v2", "tabicl"]
     estimators: PositiveInt
     weights: Path | None = None
+    precision: Literal["float32", "package"] = "float32"
 
 
 class Imported(Definition):

@@ -1,0 +1,144 @@
+"""TabPFN v2 and TabICL with small weights of our own, run by their packages' classifiers."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from tabsym.errors import TabsymError
+from tabsym.models.foundation import (
+    TABPFN_FEATURES,
+    TABPFN_ROWS,
+    EnsemblePart,
+    FoundationClassifier,
+    TabICLClassifier,
+    TabPFNv2Classifier,
+)
+from tabsym.models.pfn import network_from
+from tabsym.networks.foundation import PackageNetwork, TabICL, TabPFNv2
+from tabsym.networks.loading import best_device
+from tabsym.symmetries import Codes, Table
+
+# A member of TabPFN sees at most this many columns, with those that its transform adds.
+FEATURES_PER_MEMBER = 80
+# Queries are taken in groups of about this many cells, which bounds the memory.
+CELLS_PER_GROUP = 16_384
+
+
+class SmallFoundationClassifier(FoundationClassifier):
+    """`fit` runs the network over the context, and each query only reads the result.
+
+    A context of more than `context_rows` rows is cut to a stratified sample, which all members
+    share. It depends only on the labels and `random_state`.
+    """
+
+    precision = "float32"
+
+    def __init__(
+        self,
+        *,
+        checkpoint: str | Path,
+        estimators: int,
+        context_rows: int | None = None,
+        random_state: int | None = 0,
+        ensemble_parts: tuple[EnsemblePart, ...] | None = None,
+    ) -> None:
+        self.checkpoint = checkpoint
+        self.estimators = estimators
+        self.context_rows = context_rows
+        self.random_state = random_state
+        self.ensemble_parts = ensemble_parts
+
+    def _fit(self, context: Table, labels: Codes) -> None:
+        classes = len(self.classes_)
+        self._check_limits(classes=(classes, self._network().settings.max_classes))
+        if self.context_rows is not None:
+            if not isinstance(self.context_rows, int | np.integer) or self.context_rows < classes:
+                raise TabsymError(
+                    f"context_rows must be None or a whole number of at least {classes}, one for "
+                    f"each class, got {self.context_rows!r}."
+                )
+            rows = stratified_sample(labels, self.context_rows, self.random_state)
+            context, labels = context[rows], labels[rows]
+        self._check_limits(
+            rows=(len(context), TABPFN_ROWS), features=(context.shape[1], TABPFN_FEATURES)
+        )
+        with _in_float32():
+            super()._fit(context.astype(np.float64), labels)
+
+    def _predict_proba(self, queries: Table) -> Table:
+        with _in_float32():
+            groups = [self.model_.predict_proba(group) for group in self._groups(queries)]
+        probabilities = np.concatenate(groups, dtype=np.float64)
+        normalised: Table = probabilities / probabilities.sum(axis=1, keepdims=True)
+        return normalised
+
+    def _stages(self, queries: Table) -> Table:
+        stages_of = super()._stages  # type: ignore[safe-super]
+        with _in_float32():
+            return np.concatenate([stages_of(group) for group in self._groups(queries)], axis=1)
+
+    def _groups(self, queries: Table) -> list[Table]:
+        size = CELLS_PER_GROUP // min(queries.shape[1], FEATURES_PER_MEMBER)
+        return np.split(queries.astype(np.float64), range(size, len(queries), size))
+
+    @abstractmethod
+    def _network(self) -> PackageNetwork: ...
+
+
+class SmallTabPFNv2Classifier(SmallFoundationClassifier, TabPFNv2Classifier):
+    """On a wide table, each member sees its own subset of the columns."""
+
+    def _network(self) -> TabPFNv2:
+        return network_from(self.checkpoint, TabPFNv2)
+
+    def _unfitted(self) -> Any:
+        from tabpfn import ModelSpecs, TabPFNClassifier
+        from tabpfn.architectures.tabpfn_v2 import TabPFNV2Config
+        from tabpfn.constants import ModelVersion
+        from tabpfn.inference_config import InferenceConfig
+
+        network = self._network()
+        specs = ModelSpecs(
+            model=network.model,
+            architecture_config=TabPFNV2Config(**network.config),
+            inference_config=InferenceConfig.get_default("multiclass", ModelVersion.V2),
+        )
+        return TabPFNClassifier(
+            model_path=specs,
+            device=best_device(),
+            # In the other modes, the queries help to decide which columns count as constant.
+            fit_mode="fit_with_cache",
+            kv_cache_precision="auto",  # not quantised
+            memory_saving_mode=False,
+            **self._options(FEATURES_PER_MEMBER),
+        )
+
+
+class SmallTabICLClassifier(SmallFoundationClassifier, TabICLClassifier):
+    def _network(self) -> TabICL:
+        return network_from(self.checkpoint, TabICL)
+
+    def _unfitted(self) -> Any:
+        from tabsym.models.tabicl_in_memory import InMemoryTabICL
+
+        model = InMemoryTabICL(device=best_device(), kv_cache=True, batch_size=1, **self._options())
+        model.network = self._network().model
+        return model
+
+
+def _in_float32() -> torch.autocast:
+    """tabicl would follow a caller's autocast."""
+    return torch.autocast(best_device().type, enabled=False)
+
+
+def stratified_sample(labels: Codes, size: int, seed: int | None) -> Codes:
+    """At most `size` row numbers, in order. Every class gets a row before any gets a second."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    share_before = np.empty(len(labels))
+    for label in np.unique(labels):
+        is_of_class = labels[shuffled] == label
+        share_before[is_of_class] = np.linspace(0, 1, is_of_class.sum(), endpoint=False)
+    return np.sort(shuffled[np.argsort(share_before, kind="stable")[:size]])
