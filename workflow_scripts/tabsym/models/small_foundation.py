@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -21,10 +21,8 @@ from tabsym.networks.foundation import PackageNetwork, TabICL, TabPFNv2
 from tabsym.networks.loading import best_device
 from tabsym.symmetries import Codes, Table
 
-# A member of TabPFN sees at most this many columns, with those that its transform adds.
-FEATURES_PER_MEMBER = 80
 # Queries are taken in groups of about this many cells, which bounds the memory.
-CELLS_PER_GROUP = 16_384
+CELLS_PER_GROUP = 32_768
 
 
 class SmallFoundationClassifier(FoundationClassifier):
@@ -35,6 +33,7 @@ class SmallFoundationClassifier(FoundationClassifier):
     """
 
     precision = "float32"
+    features_per_member: ClassVar[int] = TABPFN_FEATURES
 
     def __init__(
         self,
@@ -81,7 +80,7 @@ class SmallFoundationClassifier(FoundationClassifier):
             return np.concatenate([stages_of(group) for group in self._groups(queries)], axis=1)
 
     def _groups(self, queries: Table) -> list[Table]:
-        size = CELLS_PER_GROUP // min(queries.shape[1], FEATURES_PER_MEMBER)
+        size = CELLS_PER_GROUP // min(queries.shape[1], self.features_per_member)
         return np.split(queries.astype(np.float64), range(size, len(queries), size))
 
     @abstractmethod
@@ -90,6 +89,8 @@ class SmallFoundationClassifier(FoundationClassifier):
 
 class SmallTabPFNv2Classifier(SmallFoundationClassifier, TabPFNv2Classifier):
     """On a wide table, each member sees its own subset of the columns."""
+
+    features_per_member = 80  # with the columns that its transform adds
 
     def _network(self) -> TabPFNv2:
         return network_from(self.checkpoint, TabPFNv2)
@@ -113,7 +114,7 @@ class SmallTabPFNv2Classifier(SmallFoundationClassifier, TabPFNv2Classifier):
             fit_mode="fit_with_cache",
             kv_cache_precision="auto",  # not quantised
             memory_saving_mode=False,
-            **self._options(FEATURES_PER_MEMBER),
+            **self._options(self.features_per_member),
         )
 
 
