@@ -52,7 +52,9 @@ rotation:
   tasks: &study_337 # the paper's nine
     [credit, electricity, pol, house_16H, MagicTelescope, bank-marketing, eye_movements,
      Diabetes130US, Bioresponse]
-  models: [mlp, xgboost, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, gram_pfn]
+  models:
+    [mlp, xgboost, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, gram_pfn, tabpfn_v2_small,
+     tabicl_small]
   on_request: [logistic, ft_transformer, tabicl, transformer_pfn] # only if `models` names them
   draws: 10 # rotations, besides the identity
   seeds: [0]
@@ -72,7 +74,8 @@ sequence:
      1464, 1480, 1494, 1510, 6332, 23381, 40966, 40975, 40982, 40994]
   models:
     [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
-     xgboost, transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble]
+     xgboost, transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble,
+     tabpfn_v2_small, tabicl_small]
   on_request: [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2]
   splits: 16
   split: &half_split
@@ -100,6 +103,7 @@ prior: # its cells use the draws, seeds and split of `rotation`
   models:
     [column_pfn_small, scalar_pfn_small, tabpfn_v2, # the pre-registered experiment
      column_pfn, scalar_pfn, # with the snapshots of their recipes
+     tabpfn_v2_small, tabicl_small,
      transformer_pfn, ft_transformer] # the rows that the paper's Table 1 leaves empty
   on_request: [tabicl] # and this one
   experiments: # recipes; each experiment compares its runs at the last step that all of them have
@@ -114,6 +118,17 @@ prior: # its cells use the draws, seeds and split of `rotation`
   stump_risk:
     {tasks: 1000, features: 10, queries: 64, context_rows: [4, 8, 16, 32, 64, 128, 256, 512, 1024]}
   orbit: {tasks: 64, members: [4, 16, 64]}
+
+ensemble: # is it the ensemble that makes a foundation model look stable under rotation?
+  tasks: *study_337
+  models: [tabpfn_v2_small, tabicl_small, column_pfn]
+  on_request: [tabpfn_v2, tabicl]
+  options:
+    members: [1, 2, 4, 8]
+    draws: 10
+    split:
+      {context_share: 0.7, stratified: true, max_context_rows: 512, max_query_rows: 1000,
+       scaling: zscore}
 
 ordering: # its cells use the splits of `sequence`
   tasks: *cc18
@@ -141,7 +156,8 @@ audit:
   tasks: [credit, MagicTelescope, diabetes]
   models:
     [logistic, xgboost, mlp, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, transformer_pfn,
-     mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, hydra_pfn_invariant, gram_pfn]
+     mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, hydra_pfn_invariant, gram_pfn,
+     tabpfn_v2_small, tabicl_small]
   on_request: [ft_transformer, tabicl, mamba_pfn_isolated, mamba2_pfn_isolated]
   options: {draws: 10, seed: 0, tolerance: 0.0001, max_rows: 700}
 
@@ -176,6 +192,7 @@ definitions:
     kind: tabpfn_v2
     estimators: 8
     weights: null # the path of tabpfn-v2-classifier.ckpt; null fetches it from huggingface.co
+    precision: float32 # or package, which may use 16-bit floats: faster, but queries then interact
   tabicl: {kind: tabicl, estimators: 8, weights: null} # needs the extra of that name
   column_pfn:
     kind: column_pfn
@@ -211,6 +228,10 @@ definitions:
   hydra_pfn_principal_component: {<<: *hydra, ordering: principal_component}
   hydra_pfn_canonical: {<<: *hydra, ordering: canonical}
   gram_pfn: {kind: gram_pfn, recipe: gram_pfn}
+  # The packages' own networks and classifiers, with small weights that we pretrained.
+  tabpfn_v2_small:
+    {kind: tabpfn_v2_small, recipe: tabpfn_v2_small, estimators: 8, context_rows: 1000}
+  tabicl_small: {kind: tabicl_small, recipe: tabicl_small, estimators: 8, context_rows: 1000}
 
 # Pretraining. docs/pretraining.md explains every field.
 recipes:
@@ -330,15 +351,67 @@ recipes:
     seed: 0
     held_out_batches: 24
 
+  # Each of these two takes about an hour of one core.
+  tabpfn_v2_small:
+    network:
+      kind: tabpfn_v2
+      width: 32
+      heads: 2
+      layers: 3
+      features_per_group: 2
+      max_classes: 10
+      in_context_start: true
+    prior: &foundation_prior
+      kind: tabpfn_v1
+      max_features: 40
+      max_classes: 10
+      rows: {sizes: [64, 128, 256, 512], weights: [0.36, 0.46, 0.15, 0.03]}
+      context_shares: [0.5, 0.75]
+      cluster_share: 0.35
+      standardised: true
+    trainer: &foundation_trainer
+      steps: 15000
+      batch_size: 8
+      micro_batches: 2
+      optimiser: muon
+      learning_rate: 0.004
+      weight_decay: 0.03
+      clip_norm: 1.0
+      warmup_steps: 50
+      schedule: cosine
+      evaluate_every: 1000
+    seed: 0
+    held_out_batches: 24
+  tabicl_small:
+    network:
+      kind: tabicl
+      width: 32 # of a cell; a row has `row_tokens` times as much
+      heads: 2
+      column_layers: 1
+      inducing_points: 16
+      row_layers: 1
+      row_tokens: 2
+      layers: 3
+      max_classes: 10
+    prior:
+      <<: *foundation_prior
+      max_features: 64
+      rows: {sizes: [64, 128, 256, 512, 1024], weights: [0.25, 0.47, 0.22, 0.05, 0.01]}
+    trainer: {<<: *foundation_trainer, steps: 14000}
+    seed: 0
+    held_out_batches: 24
+
 presets:
   # A first run: offline, on real tables that ship with scikit-learn and statsmodels.
   quick:
     published:
-      [column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn]
+      [column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn,
+       tabpfn_v2_small, tabicl_small]
     rotation:
       tasks: [breast_cancer, digits_parity, diabetes_progression, anes96, fair, modechoice, randhie]
       models: [mlp, xgboost, ft_row_affine, column_pfn, scalar_pfn, gram_pfn]
-      on_request: [logistic, tabpfn_v2, ft_transformer, tabicl, transformer_pfn]
+      on_request:
+        [logistic, tabpfn_v2, ft_transformer, tabicl, transformer_pfn, tabpfn_v2_small, tabicl_small]
       draws: 4
       crossed_seeds: []
       split: {max_context_rows: 1000, max_query_rows: 500}
@@ -346,20 +419,27 @@ presets:
       tasks: [breast_cancer, wine, digits]
       models:
         [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
-         xgboost]
+         xgboost, tabicl_small]
       on_request:
-        [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2,
+        [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2, tabpfn_v2_small,
          transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble]
       splits: 4
       timing: {max_log2_rows: 11, repeats: 3}
     prior:
       tasks: [diabetes_progression, fair]
       models: [column_pfn_small, scalar_pfn_small]
-      on_request: [column_pfn, scalar_pfn, tabpfn_v2, transformer_pfn, tabicl, ft_transformer]
+      on_request:
+        [column_pfn, scalar_pfn, tabpfn_v2, transformer_pfn, tabicl, ft_transformer,
+         tabpfn_v2_small, tabicl_small]
       experiments: {scaled: [], sweep: [], capacity: []}
       floors: {tasks: 400}
       stump_risk: {tasks: 96, context_rows: [4, 16, 64, 256]}
       orbit: {tasks: 8, members: [4, 16]}
+    ensemble: # left out, unless you set ensemble.models
+      tasks: [diabetes_progression, fair]
+      models: []
+      on_request: []
+      options: {draws: 4}
     ordering:
       tasks: [breast_cancer]
       models: [hydra_pfn, hydra_pfn_random, hydra_pfn_class_sorted, hydra_pfn_invariant]
@@ -374,7 +454,7 @@ presets:
          gram_pfn]
       on_request:
         [ft_row_affine, ft_transformer, tabpfn_v2, tabicl, scalar_pfn, mamba_pfn, mamba2_pfn,
-         mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated]
+         mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated, tabpfn_v2_small, tabicl_small]
       options: {draws: 7}
     validation:
       tasks: [anes96, diabetes_progression, modechoice]
@@ -400,7 +480,7 @@ presets:
        mamba_pfn_principal_component, mamba_pfn_canonical, hydra_pfn_random,
        hydra_pfn_class_sorted, hydra_pfn_class_interleaved, hydra_pfn_principal_component,
        hydra_pfn_canonical, hydra_pfn_long, transformer_pfn_ensemble, mamba_pfn_ensemble,
-       mamba2_pfn_ensemble, hydra_pfn_ensemble]
+       mamba2_pfn_ensemble, hydra_pfn_ensemble, tabpfn_v2_small, tabicl_small]
     rotation:
       seeds: [0, 1, 2]
     sequence:

@@ -36,7 +36,8 @@ SHORT = {
     "held_out_batches": 1,
 }
 ROW_MODELS = ("transformer_pfn", "mamba_pfn", "mamba2_pfn", "hydra_pfn")
-RECIPES = ("column_pfn", "scalar_pfn", *ROW_MODELS, "gram_pfn")
+SMALL_MODELS = ("tabpfn_v2_small", "tabicl_small")
+RECIPES = ("column_pfn", "scalar_pfn", *ROW_MODELS, "gram_pfn", *SMALL_MODELS)
 STANDARD = load_settings({"preset": "standard"})
 BRIEF = load_settings({"preset": "standard", "recipes": dict.fromkeys(RECIPES, SHORT)}).recipes
 MODELS = {

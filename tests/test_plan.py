@@ -107,7 +107,7 @@ def test_folding_keeps_the_cells():
 
 def test_paper_has_a_job_for_each_task_model_rotation_and_seed():
     plan = start_run(load_settings({"preset": "paper"})).plan("rotation")
-    assert len(plan.evaluations) == 9 * 7 * 11 * 3
+    assert len(plan.evaluations) == 9 * 9 * 11 * 3
 
 
 def test_paper_refuses_to_pretrain_without_cuda(monkeypatch):
@@ -143,7 +143,7 @@ def test_the_prior_study_shares_the_jobs_of_a_model_without_snapshots():
     shared = [
         job for job in run.plan("prior").evaluations if job.output in run.plan("rotation").jobs
     ]
-    assert {job.model for job in shared} == {"tabpfn_v2"}
+    assert {job.model for job in shared} == {"tabpfn_v2", "tabpfn_v2_small", "tabicl_small"}
 
 
 def test_narrowing_the_models_narrows_the_pretraining_experiments():

@@ -36,10 +36,10 @@ def test_every_file_of_a_preset_keeps_its_path(preset):
     planned = {str(path) for study in whole.studies for path in whole.plan(study).jobs}
     with lzma.open(RELEASED / f"files_of_{preset}.txt.xz", "rt") as listed:
         gone = set(listed.read().split()) - planned
-    # quick now takes two shipped checkpoints.
-    expected = ("/column_pfn/", "/scalar_pfn/", "/column_pfn-", "/scalar_pfn-") * (
-        preset == "quick"
-    )
+    # TabPFN v2 now predicts in float32, and quick takes two shipped checkpoints.
+    expected = ["/tabpfn_v2/"]
+    if preset == "quick":
+        expected += ["/column_pfn/", "/scalar_pfn/", "/column_pfn-", "/scalar_pfn-"]
     assert [path for path in gone if not any(map(path.count, expected))] == []
 
 

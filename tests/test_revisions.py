@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fingerprints import FINGERPRINTS, MODELS, RECIPES, ROW_MODELS, STANDARD
+from fingerprints import FINGERPRINTS, MODELS, RECIPES, ROW_MODELS, SMALL_MODELS, STANDARD
 from tabsym import symmetries
 from tabsym.data import splits
 from tabsym.evaluation import metrics
 from tabsym.evaluation.protocols import PROTOCOLS
-from tabsym.models import logit_ensemble, orbit, per_task, pfn, subcontexts
+from tabsym.models import logit_ensemble, orbit, per_task, pfn, small_foundation, subcontexts
 from tabsym.models.orderings import ORDERINGS
-from tabsym.networks import blocks, column_pfn, gram, row_pfn, ssm
+from tabsym.networks import blocks, column_pfn, foundation, gram, row_pfn, ssm
 from tabsym.priors import clusters, mixture, tabpfn_v1
 from tabsym.training import optimisers
 
@@ -88,6 +88,15 @@ PLANTED = [
     ("prior of hydra_pfn", (tabpfn_v1, "MAX_LEVELS", 7)),
     ("prior of gram_pfn", (clusters, "MOST_CLOUDS_PER_CLASS", 2)),
     *((f"training of {name}", change) for name, change in NETWORKS.items()),
+    ("training of tabpfn_v2_small", scaled(foundation.TabPFNv2, "_logits")),
+    ("training of tabicl_small", scaled(foundation.TabICL, "_logits")),
+    *(
+        (
+            f"prediction of {name}",
+            (small_foundation.FoundationClassifier, "_varies", lambda *_: False),
+        )
+        for name in SMALL_MODELS
+    ),
     ("training of hydra_pfn", (optimisers, "MUON_MOMENTUM", 0.8)),
     ("training of mamba_pfn", (ssm, "START_RATE_SCALE", 0.05)),
     *(

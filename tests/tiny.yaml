@@ -18,6 +18,10 @@ prior:
   floors: {tasks: 24}
   stump_risk: {tasks: 8, context_rows: [4, 16]}
   orbit: {tasks: 2, members: [4]}
+ensemble:
+  tasks: [anes96]
+  models: [column_pfn]
+  options: {members: [1, 2], draws: 2, split: {max_context_rows: 64, max_query_rows: 64}}
 ordering:
   tasks: [iris]
   models: [hydra_pfn, hydra_pfn_random, hydra_pfn_invariant]

@@ -59,6 +59,8 @@ class Evaluator:
     # An average is also recorded after each of these numbers of members.
     members: Sequence[int] = (1,)
     member_seed: int = 0
+    # The same for a model that is no `Average`, but has `staged_predict_proba`.
+    is_staged: bool = False
 
     def predict(self, cells: Sequence[Cell], label: str) -> pd.DataFrame:
         """One row per cell and number of members, with the flattened probabilities and labels."""
@@ -88,7 +90,7 @@ class Evaluator:
     def _run(self, fit: _Fit, split: Split) -> dict[int, Table]:
         element, model = self._element(fit, split), self._seeded_model(fit)
         model.fit(*element.context(split.context, split.labels))
-        if not isinstance(model, Average):
+        if not (self.is_staged or isinstance(model, Average)):
             return {1: np.asarray(element.predict(model.predict_proba, split.queries), np.float32)}
         stages = element.predict(
             lambda queries: np.stack(list(model.staged_predict_proba(queries))), split.queries

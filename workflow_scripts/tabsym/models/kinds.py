@@ -26,6 +26,8 @@ from tabsym.settings.recipes import (
     RowCounts,
     RowNetwork,
     Share,
+    TabICLNetwork,
+    TabPFNv2Network,
     check_heads,
 )
 from tabsym.settings.section import Variant
@@ -147,8 +149,10 @@ class FeatureTransformer(PerTaskTransformer):
 class FoundationModel(Definition):
     """Someone else's pretrained model, through its own package."""
 
+    prediction_revision = 2
     estimators: PositiveInt
     weights: Path | None = None
+    precision: Literal["float32", "package"] = "float32"
 
     def arguments(self, weights: Path | None) -> dict[str, Any]:
         return super().arguments(weights) | {"weights": weights or self.weights}
@@ -261,6 +265,47 @@ class GramModel(Pretrained):
         from tabsym.networks.gram import GramPFN
 
         return GramPFN
+
+
+class SmallFoundationModel(Pretrained):
+    """Someone else's architecture and package, with weights that we pretrain."""
+
+    estimators: PositiveInt
+    context_rows: PositiveInt | None = None
+
+
+class SmallTabPFNv2(SmallFoundationModel):
+    network_settings = TabPFNv2Network
+    kind: Literal["tabpfn_v2_small"]
+
+    @staticmethod
+    def estimator_class() -> Any:
+        from tabsym.models.small_foundation import SmallTabPFNv2Classifier
+
+        return SmallTabPFNv2Classifier
+
+    @staticmethod
+    def network_class() -> Any:
+        from tabsym.networks.foundation import TabPFNv2
+
+        return TabPFNv2
+
+
+class SmallTabICL(SmallFoundationModel):
+    network_settings = TabICLNetwork
+    kind: Literal["tabicl_small"]
+
+    @staticmethod
+    def estimator_class() -> Any:
+        from tabsym.models.small_foundation import SmallTabICLClassifier
+
+        return SmallTabICLClassifier
+
+    @staticmethod
+    def network_class() -> Any:
+        from tabsym.networks.foundation import TabICL
+
+        return TabICL
 
 
 def kind_of(network: Network) -> type[Pretrained]:

@@ -46,19 +46,20 @@ def seed_by_seed(
     tables: Tables,
     steps: Iterable[Callable[[Tables], Tables]],
     headlines: Callable[[Tables], Iterator[Headline]],
+    results: str = "scores",
 ) -> pd.DataFrame:
     """Each headline, as a run with only that seed would have found it.
 
     A model without that seed takes part with its first. A headline counts a seed only if one of
     its own models has it.
     """
-    scores, rows = tables["scores"], []
+    scores, rows = tables[results], []
     seeds, models = scores.model.map(seed_of), scores.model.map(first_seed)
     for seed in sorted(seeds.unique().tolist()):
         repeated, own = set(models[seeds == seed]), dict(tables)
         if seeds.any():
             is_kept = (seeds == seed) | ((seeds == 0) & ~models.isin(repeated))
-            own["scores"] = scores.assign(model=models)[is_kept]
+            own[results] = scores.assign(model=models)[is_kept]
             for step in steps:
                 own |= step(own)
         rows += [

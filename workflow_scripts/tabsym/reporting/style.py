@@ -43,6 +43,8 @@ LOOKS = {
     "column_pfn_large": Look("ColumnPFN, large", "#225555", "s"),
     "ft_transformer": Look("FT (per feature)", "#77AADD", "h"),
     "tabicl": Look("TabICL", "#AAAA00", "<"),
+    "tabpfn_v2_small": Look("Our small TabPFN v2, ≤1k rows", "#009988", ">"),
+    "tabicl_small": Look("Our small TabICL, ≤1k rows", "#808000", "<"),
     "gram_pfn": Look("Gram PFN", "#EE3377", "*"),
     "hydra_pfn_invariant": Look("Hydra, invariant", "#004488", "P"),
     "hydra_pfn_long": Look("Hydra, clipped tails", "#33BBEE", "X"),

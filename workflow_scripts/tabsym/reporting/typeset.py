@@ -14,7 +14,9 @@ from tabsym.reporting.style import PAGE_WIDTH, save_figure
 from tabsym.wording import MISSING
 
 # What pandas leaves unescaped, and LaTeX's default font encoding would misprint.
-LATEX = str.maketrans({"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", MISSING: "--"})
+LATEX = str.maketrans(
+    {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "≤": r"$\leq$", MISSING: "--"}
+)
 LATEX_MARKS = {"best": "textbf:--rwrap;", "not_worse": "underline:--rwrap;", "": ""}
 FONT_SIZE = 7.5
 ROW_INCHES, CHARACTER_INCHES = 0.19, 0.066

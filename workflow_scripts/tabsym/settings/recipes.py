@@ -171,6 +171,40 @@ class GramNetwork(Network):
         return 7 * rows**3  # it solves seven kernels
 
 
+class FoundationNetwork(Network):
+    """The network of someone else's package, at a size of our choice."""
+
+    width: Annotated[int, Field(ge=4)]
+    heads: PositiveInt
+    layers: PositiveInt
+    max_classes: Annotated[int, Field(ge=2)]
+
+    def takes(self, features: int, classes: int) -> bool:
+        return classes <= self.max_classes
+
+    def multiplications(self, rows: int, features: int) -> int:
+        return features * super().multiplications(rows, features)  # a token for each cell
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        check_heads(self.width, self.heads)
+        return self
+
+
+class TabPFNv2Network(FoundationNetwork):
+    kind: Literal["tabpfn_v2"]
+    features_per_group: Literal[1, 2]
+    in_context_start: bool = False
+
+
+class TabICLNetwork(FoundationNetwork):
+    kind: Literal["tabicl"]
+    column_layers: PositiveInt
+    inducing_points: PositiveInt
+    row_layers: PositiveInt
+    row_tokens: PositiveInt
+
+
 class Trainer(Section):
     steps: PositiveInt
     batch_size: PositiveInt

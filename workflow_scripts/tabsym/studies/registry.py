@@ -7,6 +7,7 @@ from pydantic import Field, create_model
 
 from tabsym.settings.loading import CONFIG_FILE, Config, layered
 from tabsym.studies.audit.study import Audit
+from tabsym.studies.ensemble.study import Ensemble
 from tabsym.studies.length.study import Length
 from tabsym.studies.ordering.study import Ordering
 from tabsym.studies.prior.study import Prior
@@ -17,7 +18,7 @@ from tabsym.workflow.run import Registry, Run
 from tabsym.workflow.settings import Settings
 
 STUDIES: Registry = {
-    study.name: study for study in (Rotation, Sequence, Prior, Ordering, Length, Audit)
+    study.name: study for study in (Rotation, Sequence, Prior, Ensemble, Ordering, Length, Audit)
 }
 
 

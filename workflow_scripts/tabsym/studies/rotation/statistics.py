@@ -101,7 +101,7 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     for (task, model, protocol, members), cells in orbits.items():
         control = orbits.get((task, model, "zero_rotation", members))
         names = dict(zip(keys, (task, model, protocol, members), strict=True))
-        rows.append(names | _summarise_orbit(cells, control if protocol == "coupled" else None))
+        rows.append(names | summarise_orbit(cells, control if protocol == "coupled" else None))
     summary = pd.DataFrame(rows)
     paper = published.rotation_stds().stack().rename("published_rotation_std").reset_index()
     summary = summary.merge(paper.assign(protocol="coupled"), how="left")
@@ -109,7 +109,7 @@ def summarise(scores: pd.DataFrame) -> pd.DataFrame:
     return summary.assign(published_rotation_std=summary.published_rotation_std.where(comparable))
 
 
-def _summarise_orbit(cells: pd.DataFrame, control: pd.DataFrame | None) -> dict[str, float]:
+def summarise_orbit(cells: pd.DataFrame, control: pd.DataFrame | None = None) -> dict[str, float]:
     """Seeds share their rotations, so they are averaged and add no degrees of freedom.
 
     The drop is measured from one unrotated fit. Where fits are noisy, its interval takes in that

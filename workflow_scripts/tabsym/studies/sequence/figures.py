@@ -196,8 +196,10 @@ def _rank_diagram(axes: Axes, mean_ranks: pd.Series, critical: float) -> None:
 def pretraining(tables: Tables) -> Figure:
     """The loss on the prior and the AUC on the validation sets during pretraining, with a line
     for each seed."""
-    # gram_pfn has another prior, so its loss does not compare.
-    others = tables["models"].query("kind == 'gram_pfn'").recipe
+    # These have other priors, so their losses do not compare.
+    others = (
+        tables["models"].query("kind in ('gram_pfn', 'tabpfn_v2_small', 'tabicl_small')").recipe
+    )
     curves = tables["curves"][~tables["curves"].model.isin(others)]
     if curves.empty:
         return not_run("a pretrained model")

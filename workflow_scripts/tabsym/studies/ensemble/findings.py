@@ -1,0 +1,68 @@
+"""The ensemble study's finding, in sentences computed from its tables."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from tabsym.reporting.prose import Findings, verdict_of
+from tabsym.reporting.seeds import in_seeds
+from tabsym.reporting.style import look
+from tabsym.studies.ensemble.statistics import STEADIER
+from tabsym.tables import Tables
+from tabsym.wording import counted, decimals
+
+HEADINGS = {
+    "rotation_std": "Median\nrotation_std",
+    "auroc": "Mean\nAUROC",
+    "auroc_drop": "Mean AUROC\nlost",
+}
+CONJECTURED = {"permutation": "column permutations", "sign_flips": "sign flips"}
+RELEASED = "tabpfn_v2"
+
+
+def findings(tables: Tables, preset: str) -> Findings:
+    ends = _at_full_size(tables)
+    shown = ends[list(HEADINGS)].map(decimals).rename(columns=HEADINGS)
+    shown.index = [f"{look(model).label}, {arm.replace('_', ' ')}" for model, arm in ends.index]
+    title = (
+        f"Ensembles, preset {preset}: {counted(ends.members.max(), 'member')} against one plain "
+        f"pass, on {counted(ends.tasks.max(), 'task')}"
+    )
+    return Findings(title, shown, list(conjecture(tables)))
+
+
+def conjecture(tables: Tables) -> Iterator[str]:
+    ends = _at_full_size(tables)
+    tests = tables["tests"].set_index(["model", "value", "arm"])
+    for model in tables["over_tasks"].model.unique():
+        plain, whole = ends.loc[model, "plain"], ends.loc[model, "package"]
+        std, drop = (tests.xs((model, value)) for value in ("rotation_std", "auroc_drop"))
+        yield (
+            f"{look(model).label}: {_answer(std)} Permutation and preprocessing together, as in the "
+            f"packages, take the median rotation_std from {plain.rotation_std:.4f} to "
+            f"{whole.rotation_std:.4f}, which is {verdict_of(std.loc['package'])}, and the AUROC "
+            f"lost to rotation from {plain.auroc_drop:z.3f} to {whole.auroc_drop:z.3f}, which is "
+            f"{verdict_of(drop.loc['package'])}.{in_seeds(tables, STEADIER.format(model), 4)}"
+        )
+    yield "The paper supposes that TabPFN v2's ensemble flips signs. Neither package's does."
+    if RELEASED not in set(tables["over_tasks"].model):
+        yield "The released TabPFN v2 is not_run here, and none of this judges it."
+
+
+def _answer(tests: pd.DataFrame) -> str:
+    if not tests.can_reject.any():
+        return "there are too few tasks to test the conjecture."
+    lowers = tests.significant & (tests.first_larger > tests.tasks / 2)
+    parts = [
+        f"averaging over {name} lowers rotation_std on {tests.first_larger[arm]} of "
+        f"{tests.tasks[arm]} tasks, which is {verdict_of(tests.loc[arm])}"
+        for arm, name in CONJECTURED.items()
+    ]
+    verdict = "holds" if lowers[list(CONJECTURED)].any() else "is not confirmed"
+    return f"the conjecture {verdict}. A{'; '.join(parts)[1:]}."
+
+
+def _at_full_size(tables: Tables) -> pd.DataFrame:
+    curves = tables["over_tasks"]
+    is_last = curves.members == curves.groupby(["model", "arm"]).members.transform("max")
+    return curves[is_last].set_index(["model", "arm"])
