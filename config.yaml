@@ -21,9 +21,10 @@ splits_per_job: 16
 
 published: [] # recipes whose checkpoints are taken from the package instead of being trained
 pretraining_seeds: 1 # each recipe that is not `published` is trained this often
-require_cuda: false # refuse to pretrain on a CPU
+require_cuda: false # true stops a run that would pretrain on a CPU, before its first job
 gpu_models: [tabpfn_v2, tabicl] # their jobs ask for gpu=1; other evaluation jobs stay on the CPU
 pretraining_threads: 1 # more is faster, but changes the rounding and with it the weights
+prior_workers: 0 # processes that sample the prior ahead, so that a GPU need not wait for it
 
 openml:
   server: null # null is the openml library's own setting
@@ -34,6 +35,7 @@ slurm: # for --profile profiles/slurm; null leaves the choice to the cluster
   account: null
   partition: null
   gpu_partition: null # for jobs that ask for a GPU; null is `partition`
+  gpu_model: null # as in a100; only for jobs that ask for a GPU
   has_gpus: true # false asks for none
   max_minutes: 1440 # no job asks for more time than this
 
@@ -472,6 +474,7 @@ presets:
   paper:
     draws_per_job: 1
     require_cuda: true
+    prior_workers: 3
     gpu_models:
       [tabpfn_v2, tabicl, ft_transformer, column_pfn, scalar_pfn, column_pfn_small,
        scalar_pfn_small, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn,

@@ -4,21 +4,21 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 VENV=$ROOT/.venv
 
 find_python() {
-    for candidate in "${PYTHON:-python3}" python3.13 python3.12 python3.11; do
-        if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+    for candidate in "${PYTHON:-python3}" python3.13 python3.12 python3.11 python3.14; do
+        if "$candidate" "$ROOT/envs/supported.py" 2>/dev/null; then
             echo "$candidate"
             return
         fi
     done
-    echo "tabsym needs Python 3.11 or newer. Install it, or name it with PYTHON=/path/to/python." >&2
+    "${PYTHON:-python3}" "$ROOT/envs/supported.py" # says why
     return 1
 }
 
 # A virtual environment does not survive a move, so the folder is part of the stamp.
 stamp="$ROOT $(cat "$ROOT/envs/lock.txt" "$ROOT/pyproject.toml" | cksum)"
 if [ "$(cat "$VENV/stamp" 2>/dev/null)" != "$stamp" ]; then
-    echo "Installing into $VENV. This takes a few minutes, once." >&2
     python=$(find_python)
+    echo "Installing into $VENV. This takes a few minutes, once." >&2
     if grep -qsF "$VENV" "$VENV/bin/activate"; then
         "$python" -m venv "$VENV"
     else

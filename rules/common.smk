@@ -24,7 +24,7 @@ from snakemake.settings.types import DeploymentMethod
 from tabsym.errors import TabsymError
 from tabsym.settings.loading import typed_parameters
 from tabsym.studies.registry import STUDIES, load_settings, start_run
-from tabsym.workflow import run_lock, server
+from tabsym.workflow import cuda_check, gpus, run_lock, server
 from tabsym.workflow.console import BriefProgress, list_failures
 from tabsym.workflow.environments import with_job_packages
 from tabsym.workflow.layout import caption_file, figure_files, typeset_files
@@ -36,9 +36,9 @@ from tabsym.workflow.run import REFERENCE, arguments
 def explained(function):
     """`function`, with an error of ours shown as its message alone."""
 
-    def call(wildcards):
+    def call(*arguments):
         try:
-            return function(wildcards)
+            return function(*arguments)
         except TabsymError as error:
             raise WorkflowError(str(error)) from None
 
@@ -47,10 +47,22 @@ def explained(function):
 
 def start(command_line):
     layers = config, typed_parameters(command_line)
-    return start_run(load_settings(*layers, config_file=HOME / "config.yaml"))
+    return start_run(load_settings(*layers, config_file=HOME / "config.yaml"), has_gpu)
+
+
+def has_gpu():
+    """Whether a job that asks for a GPU will get one. On a cluster, the settings say."""
+    is_queued = workflow.dryrun and workflow.resource_settings.nodes  # as by the SLURM profile
+    is_here = workflow.is_main_process and workflow.local_exec and not is_queued
+    return bool(gpus.devices()) if is_here else SETTINGS.slurm.has_gpus
 
 
 def begin():
+    if SETTINGS.require_cuda and any(job.name == "pretrain_network" for job in workflow.dag.needrun_jobs()):
+        if workflow.local_exec:
+            explained(cuda_check.on_this_machine)()
+        elif workflow.executor_plugin.name == "slurm":
+            explained(cuda_check.on_slurm)(SETTINGS.slurm, LOGS / "cuda.log")
     explained(run_lock.claim)(RUN.out)
     os.environ.pop(server.ADDRESS, None)
     if workflow.local_exec and not uses_conda():
@@ -108,6 +120,9 @@ def scored(study):
             RUN.is_current(study, f) for f in files if f.suffix == ".parquet" and f.exists()
         ):
             rerun(f"{study}_scores")
+        if workflow.is_main_process:
+            for notice in RUN.new_notices(study):
+                print(notice, file=sys.stderr)
         return RUN.files(study, "evaluate")
 
     return explained(predictions)
@@ -178,6 +193,14 @@ def command(words):
 
 def planned_job(wildcards, output):
     return command(RUN.arguments_for(output[0]))
+
+
+def with_threads(count, job):
+    """Snakemake would give the libraries the workers' cores too, which changes the rounding."""
+    if not SETTINGS.prior_workers:
+        return job
+    limits = " ".join(f"{name}={min(count, usable_cpus())}" for name in server.THREAD_LIMITS)
+    return lambda wildcards, output: f"{limits} {job(wildcards, output)}"
 
 
 def collection(study):

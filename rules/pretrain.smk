@@ -13,11 +13,11 @@ rule pretrain_network:
     priority: 10
     conda:
         ENVIRONMENT
-    threads: min(SETTINGS.pretraining_threads, usable_cpus())
+    threads: min(SETTINGS.pretraining_threads + SETTINGS.prior_workers, usable_cpus())
     resources:
         **resources_of(CHECKPOINT),
     params:
-        job=planned_job,
+        job=with_threads(SETTINGS.pretraining_threads, planned_job),
         recipe=lambda wildcards: job_at(CHECKPOINT, wildcards).recipe.plain(),
     message:
         "Pretrain {wildcards.name}"

@@ -9,7 +9,7 @@ from functools import cache
 import pytest
 import torch
 
-from tabsym.models import per_task, pfn
+from tabsym.models import per_task, pfn, small_foundation
 from tabsym.models.kinds import build_network
 from tabsym.models.registry import make_model
 from tabsym.studies.registry import load_settings
@@ -26,6 +26,8 @@ RECIPES = {
     "mamba2_pfn": ONE_LAYER,
     "hydra_pfn": ONE_LAYER | {"recompute": True},
     "gram_pfn": {"exact_rows": 8, "landmarks": 4},  # MODELS covers the exact solver
+    "tabpfn_v2_small": ONE_LAYER,
+    "tabicl_small": ONE_LAYER,
 }
 
 # Models of config.yaml, with the changes to their parameters. Each read-out has an entry.
@@ -45,6 +47,9 @@ MODELS = {
     "hydra_pfn_isolated": {},
     "gram_pfn": {},
 }
+
+# Their packages read them out through numpy, which `meta` cannot stand in for. CUDA can.
+PACKAGE_MODELS = {"tabpfn_v2_small": {"estimators": 2}, "tabicl_small": {"estimators": 2}}
 
 every_recipe = pytest.mark.parametrize("name", RECIPES)
 every_model = pytest.mark.parametrize("name", MODELS)
@@ -98,7 +103,7 @@ def interrupt_and_resume(device, name, output):
 @contextmanager
 def as_best_device(device):
     with pytest.MonkeyPatch.context() as patch:
-        for module in (pfn, per_task):
+        for module in (pfn, per_task, small_foundation):
             patch.setattr(module, "best_device", lambda: torch.device(device))
         # Other tests must not find networks of this device in the cache.
         patch.setattr(pfn, "_shared_network", pfn._shared_network.__wrapped__)
@@ -107,7 +112,7 @@ def as_best_device(device):
 
 def fitted_on(device, name):
     with as_best_device(device):
-        return make_model(name, **MODELS[name]).fit(*CONTEXT)
+        return make_model(name, **(MODELS | PACKAGE_MODELS)[name]).fit(*CONTEXT)
 
 
 def predictions_on(device, name):

@@ -46,7 +46,8 @@ def test_every_kind_of_network_is_listed():
         return {(recipe.network.kind, getattr(recipe.network, "mixer", None)) for recipe in recipes}
 
     settings = devices.standard_settings()
-    read_out = [getattr(settings.definitions[name], "recipe", None) for name in devices.MODELS]
+    models = devices.MODELS | devices.PACKAGE_MODELS
+    read_out = [getattr(settings.definitions[name], "recipe", None) for name in models]
     for names in (devices.RECIPES, filter(None, read_out)):
         assert kinds(settings.recipes[name] for name in names) == kinds(settings.recipes.values())
 

@@ -1,6 +1,7 @@
 """pyproject.toml, the lock and the conda files agree, and each way of installing works."""
 
 import os
+import re
 import shutil
 import site
 import sys
@@ -11,6 +12,7 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from supported import obstacle
 
 from tabsym.tables import load_table
 from tabsym.workflow.environments import with_job_packages
@@ -41,7 +43,7 @@ def test_the_lock_pins_every_dependency_within_its_range():
 
 
 def test_the_conda_environment_has_the_locks_version_of_all_that_jobs_import():
-    needed = {name for name in FOR_JOBS if not name.startswith("snakemake")}
+    needed = {name for name in FOR_JOBS if not name.startswith("snakemake")} | {"xgboost-cpu"}
     assert pip_section("tabsym.yaml") == {name: LOCK[name] for name in needed}
     assert pip_section("model.yaml").keys() < needed
 
@@ -112,3 +114,36 @@ def test_an_older_copy_of_the_model_environment_gains_what_jobs_now_import(tmp_p
     completed = yaml.safe_load(with_job_packages(tmp_path / "mine.yaml").read_text())
     assert set(completed["dependencies"][-1]["pip"]) == {*pip_section("model.yaml"), "lightgbm"}
     assert with_job_packages(ROOT / "envs/model.yaml") == ROOT / "envs/model.yaml"
+
+
+def test_only_the_lock_names_the_build_of_xgboost_that_overwrites_another():
+    assert {name for name in FOR_JOBS if "xgboost" in name} == {"xgboost"}
+    assert FOR_JOBS["xgboost"].marker is None
+
+
+@pytest.mark.parametrize(
+    ("machine", "reason"),
+    [
+        (((3, 11), "Linux", "x86_64", ("glibc", "2.28")), "^$"),
+        (((3, 14), "Darwin", "arm64", ("", "")), "^$"),
+        (((3, 10), "Linux", "x86_64", ("glibc", "2.36")), "3.11 to 3.14"),
+        (((3, 15), "Linux", "x86_64", ("glibc", "2.36")), "Python 3.15"),
+        (((3, 12), "Darwin", "x86_64", ("", "")), "Intel Macs"),
+        (((3, 12), "Linux", "x86_64", ("glibc", "2.9")), "has glibc 2.9"),
+        (((3, 12), "Linux", "x86_64", ("", "")), "another C library"),
+    ],
+)
+def test_a_machine_that_the_pinned_torch_has_no_wheel_for_is_told_so(machine, reason):
+    assert re.search(reason, obstacle(*machine))
+
+
+def test_the_set_up_says_so_before_it_installs_anything(tmp_path):
+    shutil.copytree(ROOT / "envs", tmp_path / "envs")
+    for file in ("run", "pyproject.toml"):
+        shutil.copy(ROOT / file, tmp_path)
+    (tmp_path / "sitecustomize.py").write_text(
+        "import platform; platform.system = lambda: 'Darwin'; platform.machine = lambda: 'x86_64'"
+    )
+    output = run(tmp_path, "./run", succeeds=False, environment={"PYTHONPATH": str(tmp_path)})
+    assert output.startswith("The pinned torch has no wheel for Intel Macs")
+    assert not (tmp_path / ".venv").exists()

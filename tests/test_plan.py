@@ -113,7 +113,7 @@ def test_paper_has_a_job_for_each_task_model_rotation_and_seed():
 def test_paper_refuses_to_pretrain_without_cuda(monkeypatch):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     plan = start_run(load_settings({"preset": "paper"})).plan("rotation")
-    with pytest.raises(TabsymError, match="needs CUDA"):
+    with pytest.raises(TabsymError, match="cannot use CUDA"):
         plan.jobs[plan.checkpoints["column_pfn"]].run()
 
 

@@ -62,10 +62,14 @@ def requests(attempt=1, **changes):
 
 
 def test_only_pretraining_and_gpu_models_ask_for_a_gpu():
-    asked = requests(slurm={"partition": "cpu", "gpu_partition": "gpu", "account": 123})
+    asked = requests(
+        slurm={"partition": "cpu", "gpu_partition": "gpu", "account": 123, "gpu_model": "a100"}
+    )
     assert {name for (_, name), needs in asked.items() if needs["gpu"]} == {"pretrain", "tabpfn_v2"}
-    placed = {(n["gpu"], n["slurm_partition"], n["slurm_account"]) for n in asked.values()}
-    assert placed == {(0, "cpu", "123"), (1, "gpu", "123")}
+    placed = {
+        (n["gpu"], n["slurm_partition"], n["slurm_account"], n["gpu_model"]) for n in asked.values()
+    }
+    assert placed == {(0, "cpu", "123", None), (1, "gpu", "123", "a100")}
     assert not any(needs["gpu"] for needs in requests(slurm={"has_gpus": False}).values())
 
 
@@ -77,3 +81,12 @@ def test_requests_fit_the_task_and_grow_within_limits():
         assert second["pol", "mlp"][resource] == pytest.approx(doubled, abs=1)
     assert late["pol", "mlp"]["runtime"] == 1440
     assert late["pol", "mlp"]["mem_mb"] == pytest.approx(4 * first["pol", "mlp"]["mem_mb"], abs=4)
+
+
+def test_a_paper_size_network_gets_more_than_it_is_known_to_need():
+    settings = load_settings({"preset": "paper", "models": "hydra_pfn", "tasks": "ilpd"})
+    jobs = start_run(settings).plan("sequence").jobs.values()
+    memory = {job.step: request(job, settings, attempt=1)["mem_mb"] for job in jobs}
+    loading, mamba_ssm, state = 3200, 400, 3400
+    assert memory["evaluate"] > 2 * (loading + mamba_ssm)
+    assert memory["pretrain"] > loading + mamba_ssm + 3 * state

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -24,8 +25,9 @@ ON_THE_CLUSTER = [
     *("--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"),
     *("--seconds-between-status-checks", "1"),
 ]
+A100 = "gres:gpu:a100:1"
 SITE = {
-    "slurm": {"partition": "plain", "gpu_partition": "accelerated"},
+    "slurm": {"partition": "plain", "gpu_partition": "accelerated", "gpu_model": "a100"},
     "models": "gated,gated_pfn,logistic",
     "definitions": {"gated": {"gpu": True}},
 }
@@ -45,11 +47,26 @@ def inside(tmp_path_factory, tmp_path):
             cluster.kill()
 
 
+def jobs_of(inside, folder, rule=""):
+    lines = run(folder, *inside, "scontrol", "--oneliner", "show", "jobs").splitlines()
+    jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in lines if "JobId=" in line]
+    return [job for job in jobs if job["Comment"].startswith(f"rule_{rule}")]
+
+
+def test_one_short_gpu_job_checks_for_cuda_before_any_other(inside, tmp_path):
+    config = write_config(tmp_path, SMALL, SITE, {"require_cuda": True})
+    output = run(tmp_path, *inside, *SNAKEMAKE, *ON_THE_CLUSTER, *config, succeeds=False)
+    assert "torch cannot use CUDA on the cluster (" in output
+    (job,) = jobs_of(inside, tmp_path)
+    assert (job["TresPerJob"], job["Partition"], job["TimeLimit"]) == (
+        A100,
+        "accelerated",
+        "00:05:00",
+    )
+
+
 def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, tmp_path_factory):
-    def records(rule=""):
-        lines = run(tmp_path, *inside, "scontrol", "--oneliner", "show", "jobs").splitlines()
-        jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in lines if "JobId=" in line]
-        return [job for job in jobs if job["Comment"].startswith(f"rule_{rule}")]
+    records = partial(jobs_of, inside, tmp_path)
 
     def wait_at_gate(gate, process):
         wait_until((tmp_path / f"waiting-{gate}").exists, process)
@@ -94,13 +111,13 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
         words = job["Comment"].split("_wildcards_")
         return re.sub(r".*anes96_|_seed.*", "", words[1]) if "evaluate" in words[0] else words[0]
 
-    asked = [(what(job), "gpu" in job.get("TresPerJob", ""), job["Partition"]) for job in records()]
+    asked = [(what(job), job.get("TresPerJob", ""), job["Partition"]) for job in records()]
     assert sorted(asked) == [  # each once, and no download among them
-        ("gated", True, "accelerated"),
-        ("gated_pfn", False, "plain"),
-        ("logistic", False, "plain"),
-        ("rule_rotation_scores", False, "plain"),
-        *[("rule_pretrain_network", True, "accelerated")] * 3,
+        ("gated", A100, "accelerated"),
+        ("gated_pfn", "", "plain"),
+        ("logistic", "", "plain"),
+        ("rule_rotation_scores", "", "plain"),
+        *[("rule_pretrain_network", A100, "accelerated")] * 3,
     ]
 
     local = tmp_path_factory.mktemp("local")

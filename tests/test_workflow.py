@@ -7,9 +7,11 @@ import subprocess
 import sys
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from tabsym.networks.checkpoints import load_checkpoint
 from tabsym.tables import load_table
 from tiny import CONFIG
 from workflow import ROOT, predictions
@@ -260,3 +262,12 @@ def test_the_docs_show_the_rule_graph(tmp_path):
         "rotation",
         "sequence",
     }
+
+
+def test_workers_that_sample_the_prior_change_no_weight(finished, tmp_path):
+    snakemake(tmp_path, "pretrain", config=["prior_workers=1", "models=column_pfn"])
+    (path,) = (p for p in (tmp_path / RESULTS).glob("checkpoints/*") if ".step" not in p.name)
+    weights, header = load_checkpoint(path)
+    expected = load_checkpoint(finished[0] / path.relative_to(tmp_path))[0]
+    np.testing.assert_equal(weights, expected)
+    assert header["threads"] == 1

@@ -36,7 +36,7 @@ Header = dict[str, Any]
 def encode_header(details: Header) -> str:
     """`details` with the format version and the versions of the code that is running."""
     return json.dumps(
-        {"format_version": FORMAT_VERSION, "code": code_digest(), "versions": _versions()} | details
+        {"format_version": FORMAT_VERSION, "code": code_digest(), "versions": versions()} | details
     )
 
 
@@ -64,11 +64,11 @@ def code_digest() -> str:
 
 
 @cache
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
     for library in LIBRARIES:
         try:
-            versions[library] = metadata.version(library)
+            found[library] = metadata.version(library)
         except metadata.PackageNotFoundError:
             continue
-    return versions
+    return found

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 import tabsym
-from tabsym.cli import auditing, running
+from tabsym.cli import auditing, doctor, running
 from tabsym.errors import TabsymError
 from tabsym.progress import say
 
@@ -13,7 +13,7 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 
 # Each module's docstring is its help. It has add_arguments(parser) and execute(arguments).
-COMMANDS = {"audit": auditing, "run": running}
+COMMANDS = {"audit": auditing, "doctor": doctor, "run": running}
 
 
 def main(words: Sequence[str] | None = None) -> int:

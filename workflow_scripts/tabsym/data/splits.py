@@ -70,8 +70,7 @@ def _choose_rows(
     dataset: Dataset, design: SplitDesign, rng: np.random.Generator
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     labels = dataset.labels
-    context_size = min(int(design.context_share * len(labels)), design.max_context_rows)
-    query_size = min(len(labels) - context_size, design.max_query_rows)
+    context_size, query_size = design.sizes(len(labels))
     if dataset.is_own:
         rows = context_size + query_size
         return split_any_classes(labels, query_size / rows, rows, rng)

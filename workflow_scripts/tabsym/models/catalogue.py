@@ -2,6 +2,7 @@
 
 from tabsym.errors import TabsymError, require_known
 from tabsym.models.kinds import Imported, ModelDefinition, Pretrained, RowModel
+from tabsym.settings.loading import layered, validated
 from tabsym.settings.recipes import Backbone, Recipe
 from tabsym.settings.section import Section
 from tabsym.settings.values import FileName
@@ -10,6 +11,11 @@ from tabsym.settings.values import FileName
 class Catalogue(Section):
     definitions: dict[FileName, ModelDefinition]
     recipes: dict[FileName, Recipe]
+
+    @staticmethod
+    def of_preset(preset: str) -> "Catalogue":
+        config = layered({"preset": preset}).config
+        return validated(Catalogue, {key: config[key] for key in Catalogue.model_fields})
 
     def check_references(self) -> None:
         for name, definition in self.definitions.items():

@@ -10,7 +10,6 @@ from tabsym.models.catalogue import Catalogue
 from tabsym.models.imported import imported_model
 from tabsym.models.kinds import Definition, Imported, Pretrained
 from tabsym.networks.checkpoints import published_checkpoint
-from tabsym.settings.loading import layered, validated
 
 
 def resolve_model(name: str, parameters: Mapping[str, Any]) -> Any:
@@ -28,9 +27,7 @@ def make_model(name: str, **parameters: Any) -> Any:
     `parameters` replace its settings, as in `make_model("xgboost", trees=300)`. A pretrained model
     uses the package's checkpoint unless `checkpoint` gives the path of another.
     """
-    config = layered({"preset": "standard"}).config
-    catalogue = validated(Catalogue, {key: config[key] for key in Catalogue.model_fields})
-    definitions = catalogue.definitions
+    definitions = Catalogue.of_preset("standard").definitions
     require_known("model", definitions, name)
     definition = definitions[name]
     weights = None

@@ -21,8 +21,8 @@ class Findings:
 
     def with_not_run(self, not_run: pd.DataFrame) -> Self:
         reasons = [
-            f"{look(row.model).label} is not_run on {row.task}. {row.reason}"
-            for row in not_run.itertuples()
+            f"{look(model).label} is not_run on {', '.join(rows.task)}. {reason}"
+            for (model, reason), rows in not_run.groupby(["model", "reason"], sort=False)
         ]
         return replace(self, sentences=self.sentences + reasons)
 

@@ -94,7 +94,13 @@ class Network(Variant):
 
     def multiplications(self, rows: int, features: int) -> int:
         """In the forward pass of one task."""
-        return rows * self.parameter_count()
+        return self.tokens(rows, features) * self.parameter_count()
+
+    def tokens(self, rows: int, features: int) -> int:
+        return rows
+
+
+AnyNetwork = Annotated[SerializeAsAny[Network], BeforeValidator(Network.of_its_kind)]
 
 
 class ColumnNetwork(Network):
@@ -182,8 +188,8 @@ class FoundationNetwork(Network):
     def takes(self, features: int, classes: int) -> bool:
         return classes <= self.max_classes
 
-    def multiplications(self, rows: int, features: int) -> int:
-        return features * super().multiplications(rows, features)  # a token for each cell
+    def tokens(self, rows: int, features: int) -> int:
+        return rows * features
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
@@ -235,7 +241,7 @@ class Trainer(Section):
 
 
 class Recipe(Section):
-    network: Annotated[SerializeAsAny[Network], BeforeValidator(Network.of_its_kind)]
+    network: AnyNetwork
     prior: Annotated[MixturePrior | MlpPrior, Field(discriminator="kind")]
     trainer: Trainer
     seed: NonNegativeInt

@@ -16,6 +16,11 @@ class SplitDesign(Section):
     max_query_rows: PositiveInt
     scaling: Literal["zscore", "quantile"]
 
+    def sizes(self, rows: int) -> tuple[int, int]:
+        """The numbers of context rows and of queries that a table of `rows` gives."""
+        context = min(int(self.context_share * rows), self.max_context_rows)
+        return context, min(rows - context, self.max_query_rows)
+
 
 class Validation(Section):
     tasks: Annotated[Names, Field(min_length=1)]

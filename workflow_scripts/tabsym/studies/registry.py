@@ -1,5 +1,6 @@
 """Every study, and the settings with a section for each."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,8 @@ def load_settings(*layers: Config, config_file: Path = CONFIG_FILE) -> Settings:
     return _WholeSettings.from_layers(layered(*layers, config_file=config_file))
 
 
-def start_run(settings: Settings) -> Run | CachedRun:
-    return (CachedRun if settings.cached else Run)(settings, STUDIES)
+def start_run(settings: Settings, has_gpu: Callable[[], bool] = lambda: True) -> Run | CachedRun:
+    return CachedRun(settings, STUDIES) if settings.cached else Run(settings, STUDIES, has_gpu)
 
 
 # A section that config.yaml lacks takes the defaults of its class.

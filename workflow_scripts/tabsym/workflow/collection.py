@@ -62,7 +62,7 @@ class CollectScores(Job):
             "data_checksums": {row["task"]: row["checksum"] for row in datasets},
             "checkpoints": checkpoints,
             "computed_with": list({digest(one): one for one in environments}.values()),
-            "not_run": not_run,
+            "not_run": self.header["not_run"] + not_run,
         }
 
         tables = {

@@ -10,12 +10,13 @@ from tabsym.files import checksum, digest
 from tabsym.models.hub import HUB_FILES
 from tabsym.settings.sources import OpenML, OwnTable
 from tabsym.workflow.jobs import Job
+from tabsym.workflow.needs import Size
 from tabsym.workflow.settings import Settings
 
 # Raise this when stored tables come out differently.
 DATA_REVISION = 1
-VALUES_OF_A_SMALL_TABLE = 200_000
-VALUES_OF_AN_UNKNOWN_TABLE = 10_000_000
+SMALL_TABLE = Size(rows=10_000, features=20)
+ROWS_OF_AN_UNKNOWN_TABLE = 500_000
 
 
 class Download(Job):
@@ -73,14 +74,15 @@ def download_job(task: Task, settings: Settings) -> Download:
     )
 
 
-def size_of(task: Task, settings: Settings) -> int:
-    """About how many values the table has, without reading it. A file's value takes a byte."""
+def size_of(task: Task, settings: Settings) -> Size:
+    """Without reading the table. A value takes at least a byte of a user's file."""
     if isinstance(task, OpenMLTask):
-        return task.rows * task.features
+        return Size(task.rows, task.features)
     if isinstance(task, BundledTask):
-        return VALUES_OF_A_SMALL_TABLE
+        return SMALL_TABLE
     file = _file_of(task, settings)
-    return file.stat().st_size if file else VALUES_OF_AN_UNKNOWN_TABLE
+    rows = file.stat().st_size // SMALL_TABLE.features if file else ROWS_OF_AN_UNKNOWN_TABLE
+    return SMALL_TABLE._replace(rows=rows)
 
 
 def _file_of(task: Task, settings: Settings) -> Path | None:

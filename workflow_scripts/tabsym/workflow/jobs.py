@@ -2,16 +2,10 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from tabsym.settings.section import Section
-
-
-class Needs(NamedTuple):
-    """A generous estimate for the scheduler."""
-
-    mem_mb: float = 2000
-    minutes: float = 30
+from tabsym.workflow.needs import Needs
 
 
 class Job(Section):

@@ -92,15 +92,15 @@ class Materials:
 
     def model_fields(self, task: str, model: str) -> dict[str, Any]:
         definition, weights = self.settings.definitions[model], self.weights[model]
-        backbone = self.settings.backbone_of(model)
+        recipe = isinstance(definition, Pretrained) and self.settings.recipes[definition.recipe]
         return {
             "task": task,
             "task_key": self._keys[task],
             "table": self.tables[task],
-            "table_values": self._sizes[task],
+            "size": self._sizes[task],
             "model": model,
             "definition": definition,
-            "backbone": backbone and backbone.path,
+            "network": recipe.network if recipe else None,
             "weights": weights and weights.path,
             "weights_are_made": bool(weights and weights.is_made),
             "gpu": bool({model, first_seed(model)} & set(self.settings.gpu_models))
@@ -161,6 +161,7 @@ class Materials:
             recipe_name=name,
             recipe=recipe,
             require_cuda=self.settings.require_cuda,
+            workers=self.settings.prior_workers,
             validation=validation,
             validation_tables=tables,
         )

@@ -6,16 +6,23 @@ from typing import Any, NamedTuple
 
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.protocols import Cell
-from tabsym.memory import MEGABYTE
-from tabsym.models.kinds import FoundationModel, Imported, ModelDefinition, Pretrained
+from tabsym.models.kinds import FoundationModel, Imported, ModelDefinition
 from tabsym.models.registry import build_model
-from tabsym.networks.checkpoints import load_header, snapshot_of
+from tabsym.networks.checkpoints import snapshot_of
 from tabsym.progress import say
-from tabsym.settings.recipes import Recipe
+from tabsym.settings.recipes import AnyNetwork, Backbone
 from tabsym.settings.splits import SplitDesign
-from tabsym.workflow.jobs import Job, Needs
+from tabsym.workflow.jobs import Job
+from tabsym.workflow.needs import (
+    CUDA_CONTEXT,
+    PLAIN_PROCESS,
+    TORCH_PROCESS,
+    UNKNOWN_PROCESS,
+    Needs,
+    Size,
+    memory_of_fit,
+)
 
-BYTES_PER_VALUE = 100  # of a table: its copies, rotated and standardised
 # A fit to 10,000 rows takes a few seconds, or minutes if we know nothing of the model.
 OUR_SECONDS, OTHERS_SECONDS = 15, 120
 
@@ -33,10 +40,10 @@ class ModelJob(Job):
     task: str
     task_key: int
     table: Path
-    table_values: int  # roughly its rows times its columns, for the scheduler
+    size: Size  # roughly, for the scheduler
     model: str
     definition: ModelDefinition
-    backbone: str | None
+    network: AnyNetwork | None
     weights: Path | None
     weights_are_made: bool
     gpu: bool
@@ -44,6 +51,10 @@ class ModelJob(Job):
     @property
     def name(self) -> str:
         return f"{self.step} task={self.task} model={self.model} {self.output.stem}"
+
+    @property
+    def backbone(self) -> Backbone | None:
+        return getattr(self.network, "backbone", None)
 
     @property
     def needs_own_process(self) -> bool:
@@ -55,13 +66,22 @@ class ModelJob(Job):
         """About how often the model is fitted."""
 
     @property
+    @abstractmethod
+    def rows_used(self) -> tuple[int, int]:
+        """About how many context rows and queries its largest fit has."""
+
+    @property
     def needs(self) -> Needs:
-        is_ours = not isinstance(self.definition, FoundationModel | Imported)
-        libraries = 8000 if not is_ours else 3000 if self.definition.uses_torch else 1000
+        process = TORCH_PROCESS if self.definition.uses_torch else PLAIN_PROCESS
+        seconds = OUR_SECONDS
+        if isinstance(self.definition, FoundationModel | Imported):
+            process, seconds = UNKNOWN_PROCESS, OTHERS_SECONDS
+        memory = memory_of_fit(self.size, sum(self.rows_used), self.network)
         # 10,000 rows of 20 features count as one; wider tables take longer, smaller ones less.
-        size = min(max(self.table_values / 200_000, 0.1), 5)
-        seconds = self.fits * size * (OUR_SECONDS if is_ours else OTHERS_SECONDS)
-        return Needs(libraries + self.table_values * BYTES_PER_VALUE / MEGABYTE, 10 + seconds / 60)
+        scale = min(max(self.size.rows * self.size.features / 200_000, 0.1), 5)
+        return Needs(
+            process + CUDA_CONTEXT * self.gpu + memory, 10 + self.fits * scale * seconds / 60
+        )
 
     @property
     def wants_gpu(self) -> bool:
@@ -72,7 +92,7 @@ class ModelJob(Job):
         return [self.table, *([self.weights] if self.weights and self.weights_are_made else [])]
 
     def estimator(self, weights: Path | None, columns: list[str] | None = None) -> Any:
-        own = {"backbone": self.backbone} if self.backbone else {}
+        own = {"backbone": self.backbone.path} if self.backbone else {}
         return build_model(self.definition, weights, columns=columns, **own)
 
     def backend(self) -> str:
@@ -80,10 +100,7 @@ class ModelJob(Job):
             return "the model's own device" if self.gpu else "cpu"
         from tabsym.networks.loading import best_device, describe_backend
 
-        network = None
-        if self.weights and isinstance(self.definition, Pretrained):
-            network = Recipe.model_validate(load_header(self.weights)["recipe"]).network
-        return describe_backend(network, best_device())
+        return describe_backend(self.network, best_device())
 
 
 class Evaluate(ModelJob):
@@ -97,6 +114,10 @@ class Evaluate(ModelJob):
     @property
     def fits(self) -> int:
         return len(self.cells) * (1 + len(self.snapshots))
+
+    @property
+    def rows_used(self) -> tuple[int, int]:
+        return self.split.sizes(self.size.rows)
 
     def run(self) -> None:
         import pandas as pd

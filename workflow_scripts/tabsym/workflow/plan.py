@@ -1,7 +1,7 @@
 """From settings to the jobs of one study."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -10,9 +10,11 @@ from tabsym.files import digest
 from tabsym.provenance import code_digest
 from tabsym.settings.lineup import Lineup
 from tabsym.workflow.collection import CollectScores
+from tabsym.workflow.jobs import Job
 from tabsym.workflow.materials import Materials
-from tabsym.workflow.model_jobs import Evaluate, Predictions
+from tabsym.workflow.model_jobs import Evaluate, ModelJob, Predictions
 from tabsym.workflow.selection import Selection
+from tabsym.workflow.slow_models import slow_jobs
 from tabsym.workflow.study import AnyStudy
 
 # Raise this when predictions come out differently for every model: the splits, the draws, the
@@ -21,11 +23,15 @@ EVALUATOR_REVISION = 1
 
 
 class StudyPlan(Materials):
-    def __init__(self, study: AnyStudy, selection: Selection) -> None:
+    def __init__(self, study: AnyStudy, selection: Selection, has_gpu: Callable[[], bool]) -> None:
         super().__init__(study.settings, selection.tasks, selection.models, study.recipes())
         self.study = study
-        self.evaluations = [job for model in selection.models for job in self._evaluations(model)]
-        self.probes = [self._add(probe) for probe in study.probes(self)]
+        evaluations = [job for model in selection.models for job in self._evaluations(model)]
+        probes = list(study.probes(self))
+        of_models = (job for job in (*evaluations, *probes) if isinstance(job, ModelJob))
+        self.slow = slow_jobs(of_models, self.settings, has_gpu)
+        self.evaluations = [self._add(job) for job in evaluations if self._runs(job)]
+        self.probes = [self._add(job) for job in probes if self._runs(job)]
 
     @cached_property
     def digest(self) -> str:
@@ -55,6 +61,10 @@ class StudyPlan(Materials):
                 "models": list(self.weights),
                 "meanings": self.name_digests(),
                 "plan": self.digest,
+                "not_run": [
+                    {"task": task, "model": model, "reason": reason}
+                    for (task, model), reason in self.slow.left_out.items()
+                ],
             },
             datasets=self.tables,
             checkpoints=self.checkpoints,
@@ -64,6 +74,9 @@ class StudyPlan(Materials):
             probes=[(job.table_name, job.output) for job in self.probes],
             planned_tables=self.study.planned_tables(self),
         )
+
+    def _runs(self, job: Job) -> bool:
+        return not (isinstance(job, ModelJob) and (job.task, job.model) in self.slow.left_out)
 
     def _evaluations(self, model: str) -> Iterator[Evaluate]:
         study, snapshots = self.study.owner(model), self.study.snapshots(model)
@@ -87,7 +100,7 @@ class StudyPlan(Materials):
                     cells=tuple(cells),
                     snapshots=snapshots,
                 )
-                yield self._add(job)
+                yield job
 
     def _fold(self, cells: Iterator[Cell]) -> dict[tuple[int, int, int], list[Cell]]:
         """The cells of each job, by its seed, first split and first draw."""

@@ -2,16 +2,13 @@
 
 from pathlib import Path
 
-from tabsym.errors import TabsymError
-from tabsym.memory import MEGABYTE
 from tabsym.models.kinds import build_network, kind_of
 from tabsym.progress import say
 from tabsym.settings.recipes import Recipe
 from tabsym.settings.splits import Validation
-from tabsym.workflow.jobs import Job, Needs
-
-BYTES_PER_PARAMETER = 40  # weights, gradients, two moments, and the copies that are saved
-CPU_FLOPS, GPU_FLOPS = 1e10, 1e13
+from tabsym.workflow.cuda_check import no_cuda
+from tabsym.workflow.jobs import Job
+from tabsym.workflow.needs import Needs, of_pretraining
 
 
 class Pretrain(Job):
@@ -19,6 +16,7 @@ class Pretrain(Job):
     recipe_name: str
     recipe: Recipe
     require_cuda: bool
+    workers: int
     validation: Validation | None
     validation_tables: dict[str, Path]
 
@@ -36,12 +34,7 @@ class Pretrain(Job):
 
     @property
     def needs(self) -> Needs:
-        network, prior, trainer = self.recipe.network, self.recipe.prior, self.recipe.trainer
-        per_task = 6 * network.multiplications(max(prior.rows.sizes), prior.max_features)
-        flops = GPU_FLOPS if self.require_cuda else CPU_FLOPS
-        seconds = per_task * trainer.batch_size * trainer.steps / flops
-        state = network.parameter_count() * BYTES_PER_PARAMETER
-        return Needs(4000 + state / MEGABYTE, 15 + seconds / 60)
+        return of_pretraining(self.recipe, on_gpu=self.require_cuda, workers=self.workers)
 
     def run(self) -> None:
         from tabsym.networks.loading import best_device, describe_backend
@@ -50,10 +43,7 @@ class Pretrain(Job):
 
         device = best_device()
         if self.require_cuda and device.type != "cuda":
-            raise TabsymError(
-                f"This preset pretrains {self.recipe_name} at the paper's size, which needs CUDA, "
-                "and torch finds no GPU. Use --config preset=standard, or require_cuda=false."
-            )
+            raise no_cuda()
         say(f"pretrain {self.recipe_name}: on {describe_backend(self.recipe.network, device)}")
         tables = self.validation and ValidationTables(self.validation, self.validation_tables)
         revision = kind_of(self.recipe.network).training_revision
@@ -62,6 +52,7 @@ class Pretrain(Job):
             self.recipe,
             self.output,
             device=device,
+            workers=self.workers,
             label=f"pretrain {self.recipe_name}",
             validate=tables.score if tables else None,
             details={"training_revision": revision}

@@ -2,7 +2,7 @@
 
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -121,13 +121,15 @@ class BaseRun(ABC):
 class Run(BaseRun):
     """A study is planned when a target first asks for it, so it alone needs its files."""
 
-    def __init__(self, settings: Settings, registry: Registry) -> None:
+    def __init__(self, settings: Settings, registry: Registry, has_gpu: Callable[[], bool]) -> None:
         if settings.results.resolve() == REFERENCE.resolve():
             raise TabsymError(
                 f"A run would overwrite {REFERENCE}. Add cached=true to redraw from it."
             )
         self.selections = select(settings, registry)
         super().__init__(settings, registry, self.selections, settings.figures)
+        self._has_gpu = cache(has_gpu)
+        self._noticed: set[str] = set()
 
     def require(self, study: str) -> None:
         if study not in self.selections:
@@ -140,8 +142,14 @@ class Run(BaseRun):
         self.require(study)
         if study not in self._plans:
             own = self.registry[study](self.settings)
-            self._plans[study] = StudyPlan(own, self.selections[study])
+            self._plans[study] = StudyPlan(own, self.selections[study], self._has_gpu)
         return self._plans[study]
+
+    def new_notices(self, study: str) -> list[str]:
+        """What the user should know before the study's jobs start. Each is given once."""
+        notices = [] if study in self._noticed else self.plan(study).slow.notices
+        self._noticed.add(study)
+        return [f"Note: in the {study} study, {notice}" for notice in notices]
 
     def is_current(self, study: str, table: Path) -> bool:
         """Whether `table` was made from this run's plan of the study. File times cannot say."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, PositiveInt, model_validator
+from pydantic import BeforeValidator, NonNegativeInt, PositiveInt, model_validator
 
 from tabsym.errors import require_known
 from tabsym.models.catalogue import Catalogue
@@ -12,7 +12,7 @@ from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.repeats import seed_of, with_seed
 from tabsym.settings.figures import Figures
 from tabsym.settings.lineup import Lineup
-from tabsym.settings.loading import Layered, validated
+from tabsym.settings.loading import Config, Layered, validated
 from tabsym.settings.recipes import Recipe
 from tabsym.settings.section import Section
 from tabsym.settings.sources import OpenML, OwnTable
@@ -26,6 +26,7 @@ class Slurm(Section):
     gpu_partition: str | None
     has_gpus: bool
     max_minutes: PositiveInt
+    gpu_model: Annotated[str, BeforeValidator(as_text)] | None = None
 
 
 class Settings(Catalogue):
@@ -46,11 +47,13 @@ class Settings(Catalogue):
     require_cuda: bool
     gpu_models: Names
     pretraining_threads: PositiveInt
+    prior_workers: NonNegativeInt = 0
     openml: OpenML
     slurm: Slurm
     figures: Figures
     tables: dict[FileName, OwnTable]
     validation: Validation
+    _named_models: frozenset[str] = frozenset()
 
     @model_validator(mode="after")
     def _out_is_for_redrawing(self) -> Self:
@@ -65,6 +68,7 @@ class Settings(Catalogue):
             return settings
         settings = settings._with_published_recipes(layered)._with_further_seeds()
         settings.check_references()
+        settings._named_models = _models_named_in(layered.edits)
         return settings
 
     def check_references(self) -> None:
@@ -115,6 +119,12 @@ class Settings(Catalogue):
                     definitions.setdefault(with_seed(name, seed), repeat)
         return self.model_copy(update={"recipes": recipes, "definitions": definitions})
 
+    def asks_for(self, model: str) -> bool:
+        """Whether the user's own settings name the model or its weights."""
+        return model in self._named_models or bool(
+            getattr(self.definitions[model], "weights", None)
+        )
+
     def seeds_of(self, model: str) -> list[str]:
         names = (with_seed(model, seed) for seed in range(self.pretraining_seeds))
         return [name for name in names if name in self.definitions]
@@ -132,3 +142,11 @@ def _is_edited(name: str, shipped: Recipe, layered: Layered) -> bool:
     """By the user's settings, or in config.yaml itself."""
     default: Mapping[str, Any] = layered.defaults["recipes"].get(name, {})
     return name in layered.edits.get("recipes", {}) or validated(Recipe, default) != shipped
+
+
+def _models_named_in(edits: Config) -> frozenset[str]:
+    sections = (
+        part for key, part in edits.items() if isinstance(part, Mapping) and key != "figures"
+    )
+    listed = (name for part in (edits, *sections) for name in as_list(part.get("models")))
+    return frozenset([*listed, *edits.get("definitions", ())])

@@ -19,6 +19,11 @@ class RunAudit(ModelProbe):
     own_table: OwnTable | None
 
     @property
+    def rows_used(self) -> tuple[int, int]:
+        rows = min(self.size.rows, self.options.max_rows or self.size.rows)
+        return rows - rows // 3, rows // 3
+
+    @property
     def fits(self) -> int:
         return 2 * 6 * self.options.draws  # each symmetry's draws, and as many of noise
 

@@ -38,8 +38,8 @@ def conjecture(tables: Tables) -> Iterator[str]:
         plain, whole = ends.loc[model, "plain"], ends.loc[model, "package"]
         std, drop = (tests.xs((model, value)) for value in ("rotation_std", "auroc_drop"))
         yield (
-            f"{look(model).label}: {_answer(std)} Permutation and preprocessing together, as in the "
-            f"packages, take the median rotation_std from {plain.rotation_std:.4f} to "
+            f"{look(model).label}: {_answer(std)} Permutation and preprocessing together, as in "
+            f"the packages, take the median rotation_std from {plain.rotation_std:.4f} to "
             f"{whole.rotation_std:.4f}, which is {verdict_of(std.loc['package'])}, and the AUROC "
             f"lost to rotation from {plain.auroc_drop:z.3f} to {whole.auroc_drop:z.3f}, which is "
             f"{verdict_of(drop.loc['package'])}.{in_seeds(tables, STEADIER.format(model), 4)}"

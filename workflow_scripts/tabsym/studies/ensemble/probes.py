@@ -21,6 +21,10 @@ class MeasureArms(ModelProbe):
     options: EnsembleOptions
 
     @property
+    def rows_used(self) -> tuple[int, int]:
+        return self.options.split.sizes(self.size.rows)
+
+    @property
     def fits(self) -> int:
         return len(ARMS) * (self.options.draws + 1)
 

@@ -17,6 +17,10 @@ class MeasureLengths(ModelProbe):
     options: LengthOptions
 
     @property
+    def rows_used(self) -> tuple[int, int]:
+        return self.options.split.sizes(self.size.rows)
+
+    @property
     def fits(self) -> int:
         return 3 * self.options.splits * (len(self.options.context_rows) + 1)  # some are long
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from tabsym.settings.recipes import RowNetwork
 from tabsym.studies.sequence.settings import Timing
-from tabsym.workflow.jobs import Needs
+from tabsym.workflow.needs import TORCH_PROCESS, Needs
 from tabsym.workflow.probes import Probe
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Time(Probe):
 
     @property
     def needs(self) -> Needs:
-        return Needs(self.timing.max_memory_mb + 1000, 60)
+        return Needs(self.timing.max_memory_mb + TORCH_PROCESS, 60)
 
     def measure(self) -> "pd.DataFrame":
         from tabsym.studies.sequence.timing import time_network

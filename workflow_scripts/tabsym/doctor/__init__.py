@@ -1,0 +1,1 @@
+"""`tabsym doctor`: will this machine give right results?"""

@@ -1,0 +1,32 @@
+"""The doctor's checks, in order."""
+
+from itertools import chain
+
+from tabsym.doctor import machine
+from tabsym.doctor.networks import CPU, networks
+from tabsym.doctor.speed import cost_of, scan_checks
+from tabsym.models.catalogue import Catalogue
+from tabsym.wording import counted
+
+
+def examine(*, download: bool) -> bool:
+    """Print each check as it ends, and say whether none failed."""
+    devices, failures = [CPU, *machine.gpus()], 0
+    sections = {
+        "Installation": chain(machine.installed(), machine.weights(download=download)),
+        "Devices": machine.hardware(),
+        "Scans, against the plain recurrence": scan_checks(devices),
+        "Networks: forward, backward and one optimiser step": networks(
+            Catalogue.of_preset("standard"), devices
+        ),
+    }
+    for gpu in devices[1:2]:
+        sections[f"Pretraining under paper, on {gpu}"] = cost_of(Catalogue.of_preset("paper"), gpu)
+    for title, checks in sections.items():
+        print(title)
+        for check in checks:
+            print(check.text(), flush=True)
+            failures += check.status == "FAIL"
+        print()
+    print(f"{counted(failures, 'check')} failed." if failures else "This machine is sound.")
+    return not failures

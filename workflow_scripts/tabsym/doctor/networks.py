@@ -1,0 +1,123 @@
+"""Every network forward, backward and through an optimiser step, on each device."""
+
+import copy
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.util import find_spec
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tabsym.doctor.checks import Check, attempted
+from tabsym.doctor.machine import EXTRAS, OTHER_TORCH, REINSTALL
+from tabsym.errors import TabsymError
+from tabsym.models.catalogue import Catalogue
+from tabsym.models.kinds import PerTaskNetwork, kind_of
+from tabsym.models.registry import build_model, make_model
+from tabsym.networks.checkpoints import published_checkpoint
+from tabsym.networks.loading import load_network, seeded
+from tabsym.priors.batch import Batch
+from tabsym.settings.recipes import Trainer
+from tabsym.training.optimisers import build_optimisers
+from tabsym.training.pretraining import query_loss
+
+CPU = torch.device("cpu")
+ROWS, CONTEXT_ROWS, FEATURES = 96, 64, 4
+# Of the gradient's length. A GPU's scans multiply in TF32, which keeps three digits.
+TOLERANCE = 0.02
+# Chance is 0.69, and the classes hardly overlap.
+MOST_LOSS_WHEN_TRAINED = 0.45
+STEP = Trainer(steps=1, batch_size=1, optimiser="muon", learning_rate=1e-5, evaluate_every=1)
+
+
+class Trial(NamedTuple):
+    build: Callable[[], nn.Module]
+    loss: Callable[[nn.Module], Tensor]
+    is_trained: bool
+
+
+def networks(catalogue: Catalogue, devices: list[torch.device]) -> Iterator[Check]:
+    yield attempted("xgboost", _fit_xgboost, f"On macOS it needs libomp. Otherwise: {REINSTALL}")
+    for name, trial in _trials(catalogue):
+        for device in devices:
+            remedy = REINSTALL if device == CPU else OTHER_TORCH
+            yield attempted(f"{name} on {device}", partial(compare, trial, device), remedy)
+
+
+def compare(trial: Trial, device: torch.device) -> str:
+    """A GPU is held to the CPU. The CPU's gradient is held to the change in the loss."""
+    network = trial.build()
+    before, gradient, after, predicted = _step(copy.deepcopy(network).to(device), trial)
+    if not np.isfinite(before) or (trial.is_trained and before > MOST_LOSS_WHEN_TRAINED):
+        raise TabsymError(f"the loss on an easy table is {before:.2f}")
+    if not 0.5 < (after - before) / predicted < 2:
+        raise TabsymError(
+            f"a step changed the loss by {after - before:.1e}; its gradient says {predicted:.1e}"
+        )
+    found = f"loss {before:.3f}; a step changes it as its gradient says"
+    if device == CPU:
+        return f"{found}."
+    expected, expected_gradient, *_ = _step(network, trial)
+    off = (gradient - expected_gradient).norm() / expected_gradient.norm()
+    if not (error := max(abs(before / expected - 1), off.item())) < TOLERANCE:
+        raise TabsymError(f"the loss or its gradient is {error:.1%} off the CPU's")
+    return f"{found}; {error:.0e} off the CPU."
+
+
+def _step(network: nn.Module, trial: Trial) -> tuple[float, Tensor, float, float]:
+    """The loss, its gradient, the loss after a step, and the change that the gradient predicts."""
+    parameters = list(network.train().requires_grad_().parameters())
+    start = _flat(parameters)
+    loss = trial.loss(network)
+    loss.backward()
+    gradient = _flat([torch.zeros_like(p) if p.grad is None else p.grad for p in parameters])
+    for optimiser in build_optimisers(network, STEP):
+        optimiser.step()
+    with torch.no_grad():
+        after = trial.loss(network).item()
+    return loss.item(), gradient, after, (gradient @ (_flat(parameters) - start)).item()
+
+
+def _flat(tensors: list[nn.Parameter] | list[Tensor]) -> Tensor:
+    return torch.cat([tensor.detach().flatten() for tensor in tensors]).cpu().double()
+
+
+def _trials(catalogue: Catalogue) -> Iterator[tuple[str, Trial]]:
+    for name, definition in catalogue.definitions.items():
+        if isinstance(definition, PerTaskNetwork):
+            yield name, Trial(partial(_new_network, definition), _table_loss, is_trained=False)
+    missing = [extra for extra in EXTRAS if not find_spec(extra)]
+    for name, recipe in catalogue.recipes.items():
+        path, kind = published_checkpoint(name), kind_of(recipe.network)
+        if path.exists() and not recipe.network.kind.startswith(tuple(missing)):
+            build = partial(load_network, path, kind.network_class(), CPU)
+            yield name, Trial(build, partial(query_loss, batch=_easy_task()), is_trained=True)
+
+
+def _new_network(definition: PerTaskNetwork) -> nn.Module:
+    with seeded(0):
+        network: nn.Module = build_model(definition, None).new_network(FEATURES, 2)
+    return network
+
+
+def _easy_task() -> Batch:
+    labels = np.arange(ROWS) % 2
+    features = 0.6 * np.random.default_rng(0).normal(size=(ROWS, FEATURES)) + labels[:, None] - 0.5
+    return Batch(features[None].astype(np.float32), labels[None], np.array([2]), CONTEXT_ROWS)
+
+
+def _table_loss(network: nn.Module) -> Tensor:
+    task, device = _easy_task(), next(network.parameters()).device
+    rows, labels = (torch.tensor(part[0], device=device) for part in (task.features, task.labels))
+    return functional.cross_entropy(network(rows), labels)
+
+
+def _fit_xgboost() -> str:
+    task = _easy_task()
+    table = task.features[0], task.labels[0]
+    if (accuracy := make_model("xgboost", trees=10).fit(*table).score(*table)) < 0.9:
+        raise TabsymError(f"its accuracy on an easy table is {accuracy:.2f}")
+    return "fits an easy table."

@@ -1,0 +1,92 @@
+"""Which scan each mixer gets and how fast it is, and what `paper` would cost on this GPU."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import torch
+
+from tabsym.doctor.checks import Check, attempted
+from tabsym.doctor.machine import GIGABYTE, REINSTALL
+from tabsym.errors import TabsymError
+from tabsym.models.catalogue import Catalogue
+from tabsym.models.kinds import build_network
+from tabsym.networks import scans
+from tabsym.networks.scans.trial import why_it_fails
+from tabsym.priors.sampling import sample_batch
+from tabsym.settings.recipes import Recipe
+from tabsym.training.pretraining import query_loss
+
+ROWS, HEADS, CHANNELS, STATE = 4096, 2, 64, 16
+# Beside the weights and their gradients: two moments and the chosen weights, in float32.
+BYTES_OF_STATE = 12
+
+
+def scan_checks(devices: list[torch.device]) -> Iterator[Check]:
+    for device in devices:
+        for mixer, users in (("mamba", "Mamba"), ("hydra", "Mamba-2 and Hydra")):
+            yield attempted(
+                f"Scan of {users} on {device}", partial(_scan, mixer, device), REINSTALL
+            )
+
+
+def _scan(mixer: str, device: torch.device) -> str:
+    has_heads = mixer != "mamba"
+    scan = scans.ssd_scan if has_heads else scans.selective_scan
+    if failure := why_it_fails(scan, device, has_heads=has_heads):
+        raise TabsymError(failure)
+    row, rates = ((HEADS, CHANNELS), (HEADS,)) if has_heads else ((CHANNELS,), (CHANNELS, STATE))
+    ones = partial(torch.ones, device=device)
+    inputs = ones(1, ROWS, *row), ones(1, ROWS, row[0]), -ones(rates), *ones(2, 1, ROWS, STATE)
+    seconds = _seconds(lambda: scan(*inputs)[1].sum().item())
+    return f"{scans.describe_scans(mixer, device)}, {ROWS / seconds:,.0f} rows a second."
+
+
+def cost_of(catalogue: Catalogue, gpu: torch.device) -> Iterator[Check]:
+    """From one micro-batch of each recipe's longest tasks. Recipes of equal cost are timed once."""
+    measured: dict[str, tuple[float, float]] = {}
+    total = 0.0
+    for name, recipe in catalogue.recipes.items():
+        trainer = recipe.trainer
+        key = str([recipe.network, recipe.prior, trainer.batch_size // trainer.micro_batches])
+        try:
+            seconds, memory = measured[key] = measured.get(key) or _micro_batch(recipe, gpu)
+        except torch.OutOfMemoryError:
+            remedy = f"Raise recipes.{name}.trainer.micro_batches."
+            yield Check("note", name, "does not fit this GPU's memory.", remedy)
+        except Exception as error:  # the networks' own checks say what is wrong
+            yield Check("note", name, f"could not be timed: {error}")
+        else:
+            total += (hours := seconds * trainer.micro_batches * trainer.steps / 3600)
+            yield Check("ok", name, f"about {hours:,.1f} hours and {memory / GIGABYTE:.1f} GiB.")
+    yield Check("ok", "Pretraining of those", f"about {total:,.0f} GPU-hours, for each seed.")
+
+
+def _micro_batch(recipe: Recipe, device: torch.device) -> tuple[float, float]:
+    network, trainer = build_network(recipe.network, seed=0).to(device).train(), recipe.trainer
+    tasks = trainer.batch_size // trainer.micro_batches
+    rows = recipe.prior.rows.model_copy(
+        update={"sizes": (max(recipe.prior.rows.sizes),), "weights": (1,)}
+    )
+    batch = sample_batch(
+        recipe.prior.model_copy(update={"rows": rows}), tasks, np.random.default_rng(0)
+    )
+
+    def forward_and_backward() -> float:
+        with torch.autocast(device.type, torch.bfloat16, enabled=trainer.mixed_precision):
+            loss = query_loss(network, batch)
+        loss.backward()
+        return loss.item()  # waits for the GPU
+
+    torch.cuda.reset_peak_memory_stats(device)
+    seconds = _seconds(forward_and_backward)
+    state = BYTES_OF_STATE * sum(parameter.numel() for parameter in network.parameters())
+    return seconds, torch.cuda.max_memory_allocated(device) + state
+
+
+def _seconds(call: Callable[[], object]) -> float:
+    call()  # compiles
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
