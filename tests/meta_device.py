@@ -2,9 +2,11 @@
 
 import warnings
 from contextlib import contextmanager, nullcontext
+from types import SimpleNamespace
 
 import pytest
 import torch
+from tabpfn.architectures import tabpfn_v2
 from torch.nn import functional
 from torch.optim import optimizer
 from torch.utils import _foreach_utils
@@ -22,7 +24,7 @@ class MixedDevicesError(AssertionError):
 class OneDevice(TorchDispatchMode):
     """Fails where CUDA would, on an operation with tensors of two devices.
 
-    Whatever is read back from `meta` is 1.
+    Whatever is read back from `meta` is 1, or False.
     """
 
     operations = copies_to_cpu = 0
@@ -34,6 +36,10 @@ class OneDevice(TorchDispatchMode):
             return operator(*args, **kwargs)
         self.operations += 1
         kind = operator.overloadpacket
+        if kind is aten._unique2:  # tabpfn counts the classes
+            return args[0].new_empty(2), *[args[0].new_empty(0, dtype=torch.long)] * 2
+        if kind is aten._local_scalar_dense and args[0].dtype == torch.bool:
+            return False  # or tabicl would take every row for padding, and skip its layers
         if kind is aten._local_scalar_dense:
             return 1.0 if args[0].is_floating_point() else 1
         if kind is aten._to_copy and kwargs.get("device") == torch.device("cpu"):
@@ -65,6 +71,12 @@ def meta_as_gpu():
         )
         patch.setattr(
             functional, "one_hot", lambda labels, num_classes=2: one_hot(labels, num_classes)
+        )
+        # tabpfn asks for the generator of its device, and `meta` has none.
+        patch.setattr(
+            tabpfn_v2,
+            "torch",
+            SimpleNamespace(**vars(torch) | {"Generator": lambda device: torch.Generator()}),
         )
         patch.setattr(optimizer, "_get_fused_kernels_supported_devices", lambda: ["meta"])
         patch.setattr(_foreach_utils, "_get_foreach_kernels_supported_devices", lambda: ["meta"])

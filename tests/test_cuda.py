@@ -83,7 +83,7 @@ def test_a_run_resumes(name, tmp_path):
     devices.interrupt_and_resume(GPU, name, tmp_path / "out.safetensors")
 
 
-@every_model
+@pytest.mark.parametrize("name", [*devices.MODELS, *devices.PACKAGE_MODELS])
 def test_predictions_match_the_cpus(name):
     expected = devices.predictions_on("cpu", name)
     np.testing.assert_allclose(devices.predictions_on(GPU, name), expected, atol=TF32)

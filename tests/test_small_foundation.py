@@ -13,6 +13,7 @@ from scipy.special import softmax
 
 import tabsym
 from tabsym.errors import BeyondLimitsError, TabsymError
+from tabsym.models.kinds import build_network
 from tabsym.models.small_foundation import stratified_sample
 from tabsym.networks.loading import load_network
 from tabsym.studies.registry import load_settings
@@ -216,3 +217,16 @@ def test_a_missing_package_names_its_extra(name, checkpoint, tmp_path, monkeypat
     not_cached.write_bytes(checkpoint.read_bytes())
     with pytest.raises(TabsymError, match=f"`{package}` extra"):
         tabsym.make_model(name, checkpoint=not_cached).fit(X, Y)
+
+
+def test_tabpfns_column_vectors_are_the_cpus_whatever_the_devices_generator_draws():
+    settings = load_settings().recipes["tabpfn_v2_small"].network
+    network = build_network(settings, seed=0)
+    task = torch.tensor(X)[None], torch.tensor(Y)[None], torch.tensor(QUERIES)[None]
+    plain = build_network(settings, seed=0)
+    plain.model.feature_positional_embedding_embeddings._forward_pre_hooks.clear()
+    expected = plain(*task)
+    for model in (network.model, plain.model):
+        model.seed += 1  # other vectors, as on a GPU
+    assert torch.equal(network(*task), expected)
+    assert not torch.equal(plain(*task), expected)

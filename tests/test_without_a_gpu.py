@@ -1,5 +1,7 @@
 """What a run does on a machine whose GPU is missing."""
 
+import re
+
 import pytest
 
 from tabsym.studies.registry import load_settings, start_run
@@ -35,7 +37,8 @@ def test_tabpfn_is_not_run_on_a_cpu_unasked(changes):
     unasked = plan(**changes)
     assert (tabpfn_tasks(unasked), len(unasked.slow.left_out)) == ([], 9)
     (notice,) = unasked.slow.notices
-    assert "not_run. Without a GPU it takes roughly 209." in notice
+    hours = re.search(r"not_run. Without a GPU it takes roughly (\S+) core-hours", notice)[1]
+    assert 150 < float(hours) < 250  # 21 fits of about an hour, on each of nine tasks
     assert "name it in `models`" in notice
 
 

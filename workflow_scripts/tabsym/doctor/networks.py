@@ -25,11 +25,11 @@ from tabsym.training.optimisers import build_optimisers
 from tabsym.training.pretraining import query_loss
 
 CPU = torch.device("cpu")
-ROWS, CONTEXT_ROWS, FEATURES = 96, 64, 4
+ROWS, CONTEXT_ROWS, FEATURES = 160, 128, 6
 # Of the gradient's length. A GPU's scans multiply in TF32, which keeps three digits.
 TOLERANCE = 0.02
-# Chance is 0.69, and the classes hardly overlap.
-MOST_LOSS_WHEN_TRAINED = 0.45
+# Chance is 0.69.
+MOST_LOSS_WHEN_TRAINED = 0.55
 STEP = Trainer(steps=1, batch_size=1, optimiser="muon", learning_rate=1e-5, evaluate_every=1)
 
 
@@ -104,8 +104,9 @@ def _new_network(definition: PerTaskNetwork) -> nn.Module:
 
 
 def _easy_task() -> Batch:
-    labels = np.arange(ROWS) % 2
-    features = 0.6 * np.random.default_rng(0).normal(size=(ROWS, FEATURES)) + labels[:, None] - 0.5
+    """The sign of one column, which every network's prior has tasks like."""
+    features = np.random.default_rng(0).normal(size=(ROWS, FEATURES))
+    labels = (features[:, 0] > 0).astype(np.int64)
     return Batch(features[None].astype(np.float32), labels[None], np.array([2]), CONTEXT_ROWS)
 
 

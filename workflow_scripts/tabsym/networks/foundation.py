@@ -6,6 +6,7 @@ Shapes: T tasks, N context rows, M queries, P features, K classes.
 import importlib
 import math
 from abc import ABC, abstractmethod
+from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -53,6 +54,8 @@ class TabPFNv2(PackageNetwork):
             "max_num_classes": settings.max_classes,
         }
         self.model = architecture.get_architecture(architecture.TabPFNV2Config(**self.config))
+        embedding = self.model.get_submodule("feature_positional_embedding_embeddings")
+        embedding.register_forward_pre_hook(partial(_as_drawn_on_a_cpu, self.model.seed))
         if settings.in_context_start:
             self._start_as_a_smoother()
 
@@ -79,6 +82,13 @@ class TabPFNv2(PackageNetwork):
     def _logits(self, rows: Tensor, labels: Tensor) -> Tensor:
         logits: Tensor = self.model(rows.transpose(0, 1), labels.T.contiguous())
         return logits.transpose(0, 1)
+
+
+def _as_drawn_on_a_cpu(seed: int, _: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    """The package draws the columns' fixed random vectors on their device, and a GPU's generator
+    gives other vectors than those that the weights were trained with."""
+    (drawn,) = inputs
+    return torch.randn(drawn.shape, generator=torch.Generator().manual_seed(seed)).to(drawn)
 
 
 class TabICL(PackageNetwork):

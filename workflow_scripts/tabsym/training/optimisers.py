@@ -56,6 +56,8 @@ class Muon(torch.optim.Optimizer):
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for matrix in group["params"]:
+                if matrix.grad is None:  # as in AdamW, for a layer that this batch did not use
+                    continue
                 momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
                 momentum.lerp_(matrix.grad, 1 - MUON_MOMENTUM)
                 update = orthogonalise(matrix.grad.lerp(momentum, MUON_MOMENTUM))

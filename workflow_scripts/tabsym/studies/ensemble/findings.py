@@ -33,10 +33,10 @@ def findings(tables: Tables, preset: str) -> Findings:
 
 def conjecture(tables: Tables) -> Iterator[str]:
     ends = _at_full_size(tables)
-    tests = tables["tests"].set_index(["model", "value", "arm"])
+    tests = dict(list(tables["tests"].set_index("arm").groupby(["model", "value"])))
     for model in tables["over_tasks"].model.unique():
         plain, whole = ends.loc[model, "plain"], ends.loc[model, "package"]
-        std, drop = (tests.xs((model, value)) for value in ("rotation_std", "auroc_drop"))
+        std, drop = (tests[model, value] for value in ("rotation_std", "auroc_drop"))
         yield (
             f"{look(model).label}: {_answer(std)} Permutation and preprocessing together, as in "
             f"the packages, take the median rotation_std from {plain.rotation_std:.4f} to "
