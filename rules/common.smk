@@ -65,7 +65,8 @@ def begin():
             explained(cuda_check.on_slurm)(SETTINGS.slurm, LOGS / "cuda.log")
     explained(run_lock.claim)(RUN.out)
     os.environ.pop(server.ADDRESS, None)
-    if workflow.local_exec and not uses_conda():
+    # A cached redraw opens no socket, so it runs where any is forbidden.
+    if workflow.local_exec and not uses_conda() and not SETTINGS.cached:
         server.start(SOURCE)
     if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
         for handler in logger.handlers:

@@ -116,8 +116,8 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
         ("gated", A100, "accelerated"),
         ("gated_pfn", "", "plain"),
         ("logistic", "", "plain"),
-        ("rule_rotation_scores", "", "plain"),
         *[("rule_pretrain_network", A100, "accelerated")] * 3,
+        ("rule_rotation_scores", "", "plain"),
     ]
 
     local = tmp_path_factory.mktemp("local")
