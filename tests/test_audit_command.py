@@ -111,7 +111,7 @@ def test_require_sets_the_exit_status(folder, line, status):
         ("--model absent.py:make", "no file absent.py"),
         ("--model broken.py:make", "half written"),
         (f"--model {BAYES} --param trees=3", "trees"),
-        ("--model sklearn.svm:LinearSVC", "no predict_proba"),
+        ("--model sklearn.preprocessing:StandardScaler", "cannot be audited"),
         ("--model logistic --require rows", "Did you mean 'row_order'"),
         ("--model logistic --draws 3", "at least 5 draws"),
         ("--model logistic --target a", "continuous"),

@@ -128,11 +128,12 @@ def test_a_pipeline_that_picks_columns_by_name_keeps_all_six():
 
 def test_a_users_estimator_gets_the_table_as_it_came():
     table, labels = messy(), y.map({0: "no", 1: "yes"})
-    for context, target, queries in tables_seen(table, labels, "row_order"):
+    seen = tables_seen(table, labels, "row_order")[:-1]  # the last asks if scaling would help
+    for context, target, queries in seen:
         pd.testing.assert_frame_equal(pd.concat([context, queries]).sort_index(), table)
         pd.testing.assert_series_equal(target, labels[context.index])
-        assert not target.is_monotonic_increasing
         assert not labels[queries.index].is_monotonic_increasing
+    assert sum(target.is_monotonic_increasing for _, target, _ in seen) == 1  # its own order
 
 
 def test_rotation_acts_on_the_numbers_standardised_by_the_training_rows():

@@ -17,7 +17,6 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
 
 import tabsym
 from audited import Bootstrapped, Centroids, verdicts
@@ -88,8 +87,9 @@ def test_no_two_fits_of_a_test_share_a_seed(monkeypatch):
     spy = lambda self, *table: seeds.append(self.random_state) or fit(self, *table)  # noqa: E731
     monkeypatch.setattr(Bootstrapped, "fit", spy)
     tabsym.audit(Bootstrapped(7), X, y, symmetries="row_order", draws=6)
-    # The reference, its repeat and six draws hold one seed. The test's twelve have their own.
-    assert sorted(pd.Series(seeds).value_counts()) == [1] * 12 + [8]
+    # The reference, its repeat, six shuffles and two real orders hold one seed. The test's twelve
+    # have their own.
+    assert sorted(pd.Series(seeds).value_counts()) == [1] * 12 + [10]
 
 
 @pytest.mark.parametrize(("symmetries", "fewest"), [(["rotation"], 4), (list(SYMMETRIES), 5)])
@@ -272,7 +272,7 @@ def test_assert_invariant():
         (Centroids(), {"n_jobs": 0}, "n_jobs must be"),
         (Centroids(), {"tolerance": float("nan")}, "tolerance must be"),
         (Centroids, {}, "not its class"),
-        (LinearSVC(), {}, "no predict_proba"),
+        (StandardScaler(), {}, "fit and predict_proba or decision_function or predict"),
         (GaussianNB(var_smoothing="much"), {}, "cannot be audited.*var_smoothing"),
     ],
 )

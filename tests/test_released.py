@@ -26,7 +26,8 @@ def test_a_finished_folder_computes_nothing_and_keeps_its_scores(tmp_path):
     computed, scores = predictions(results), load_table(results / "tables/scores.parquet")[0]
     for targets in (["length"], []):  # the first must keep the other studies' scores
         run(tmp_path, *TABSYM_RUN, *targets, *TINY)
-        assert predictions(results) == computed
+        new = predictions(results).items() - computed.items()
+        assert {path.parts[-4] for path, _ in new} <= {"audit"}  # see the next test
         pd.testing.assert_frame_equal(load_table(results / "tables/scores.parquet")[0], scores)
 
 
@@ -36,8 +37,9 @@ def test_every_file_of_a_preset_keeps_its_path(preset):
     planned = {str(path) for study in whole.studies for path in whole.plan(study).jobs}
     with lzma.open(RELEASED / f"files_of_{preset}.txt.xz", "rt") as listed:
         gone = set(listed.read().split()) - planned
-    # TabPFN v2 now predicts in float32, and quick takes two shipped checkpoints.
-    expected = ["/tabpfn_v2/"]
+    # TabPFN v2's predictions and the audit's verdicts have been corrected since, and quick takes
+    # two shipped checkpoints.
+    expected = ["/tabpfn_v2/", "/jobs/audit/"]
     if preset == "quick":
         expected += ["/column_pfn/", "/scalar_pfn/", "/column_pfn-", "/scalar_pfn-"]
     assert [path for path in gone if not any(map(path.count, expected))] == []

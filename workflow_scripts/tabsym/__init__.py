@@ -4,16 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tabsym.auditing import assert_invariant, audit
+    from tabsym.auditing import Symmetry, assert_invariant, audit, compare
     from tabsym.data.reading import read_table
+    from tabsym.errors import TabsymError
     from tabsym.models.orbit import OrbitAverage
     from tabsym.models.registry import make_model
 
-__all__ = ["OrbitAverage", "assert_invariant", "audit", "make_model", "read_table"]
+__all__ = [
+    "OrbitAverage",
+    "Symmetry",
+    "TabsymError",
+    "assert_invariant",
+    "audit",
+    "compare",
+    "make_model",
+    "read_table",
+]
 
 # Imported on first use, so that planning a workflow does not wait for scikit-learn.
 _HOMES = {
     "OrbitAverage": "tabsym.models.orbit",
+    "Symmetry": "tabsym.auditing",
+    "TabsymError": "tabsym.errors",
+    "compare": "tabsym.auditing",
     "assert_invariant": "tabsym.auditing",
     "audit": "tabsym.auditing",
     "make_model": "tabsym.models.registry",

@@ -1,10 +1,32 @@
-"""What the audit's output and the studies' share: numbers as text, and HTML pages."""
+"""What the audit's output and the studies' share: numbers and verdicts in words, and pages."""
 
 from typing import Any
 
 import pandas as pd
 
 MISSING = "\N{EN DASH}"
+# The largest change that is still of each size. `none` is within the audit's tolerance.
+SIZES = {"negligible": 0.01, "small": 0.1, "large": float("inf")}
+COLOURS = {
+    "invariant": "#A6DBA0",
+    "negligible": "#DDF0D5",
+    "within_noise": "#FFF3B0",
+    "sensitive": "#F4A582",
+    "error": "#C2A5CF",
+    "not_applicable": "#EEEEEE",
+    "not_run": "#FFFFFF",
+}
+
+
+def size_of_change(verdict: str, largest: float) -> str:
+    if pd.isna(largest):
+        return ""
+    return "none" if verdict == "invariant" else next(s for s in SIZES if largest <= SIZES[s])
+
+
+def shade(verdict: str, size: str) -> str:
+    """The key of a verdict's colour. A solver's tolerance must not look like a defect."""
+    return size if size == "negligible" else verdict
 
 
 def decimals(value: float, places: int = 4) -> str:

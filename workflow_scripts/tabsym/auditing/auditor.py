@@ -2,14 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from tabsym.auditing.experiments import Experiment
-from tabsym.auditing.fits import Fitter, ModelFailure
+import numpy as np
+import pandas as pd
+
+from tabsym.auditing import explanations
+from tabsym.auditing.experiments import AT_PREDICTION, Experiment
+from tabsym.auditing.fits import Draw, Fitter, ModelFailure
 from tabsym.auditing.notes import WARNING, encoding_notes, standardising_notes
 from tabsym.auditing.options import Options
-from tabsym.auditing.verdicts import Row, measure
+from tabsym.auditing.verdicts import Row, Scorer, measure, summarise
 from tabsym.auditing.views import Sample, View
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.on_columns import ON_NUMBERS
@@ -32,8 +37,10 @@ class Auditor:
     # By whether the numerical columns are standardised.
     _outcomes: dict[bool, Experiment | ModelFailure] = field(default_factory=dict)
     _experiments: dict[View, Experiment] = field(default_factory=dict)
+    # What may explain each symmetry's verdict, if that turns out to be a fault.
+    _causes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def rows(self) -> list[Row]:
+    def summary(self) -> pd.DataFrame:
         rows = []
         for number, symmetry in enumerate(self.options.symmetries, start=1):
             if self.progress:
@@ -47,17 +54,28 @@ class Auditor:
             raise TabsymError(
                 f"{self.name} cannot be audited on this table. {failure}"
             ) from failure
-        return rows
+        summary = summarise(rows, self.sample.output)
+        for at, row in enumerate(summary.itertuples()):
+            if row.verdict in ("sensitive", "error") or (
+                row.verdict == "invariant" and row.flipped
+            ):
+                told = explanations.about_settings(self.estimator, row.symmetry)
+                notes = [row.note, *self._causes[row.symmetry], *told]
+                summary.loc[at, "note"] = " ".join(dict.fromkeys(filter(None, notes)))
+        return summary
 
     def notes(self) -> Iterator[str]:
+        is_rotated = True in self._outcomes
+        on_units = list(self._notes_on_units())
         for instead, tables in self._fallbacks.items():
             yield f"{WARNING}The model failed on {' and on '.join(tables)}, {instead}"
+        yield from on_units
         if isinstance(self.estimator, Classifier):
             yield "The model was given numbers only, imputed and standardised by the training rows."
-        if True in self._outcomes:
+        if is_rotated:
             yield from standardising_notes(self.sample)
         encoded = self.sample.encoded_view in self._experiments
-        if encoded or True in self._outcomes:
+        if encoded or is_rotated:
             yield from encoding_notes(self.sample, everything=encoded)
         yield from dict.fromkeys(self._notes)
         warned = [text for one in self._experiments.values() for text in one.warnings]
@@ -67,14 +85,49 @@ class Auditor:
     def _row(self, symmetry: str) -> Row:
         if obstacle := self.sample.obstacle(symmetry):
             return {"symmetry": symmetry, "verdict": "not_applicable", "note": obstacle}
+        orders = self.sample.real_orders.items() if symmetry == "row_order" else ()
         try:
             experiment = self._experiment(standardised=symmetry in ON_NUMBERS)
-            evidence = experiment.evidence(symmetry)
-            if evidence.tested is not None and symmetry != "query_batch":
+            if symmetry == "query_columns" and experiment.fitter.view is self.sample.encoded_view:
+                note = "The model is given an array, whose columns have no names."
+                return {"symmetry": symmetry, "verdict": "not_applicable", "note": note}
+            found = experiment.evidence(symmetry, [Draw(symmetry, 0, order) for order in orders])
+            if found.tested is not None and symmetry not in AT_PREDICTION:
                 self._notes += self._seed_notes(experiment)
         except ModelFailure as failure:
             return {"symmetry": symmetry, "verdict": "error", "note": str(failure)}
-        return measure(symmetry, evidence, self.sample.query_labels, self.options)
+
+        output, tolerance, score = (
+            self.sample.output,
+            self.options.tolerance,
+            self._scorer(experiment),
+        )
+        if orders:
+            self._notes.append(f"row_order also tries the rows {'; '.join(dict(orders))}.")
+            self._causes[symmetry] += explanations.about_row_orders(found, score, output, tolerance)
+        notes = [*explanations.about_refusals(found), *explanations.about_flips(found, tolerance)]
+        return {**measure(symmetry, found, score, output, self.options), "note": " ".join(notes)}
+
+    def _scorer(self, experiment: Experiment) -> Scorer:
+        truth, output = self.sample.query_labels, self.sample.output
+        return lambda stack: np.array([output.score(truth, one * experiment.unit) for one in stack])
+
+    def _notes_on_units(self) -> Iterator[str]:
+        def score(*, standardised: bool) -> float | None:
+            with suppress(ModelFailure):
+                experiment = self._experiment(standardised=standardised)
+                return float(self._scorer(experiment)(experiment.reference.values[None])[0])
+            return None
+
+        output = self.sample.output
+        if not self._experiments or (as_given := score(standardised=False)) is None:
+            return
+        # Unless a rotation has paid for that fit already, only a model at chance is worth it.
+        is_wanted = True in self._outcomes or explanations.is_at_chance(output, as_given)
+        standardised = (
+            score(standardised=True) if is_wanted and len(self.sample.numerical) else None
+        )
+        yield from explanations.about_units(output, as_given, standardised)
 
     def _seed_notes(self, experiment: Experiment) -> Iterator[str]:
         if experiment.unseeded_change > self.options.tolerance:
@@ -103,7 +156,7 @@ class Auditor:
         for view, changed in views:
             try:
                 if view not in self._experiments:
-                    fitter = Fitter(self.estimator, view, self.options)
+                    fitter = Fitter(self.estimator, view, self.sample.output, self.options)
                     self._experiments[view] = Experiment(
                         fitter, self.name if self.progress else None
                     )

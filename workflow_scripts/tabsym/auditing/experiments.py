@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from pickle import PicklingError
@@ -9,32 +10,43 @@ from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.base import clone
 
-from tabsym.auditing.fits import Answers, Draw, Fit, Fitter
+from tabsym.auditing.fits import Answers, Draw, Fit, Fitter, Predictions
+from tabsym.auditing.outputs import SCORES
 from tabsym.errors import TabsymError
 from tabsym.evaluation.seeds import set_seeds
 from tabsym.progress import with_progress
-from tabsym.symmetries import Codes, Table
+from tabsym.symmetries import Table
 
 # Threads may add the same numbers in another order.
 ROUNDING = 1e-12
+# A draw stands out if it changes the predictions this many times as much as the median draw.
+STANDS_OUT = 1.5
+AT_PREDICTION = ("query_batch", "query_columns")
 
 
 class Evidence(NamedTuple):
-    """Predictions for the queries. All but the reference are stacks, with one for each draw."""
+    """All predictions but the reference are stacks."""
 
-    reference: Table
-    # Transformed, with the reference's seed.
-    held: Table
+    draws: Sequence[Draw]
+    reference: Predictions
+    # Under each draw, with the reference's seed.
+    held: Predictions
     # Not transformed, each with its own seed.
-    noise: Table
-    # Transformed, each with its own seed. None if nothing moved, so that no test is needed.
-    tested: Table | None
+    noise: Predictions
+    # The draws that were repeated, each time with its own seed, and what they gave. None if
+    # nothing moved, so that no test is needed.
+    repeated: Sequence[Draw] = ()
+    tested: Predictions | None = None
+    refusals: Sequence[str] = ()
 
 
-def largest_changes(reference: Table, stack: Table) -> Table:
-    return np.asarray(np.abs(stack - reference).max(axis=(1, 2)))
+def largest_changes(reference: Predictions, stack: Predictions) -> Table:
+    return np.asarray(np.abs(stack.values - reference.values).max(axis=(1, 2)))
+
+
+def mean_changes(reference: Predictions, stack: Predictions) -> Table:
+    return np.asarray(np.abs(stack.values - reference.values).mean(axis=(1, 2)))
 
 
 @dataclass
@@ -47,28 +59,35 @@ class Experiment:
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.options = self.fitter.options
-        self.reference = self._kept(self.fitter(Fit()))[0]
+        self.options, first = self.fitter.options, self.fitter(Fit())
+        # What every prediction is divided by, so that a change has no units.
+        self.unit = 1.0
+        if self.fitter.output.is_regression:
+            self.unit = float(self.fitter.view.labels.std()) or 1.0
+        elif self.fitter.output == SCORES:
+            self.unit = float(first.predictions[0].values.std()) or 1.0
+        self.reference = self._kept(first)[0]
 
-    def evidence(self, symmetry: str) -> Evidence:
-        draws = [Draw(symmetry, number) for number in range(self.options.draws)]
-        if symmetry == "query_batch":
-            return self._on_one_fit(draws)
-        held = self._run([Fit(draw) for draw in draws], symmetry)
-        chosen = self._to_test(self.reference, held, self._noise)
-        if chosen is None:
-            tested = None
-        elif self.is_deterministic:
-            tested = held[chosen]
+    def evidence(self, symmetry: str, real_orders: Sequence[Draw] = ()) -> Evidence:
+        draws = [*(Draw(symmetry, number) for number in range(self.options.draws)), *real_orders]
+        if symmetry in AT_PREDICTION:
+            found = self._on_one_fit(draws)
         else:
-            # The test is exact only if no two of its fits share a seed.
-            fits = [Fit(draws[draw], (symmetry, own)) for own, draw in enumerate(chosen)]
-            tested = self._run(fits, f"{symmetry} with new seeds")
-        return Evidence(self.reference, held, self._noise, tested)
+            held = self._run([Fit(draw) for draw in draws], symmetry)
+            found = Evidence(draws, self.reference, held, self._noise)
+        if not (repeated := self._to_repeat(found)):
+            return found
+        if symmetry in AT_PREDICTION:
+            again = self._on_one_fit(repeated)
+            return found._replace(repeated=repeated, tested=again.held, noise=again.noise)
+        # The test is exact only if no two of its fits share a seed.
+        fits = [Fit(draw, (symmetry, own)) for own, draw in enumerate(repeated)]
+        tested = self._run(fits, f"{symmetry} with new seeds")
+        return found._replace(repeated=repeated, tested=tested)
 
     @cached_property
     def has_seeds(self) -> bool:
-        return set_seeds(clone(self.fitter.estimator, safe=False), lambda _: 0) > 0
+        return set_seeds(deepcopy(self.fitter.estimator), lambda _: 0) > 0
 
     @property
     def is_deterministic(self) -> bool:
@@ -81,37 +100,46 @@ class Experiment:
         return float(largest_changes(self.reference, again).max())
 
     @cached_property
-    def _noise(self) -> Table:
+    def _noise(self) -> Predictions:
         fits = [Fit(None, ("noise", own)) for own in range(self.options.draws)]
         return self._run(fits, "new seeds")
 
     def _on_one_fit(self, draws: Sequence[Draw]) -> Evidence:
         # In turns, so that a model that drifts from call to call drifts alike in both groups.
-        batchings = tuple(batching for draw in draws for batching in (draw, None))
-        answers = self._kept(self.fitter(Fit(), batchings))
-        reference, batched, repeated = answers[0], np.stack(answers[1::2]), np.stack(answers[2::2])
-        chosen = self._to_test(reference, batched, repeated)
-        return Evidence(reference, batched, repeated, None if chosen is None else batched[chosen])
+        answers = self.fitter(Fit(), tuple(asking for draw in draws for asking in (draw, None)))
+        reference, *others = self._kept(answers)
+        asked, repeated = _stacked(others[::2]), _stacked(others[1::2])
+        return Evidence(draws, reference, asked, repeated, refusals=answers.refusals)
 
-    def _to_test(self, reference: Table, held: Table, noise: Table) -> Codes | None:
-        """The draws for the test. Without noise, those that moved nothing would only dilute it."""
-        moved = np.flatnonzero(largest_changes(reference, held) > self.options.tolerance)
-        if not len(moved):
-            return None
-        is_noisy = largest_changes(reference, noise).max() > ROUNDING
-        return np.arange(len(held)) if is_noisy else np.resize(moved, len(held))
+    def _to_repeat(self, found: Evidence) -> list[Draw]:
+        """The draws that moved something or, if one stands out, that one alone.
 
-    def _run(self, fits: Sequence[Fit], stage: str) -> Table:
+        Others would only dilute the test. It uses new fits, so this choice cannot bias it: a fit
+        that stood out by chance does not do so again.
+        """
+        has_moved = largest_changes(found.reference, found.held) > self.options.tolerance
+        if not has_moved.any():
+            return []
+        changes = mean_changes(found.reference, found.held) * has_moved
+        stands_out = changes.max() > STANDS_OUT * np.median(changes)
+        chosen = [changes.argmax()] if stands_out else np.flatnonzero(has_moved)
+        return [found.draws[number] for number in np.resize(chosen, self.options.draws)]
+
+    def _run(self, fits: Sequence[Fit], stage: str) -> Predictions:
         parallel = Parallel(self.options.n_jobs, return_as="generator")
         steps = with_progress(fits, f"{self.label}: {stage}") if self.label else fits
         try:
             answers = parallel(delayed(self.fitter)(fit) for fit in fits)
-            return np.stack([self._kept(one)[0] for _, one in zip(steps, answers, strict=True)])
+            return _stacked([self._kept(one)[0] for _, one in zip(steps, answers, strict=True)])
         except (PicklingError, BrokenExecutor) as error:
             raise TabsymError(
                 f"The model cannot run in other processes ({type(error).__name__}). Use n_jobs=1."
             ) from error
 
-    def _kept(self, answers: Answers) -> list[Table]:
+    def _kept(self, answers: Answers) -> list[Predictions]:
         self.warnings += answers.warnings
-        return answers.predictions
+        return [one._replace(values=one.values / self.unit) for one in answers.predictions]
+
+
+def _stacked(predictions: Sequence[Predictions]) -> Predictions:
+    return Predictions(*map(np.stack, zip(*predictions, strict=True)))

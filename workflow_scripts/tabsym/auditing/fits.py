@@ -2,20 +2,25 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from tabsym.auditing.handover import as_polars
 from tabsym.auditing.options import Options
+from tabsym.auditing.outputs import LABELS, PROBABILITIES, SCORES, Output
+from tabsym.auditing.symmetries import QueryColumns, as_given
 from tabsym.auditing.views import View
 from tabsym.errors import TabsymError
 from tabsym.evaluation.seeds import set_seeds
-from tabsym.symmetries import Codes, Element, Table
+from tabsym.models.base import Classifier
+from tabsym.symmetries import Codes, Element, RowOrder, Table
 
 MESSAGE_LENGTH = 300
 # How far outside [0, 1] rounding may take a probability.
@@ -23,12 +28,14 @@ SLACK = 1e-3
 
 
 class ModelFailure(Exception):
-    """The model raised, or did not return probabilities."""
+    """The model raised, or did not return what was asked for."""
 
 
 class Draw(NamedTuple):
     symmetry: str
     number: int
+    # For one of the orders that tables really have: its name, and the order.
+    real_order: tuple[str, Codes] | None = None
 
 
 class Fit(NamedTuple):
@@ -38,23 +45,29 @@ class Fit(NamedTuple):
     seeds: tuple[str, int] = ("held", 0)
 
 
+class Predictions(NamedTuple):
+    """For the queries, mapped back. In a stack, both have a first axis of draws."""
+
+    values: Table  # (queries, classes), or (queries, 1) in regression
+    predicted: Codes  # (queries,) the classes that `predict` returned
+
+
 class Answers(NamedTuple):
-    predictions: list[Table]
+    predictions: list[Predictions]
     warnings: list[str]
+    # What the model raised when it was asked with its columns in another order.
+    refusals: list[str]
 
 
 def private_copy(estimator: Any) -> Any:
     """An unfitted copy that shares nothing with `estimator`, not even a frozen part."""
     if isinstance(estimator, type):
         raise TabsymError(f"Give an estimator, not its class: {estimator.__name__}().")
-    for method in ("fit", "predict_proba"):
-        if not hasattr(estimator, method):
-            raise TabsymError(
-                f"This {type(estimator).__name__} has no {method}. Give a classifier with fit and "
-                "predict_proba; scikit-learn's CalibratedClassifierCV gives one probabilities."
-            )
     try:
-        return deepcopy(clone(estimator, safe=False))
+        try:
+            return deepcopy(clone(estimator, safe=False))
+        except RuntimeError:  # `clone` refuses CatBoost, whose constructor copies its lists
+            return type(estimator)(**deepcopy(estimator.get_params(deep=False)))
     except Exception as error:
         raise TabsymError(
             f"Cannot copy this {type(estimator).__name__}: {_brief(error)} Its __init__ should "
@@ -68,51 +81,103 @@ class Fitter:
 
     estimator: Any
     view: View
+    output: Output
     options: Options
 
-    def __call__(self, fit: Fit, batchings: tuple[Draw | None, ...] = ()) -> Answers:
-        """The fit's predictions, then the same fit's under each of `batchings`."""
-        element = self._element(fit.draw)
-        context, labels = element.context(self.view.context, self.view.labels)
+    def __call__(self, fit: Fit, askings: tuple[Draw | None, ...] = ()) -> Answers:
+        """The fit's predictions, then the same fit's under each of `askings`."""
+        view, element = self.view, self._element(fit.draw)
+        context, labels = element.context(view.context, view.labels)
+        rows = view.positions[element.order] if isinstance(element, RowOrder) else view.positions
         rng = self.options.rng(f"seeds {fit.seeds[0]}", fit.seeds[1])
+        answers = Answers([], [], [])
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("default")
+            table, target = self._handed_over(context), self._target(context, labels)
             with _blaming_the_model():
-                model = clone(self.estimator, safe=False)
+                model = deepcopy(self.estimator)
                 set_seeds(model, lambda _: int(rng.integers(2**31)))
-                model.fit(context.copy(), self._target(context, labels))
-            predictions = [
-                asking.predict(lambda queries: self._ask(model, queries), self.view.queries)
-                for asking in (element, *map(self._element, batchings))
-            ]
-        return Answers(predictions, [_brief(warning.message) for warning in caught])
+                model.fit(table, target, **view.fit_arguments.of_rows(rows))
+            for asking in (element, *map(self._element, askings)):
+                try:
+                    values, chosen = asking.predict(partial(self._ask, model), view.queries)
+                    answers.predictions.append(Predictions(values, chosen.argmax(axis=1)))
+                except ModelFailure as failure:
+                    if not (isinstance(asking, QueryColumns) and failure.__cause__):
+                        raise
+                    answers.refusals.append(str(failure))
+                    answers.predictions.append(answers.predictions[0])
+        answers.warnings.extend(_brief(warning.message) for warning in caught)
+        return answers
 
     def _element(self, draw: Draw | None) -> Element:
         if draw is None:
             return Element()
-        return self.view.element(draw.symmetry, self.options.rng(*draw))
+        if draw.real_order:
+            return RowOrder(draw.real_order[1])
+        rng = self.options.rng(draw.symmetry, draw.number)
+        if own := self.options.own.get(draw.symmetry):
+            return self.view.own_element(own, rng)
+        return self.view.element(draw.symmetry, rng)
+
+    def _handed_over(self, table: Any) -> Any:
+        schema = self.view.polars_schema
+        return table.copy() if schema is None else as_polars(table, schema)
 
     def _target(self, context: Any, labels: Codes) -> Any:
-        target = self.view.classes[labels]
+        target = as_given(labels, self.view.classes)
         if self.view.series_name is None:
             return target
-        return pd.Series(target, index=context.index, name=self.view.series_name[0])
+        series = pd.Series(target, getattr(context, "index", None), name=self.view.series_name[0])
+        if self.view.polars_schema is None:
+            return series
+        return as_polars(series.to_frame(str(series.name)), {}).to_series()
 
     def _ask(self, model: Any, queries: Table) -> Table:
+        """(2, queries, classes): the model's output, and what `predict` chooses as 0 or 1."""
         with _blaming_the_model():
-            answer = np.array(model.predict_proba(queries.copy()), dtype=np.float64)
-        expected = (len(queries), len(self.view.classes))
-        if answer.shape != expected:
-            raise ModelFailure(f"predict_proba returned the shape {answer.shape}, not {expected}.")
-        if not np.isfinite(answer).all():
-            raise ModelFailure("predict_proba returned NaN or infinity.")
-        if answer.min() < -SLACK or answer.max() > 1 + SLACK:
-            raise ModelFailure("predict_proba returned values outside [0, 1].")
+            answer = getattr(model, self.output.method)(self._handed_over(queries))
+        if self.output == LABELS:
+            return np.stack([self._one_hot(answer, len(queries))] * 2)
+        values = self._checked(answer, len(queries))
+        if self.output.is_regression:
+            return np.stack([values] * 2)
         # Without classes_ that name our labels, the columns are taken to be in sorted order.
         classes, named = self.view.classes.tolist(), list(getattr(model, "classes_", ()))
         if named != classes and set(named) == set(classes):
-            return answer[:, [named.index(label) for label in classes]]
-        return answer
+            values = values[:, [named.index(label) for label in classes]]
+        return np.stack([values, self._chosen(model, queries, values)])
+
+    def _chosen(self, model: Any, queries: Table, values: Table) -> Table:
+        if isinstance(model, Classifier):  # its `predict` would only compute `values` again
+            return np.eye(values.shape[1])[values.argmax(axis=1)]
+        with suppress(Exception):  # the verdict does not need a `predict` that works
+            return self._one_hot(model.predict(self._handed_over(queries)), len(queries))
+        return values
+
+    def _checked(self, answer: Any, rows: int) -> Table:
+        method, expected = self.output.method, (rows, len(self.view.classes) or 1)
+        with _blaming_the_model():
+            values = np.array(answer, dtype=np.float64)
+        if values.shape == (rows,) and self.output != PROBABILITIES:
+            values = np.c_[-values, values] if self.output == SCORES else values[:, None]
+        if values.shape != expected:
+            raise ModelFailure(f"{method} returned the shape {np.shape(answer)}, not {expected}.")
+        if not np.isfinite(values).all():
+            raise ModelFailure(f"{method} returned NaN or infinity.")
+        if self.output == PROBABILITIES and (values.min() < -SLACK or values.max() > 1 + SLACK):
+            raise ModelFailure("predict_proba returned values outside [0, 1].")
+        return values
+
+    def _one_hot(self, labels: Any, rows: int) -> Table:
+        classes = self.view.classes
+        codes = pd.Index(classes, dtype=object).get_indexer(np.ravel(labels).astype(object))
+        if len(codes) != rows or (codes < 0).any():
+            raise ModelFailure(
+                "predict did not return one of y's labels for each row. For a regressor, give "
+                'task="regression".'
+            )
+        return np.asarray(codes[:, None] == np.arange(len(classes)), dtype=np.float64)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tabsym.auditing.outputs import LABELS, SCORES
 from tabsym.auditing.views import Sample
 from tabsym.data.columns import as_numbers, category_codes, kind_of
 from tabsym.data.examples import FEW_CLASSES
@@ -20,15 +21,16 @@ IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index))$|[a-z](Id|ID)$"
 
 def row_notes(sample: Sample, X: Any, y: Any) -> Iterator[str]:
     examples = sample.examples
+    how = "" if sample.output.is_regression else " by class"
     yield (
-        f"The rows were shuffled and split by class into {len(sample.labels):,} for training and "
+        f"The rows were shuffled and split{how} into {len(sample.labels):,} for training and "
         f"{len(sample.query_labels):,} for testing."
     )
     if unused := len(examples.frame) - len(sample.frame):
         yield f"To keep within max_rows, {unused:,} rows were left out at random."
     if len(examples.unlabelled):
         yield f"Left out for having no label: {_named('row', examples.unlabelled)}."
-    single = np.bincount(examples.labels) == 1
+    single = np.zeros(0, bool) if sample.output.is_regression else np.bincount(examples.labels) == 1
     if single.any():
         rows = _named("row", examples.frame.index[single[examples.labels]])
         yield (
@@ -37,6 +39,12 @@ def row_notes(sample: Sample, X: Any, y: Any) -> Iterator[str]:
         )
     if len(examples.classes) > FEW_CLASSES and kind_of(pd.Series(examples.classes)) == "number":
         yield f"{WARNING}The target's {len(examples.classes):,} numbers were each taken as a class."
+    if sample.output in (SCORES, LABELS):
+        yield f"The model has no predict_proba, so it was audited on {sample.output.method}."
+    if names := list(sample.fit_arguments.row_wise):
+        yield f"Split and reordered with their rows: {_named('fit argument', names)}."
+    if names := list(sample.fit_arguments.others):
+        yield f"Given to every fit as they came: {_named('fit argument', names)}."
     if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and not X.index.equals(y.index):
         yield f"{WARNING}X and y have different indexes. They were paired by position."
 

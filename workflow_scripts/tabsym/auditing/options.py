@@ -1,18 +1,22 @@
 """An audit's options, checked, and the random streams that its seed gives."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import count
 from numbers import Integral, Real
 
 import numpy as np
 
 from tabsym.auditing.statistics import smallest_p_value
-from tabsym.errors import TabsymError, unknown_name
+from tabsym.auditing.symmetries import FURTHER, Symmetry
+from tabsym.errors import TabsymError, require_known
 from tabsym.statistics import ALPHA
 from tabsym.symmetries import SYMMETRIES
 
 MIN_ROWS = 4
+ALL = "all"
+
+Symmetries = str | Symmetry | Iterable[str | Symmetry] | None
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Options:
     n_jobs: int
     tolerance: float
     max_rows: int | None
+    # Those of `symmetries` that are the user's own, by name.
+    own: Mapping[str, Symmetry] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _check_whole("seed", self.seed, 0)
@@ -49,15 +55,34 @@ class Options:
         return np.random.default_rng([self.seed, number, *stream.encode()])
 
 
-def chosen_symmetries(names: str | Iterable[str] | None) -> tuple[str, ...]:
-    if names is None:
-        return tuple(SYMMETRIES)
-    chosen = (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+def listed(symmetries: Symmetries) -> list[str | Symmetry]:
+    if symmetries is None:
+        return list(SYMMETRIES)
+    is_one = isinstance(symmetries, str | Symmetry | type)
+    return [symmetries] if is_one else list(symmetries)  # type: ignore[arg-type,list-item]
+
+
+def chosen_symmetries(
+    symmetries: Symmetries, applies: Callable[[str], bool] = lambda _: True
+) -> dict[str, Symmetry | None]:
+    """By name, with the object of a user's own. "all" is the six, and the others that apply."""
+    chosen: dict[str, Symmetry | None] = {}
+    known = [*SYMMETRIES, *FURTHER, ALL]
+    for one in listed(symmetries):
+        if isinstance(one, Symmetry):
+            if one.name in known or chosen.setdefault(one.name, one) is not one:
+                raise TabsymError(f"Two symmetries are called {one.name!r}. Give yours a `name`.")
+        elif not isinstance(one, str):
+            raise TabsymError(
+                f"A symmetry is a name or an instance of tabsym.Symmetry, got {one!r}."
+            )
+        else:
+            require_known("symmetry", known, one)
+            chosen |= dict.fromkeys(
+                [*SYMMETRIES, *filter(applies, FURTHER)] if one == ALL else [one]
+            )
     if not chosen:
-        raise TabsymError(f"No symmetry was given. Choose from {', '.join(SYMMETRIES)}.")
-    for name in chosen:
-        if name not in SYMMETRIES:
-            raise unknown_name("symmetry", name, SYMMETRIES)
+        raise TabsymError(f"No symmetry was given. Choose from {', '.join(known)}.")
     return chosen
 
 

@@ -1,6 +1,6 @@
 """What an audit returns, and its files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 from tabsym.auditing.display import Section, as_html, as_text
 from tabsym.auditing.options import Options
+from tabsym.auditing.outputs import PROBABILITIES, Output
 from tabsym.errors import TabsymError
 from tabsym.files import write_text
 from tabsym.tables import save_table
@@ -21,6 +22,7 @@ class AuditResult:
     # What was done to which column and row, and what the reader should know of the model.
     notes: list[str]
     options: Options
+    output: Output = PROBABILITIES
 
     def broken(self, *, allow_noise: bool = False) -> list[str]:
         """The symmetries that were not shown to hold."""
@@ -29,42 +31,40 @@ class AuditResult:
 
     def save(self, path: str | Path) -> None:
         """Write a self-contained page or the summary, as `path` ends in .html or .parquet."""
-        save_results([self], Path(path).expanduser())
+        summary = labelled(self.summary, {"model": self.model})
+        save_audits(Path(path), [self.section], summary, self.options)
+
+    @property
+    def section(self) -> Section:
+        return Section(self.model, self.summary, self.notes, self.output)
 
     def __repr__(self) -> str:
-        return describe_results([self])
+        return as_text([self.section], self.options)
 
     def _repr_html_(self) -> str:
-        return as_html(_sections([self]), self.options, whole_page=False)
+        return as_html([self.section], self.options, whole_page=False)
 
 
-def describe_results(results: Sequence[AuditResult]) -> str:
-    """Of several models on the same table, with the same options."""
-    return as_text(_sections(results), results[0].options)
+def labelled(summary: pd.DataFrame, names: Mapping[str, object]) -> pd.DataFrame:
+    """`summary` after columns that say whose it is."""
+    return summary.assign(**{key: [name] * len(summary) for key, name in names.items()})[
+        [*names, *summary]
+    ]
 
 
-def joint_summary(results: Sequence[AuditResult]) -> pd.DataFrame:
-    """The summaries, one below the other, after a column that names the model."""
-    joint = pd.concat([result.summary for result in results], ignore_index=True)
-    joint.insert(0, "model", [result.model for result in results for _ in result.summary.index])
-    return joint
-
-
-def save_results(results: Sequence[AuditResult], path: Path) -> None:
-    options, suffix = results[0].options, path.suffix.lower()
+def save_audits(
+    path: Path, sections: Sequence[Section], summary: pd.DataFrame, options: Options
+) -> None:
+    path, suffix = path.expanduser(), path.suffix.lower()
     if suffix in (".html", ".htm"):
-        write_text(path, as_html(_sections(results), options, whole_page=True))
+        write_text(path, as_html(sections, options, whole_page=True))
     elif suffix == ".parquet":
         details = {
             "draws": int(options.draws),
             "seed": int(options.seed),
             "tolerance": float(options.tolerance),
-            "notes": {result.model: result.notes for result in results},
+            "notes": {section.title: list(section.notes) for section in sections},
         }
-        save_table(joint_summary(results), path, details)
+        save_table(summary, path, details)
     else:
         raise TabsymError(f"Cannot tell the format of {path}. End it in .html or .parquet.")
-
-
-def _sections(results: Sequence[AuditResult]) -> list[Section]:
-    return [Section(result.model, result.summary, result.notes) for result in results]

@@ -1,80 +1,70 @@
 """From predictions to the rows of a summary."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tabsym.auditing.experiments import Evidence, largest_changes
+from tabsym.auditing.experiments import Evidence, largest_changes, mean_changes
+from tabsym.auditing.fits import Predictions
 from tabsym.auditing.options import Options
+from tabsym.auditing.outputs import PROBABILITIES, Output
 from tabsym.auditing.statistics import energy_test, mean_difference
-from tabsym.evaluation.metrics import auroc, change
 from tabsym.statistics import ALPHA, holm
-from tabsym.symmetries import Codes, Table
+from tabsym.symmetries import Table
+from tabsym.wording import size_of_change
 
 NUMBERS = [
-    "max_change",
-    "mean_change",
-    "flipped",
-    "auroc",
-    "auroc_drop",
-    "auroc_drop_low",
-    "auroc_drop_high",
-    "auroc_std",
-    "noise_max_change",
-    "noise_mean_change",
-    "noise_flipped",
-    "noise_auroc_std",
-    "p_value",
-    "p_holm",
+    *("max_change", "mean_change", "flipped"),
+    *("{}", "{}_drop", "{}_drop_low", "{}_drop_high", "{}_std"),  # of the metric
+    *("noise_max_change", "noise_mean_change", "noise_flipped", "noise_{}_std"),
+    *("p_value", "p_holm"),
 ]
 
 Row = Mapping[str, Any]
+# The metric of each prediction in a stack.
+Scorer = Callable[[Table], Table]
 
 
-def measure(symmetry: str, evidence: Evidence, labels: Codes, options: Options) -> Row:
-    reference, held, noise, tested = evidence
-    tolerance = options.tolerance
-    before, after = np.full(len(held), _aurocs(labels, reference[None])[0]), _aurocs(labels, held)
-    reseeded = _aurocs(labels, noise)
-    row = {"auroc": before[0], "auroc_std": after.std(ddof=1)}
-    row |= _movement(reference, held, tolerance)
-    row |= {f"noise_{name}": size for name, size in _movement(reference, noise, tolerance).items()}
-    row["noise_auroc_std"] = reseeded.std(ddof=1)
-    if tested is not None:
-        row["p_value"] = energy_test(tested, noise, tolerance, options.rng(f"test {symmetry}"))
-        if largest_changes(reference, noise).max() > tolerance:
-            # Against the reference alone, the drop would hold the luck of its seed.
-            before, after = reseeded, _aurocs(labels, tested)
-    drop = mean_difference(before, after)
-    row |= zip(("auroc_drop", "auroc_drop_low", "auroc_drop_high"), drop, strict=True)
-    return {
-        "symmetry": symmetry,
-        "verdict": "invariant" if tested is None else "within_noise",
-    } | row
+def measure(symmetry: str, found: Evidence, score: Scorer, output: Output, options: Options) -> Row:
+    reference, tolerance = found.reference, options.tolerance
+    after, reseeded = score(found.held.values), score(found.noise.values)
+    before = np.full(len(after), score(reference.values[None])[0])
+    row = {"{}": before[0], "{}_std": after.std(ddof=1), "noise_{}_std": reseeded.std(ddof=1)}
+    for prefix, stack in (("", found.held), ("noise_", found.noise)):
+        row |= {prefix + name: size for name, size in _movement(reference, stack, output).items()}
+    if found.tested is not None:
+        rng = options.rng(f"test {symmetry}")
+        row["p_value"] = energy_test(found.tested.values, found.noise.values, tolerance, rng)
+        # Against the reference alone, the drop would hold the luck of its seed.
+        is_noisy = largest_changes(reference, found.noise).max() > tolerance
+        if is_noisy or all(draw.real_order for draw in found.repeated):
+            before, after = reseeded, score(found.tested.values)
+    row |= zip(
+        ("{}_drop", "{}_drop_low", "{}_drop_high"), mean_difference(before, after), strict=True
+    )
+    verdict = "invariant" if found.tested is None else "within_noise"
+    named = {name.format(output.metric): value for name, value in row.items()}
+    return {"symmetry": symmetry, "verdict": verdict} | named
 
 
-def summarise(rows: Iterable[Row]) -> pd.DataFrame:
+def summarise(rows: Iterable[Row], output: Output = PROBABILITIES) -> pd.DataFrame:
     """What moved is `within_noise` unless its test rejects, after Holm's correction."""
-    summary = pd.DataFrame(rows, columns=["symmetry", "verdict", *NUMBERS, "note"])
-    summary = summary.astype(dict.fromkeys(NUMBERS, float))
+    numbers = [name.format(output.metric) for name in NUMBERS]
+    summary = pd.DataFrame(rows, columns=["symmetry", "verdict", *numbers, "note"])
+    summary = summary.astype(dict.fromkeys(numbers, float))
     summary["note"] = [note if isinstance(note, str) else "" for note in summary.note]
     summary["p_holm"] = holm(summary.p_value)
     summary.loc[summary.p_holm <= ALPHA, "verdict"] = "sensitive"
+    summary["size"] = list(map(size_of_change, summary.verdict, summary.max_change))
     return summary
 
 
-def _movement(reference: Table, stack: Table, tolerance: float) -> dict[str, float]:
-    changes = [change(reference, predictions) for predictions in stack]
-    # A tie that rounding tips the other way is no flip.
-    moved = np.abs(stack - reference).max(axis=2) > tolerance
+def _movement(reference: Predictions, stack: Predictions, output: Output) -> dict[str, float]:
+    flipped = np.nan if output.is_regression else np.mean(stack.predicted != reference.predicted)
     return {
-        "max_change": max(one["max_change"] for one in changes),
-        "mean_change": float(np.mean([one["mean_change"] for one in changes])),
-        "flipped": float(np.mean(moved & (stack.argmax(axis=2) != reference.argmax(axis=1)))),
+        "max_change": float(largest_changes(reference, stack).max()),
+        "mean_change": float(mean_changes(reference, stack).mean()),
+        "flipped": float(flipped),
     }
-
-
-def _aurocs(labels: Codes, stack: Table) -> Table:
-    return np.array([auroc(labels, predictions) for predictions in stack])

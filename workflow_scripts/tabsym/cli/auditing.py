@@ -1,4 +1,4 @@
-"""Find out which symmetries a model keeps on a table."""
+"""Find out which symmetries a model keeps on a table, or compare several."""
 
 import argparse
 import json
@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from tabsym.progress import say
 
 if TYPE_CHECKING:
     from tabsym.auditing import AuditResult
+    from tabsym.auditing.comparison import Comparison
 
 FILES = ("audit.html", "audit.parquet")
 STDOUT, STDERR = 1, 2
@@ -25,12 +27,24 @@ STDOUT, STDERR = 1, 2
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits with 1 if --require is not met, and with 2 on bad input."
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="a CSV, TSV, Parquet, ARFF or xlsx table")
-    add("--target", required=True, metavar="COLUMN", help="the column that holds the classes")
+    add("files", type=Path, nargs="+", metavar="FILE", help="CSV, TSV, Parquet, ARFF or xlsx")
+    add(
+        "--target",
+        required=True,
+        action="append",
+        metavar="COLUMN",
+        help="the column to predict; once, or once for each file",
+    )
+    add("--task", choices=("classification", "regression"), help="default: as the model says")
     add_model_options(parser)
     names = {"action": "extend", "type": _names, "default": [], "metavar": "SYMMETRY,..."}
     six = "rotation, row_order, column_order, sign_flip, label_order, query_batch"
-    add("--symmetries", **names, help=f"which to try (default: {six})")  # type: ignore[arg-type]
+    more = "column_scale, monotone, category_names, query_columns, target_scale"
+    add(
+        "--symmetries",
+        **names,
+        help=f"which to try (default: {six}). `all` adds, where they apply: {more}",
+    )  # type: ignore[arg-type]
     add("--require", **names, help="fail unless these are invariant")  # type: ignore[arg-type]
     add("--allow-noise", action="store_true", help="let --require accept within_noise")
     add("--json", action="store_true", help="print a list of summary rows, and nothing else")
@@ -45,64 +59,78 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from tabsym.auditing.result import describe_results, joint_summary, save_results
+    from tabsym.auditing.options import ALL
 
     with _output_to_stderr(), warnings.catch_warnings():
         warnings.simplefilter("ignore", TabsymWarning)  # The notes repeat them.
-        results, failures = _audit_each(arguments)
-    if results:
-        print(describe_results(results), file=sys.stderr if arguments.json else sys.stdout)
-        if arguments.json:
-            summary = joint_summary(results).astype(object)
-            print(json.dumps(summary.where(summary.notna(), None).to_dict("records"), indent=2))
-        for name in FILES if arguments.out else ():
-            save_results(results, arguments.out / name)
-            say(f"Wrote {arguments.out / name}")
-    if failures:
-        raise TabsymError("\n".join(dict.fromkeys(failures)))
+        whole = _compare(arguments)
+    done = {key: result for key, result in whole.results.items() if key not in whole.failures}
+    if done:
+        _report(replace(whole, results=done), arguments)
+    if whole.failures:
+        raise TabsymError("\n".join(dict.fromkeys(whole.failures.values())))
     unmet = [
         f"Not met: {result.model} is not invariant to {symmetry}."
-        for result in results
+        for result in done.values()
         for symmetry in result.broken(allow_noise=arguments.allow_noise)
         if symmetry in arguments.require
+        or (ALL in arguments.require and _was_tried(result, symmetry))
     ]
     for line in unmet:
         say(line)
     return 1 if unmet else 0
 
 
-def _audit_each(arguments: argparse.Namespace) -> tuple[list["AuditResult"], list[str]]:
-    """A model that cannot be audited does not cost the others their results."""
-    from tabsym.auditing.options import chosen_symmetries
+def _was_tried(result: "AuditResult", symmetry: str) -> bool:
+    return bool(result.summary.set_index("symmetry").verdict[symmetry] != "not_applicable")
+
+
+def _compare(arguments: argparse.Namespace) -> "Comparison":
+    from tabsym.auditing import compare
+    from tabsym.auditing.options import chosen_symmetries, listed
     from tabsym.models.registry import resolve_model
 
-    asked = [*chosen_symmetries(arguments.symmetries or None), *arguments.require]
-    symmetries = chosen_symmetries(asked)
+    symmetries = [*listed(arguments.symmetries or None), *arguments.require]
+    chosen_symmetries(symmetries)  # a mistyped name is refused before any file is read
+    files, targets = arguments.files, arguments.target
+    if len(files) == 1 or len(targets) == 1:
+        targets = targets[-1:] * len(files)
+    if len(targets) != len(files):
+        raise TabsymError(f"Give --target once, or once for each of the {len(files)} files.")
     models = {str(one): resolve_model(one.name, one.parameters) for one in arguments.models}
-    X, y = tabsym.read_table(arguments.file, arguments.target)
+    tables = {
+        f"{file} ({target})" if files.count(file) > 1 else str(file): tabsym.read_table(
+            file, target
+        )
+        for file, target in zip(files, targets, strict=True)
+    }
     if arguments.out:
         _make_folder(arguments.out)
-    results, failures = [], []
-    for name, model in models.items():
-        try:
-            results.append(
-                tabsym.audit(
-                    model,
-                    X,
-                    y,
-                    symmetries=symmetries,
-                    draws=arguments.draws,
-                    seed=arguments.seed,
-                    n_jobs=arguments.n_jobs,
-                    tolerance=arguments.tolerance,
-                    max_rows=arguments.max_rows,
-                    name=name,
-                    progress=True,
-                )
-            )
-        except TabsymError as error:
-            failures.append(str(error))
-    return results, failures
+    return compare(
+        models,
+        tables,
+        symmetries,
+        draws=arguments.draws,
+        seed=arguments.seed,
+        n_jobs=arguments.n_jobs,
+        tolerance=arguments.tolerance,
+        max_rows=arguments.max_rows,
+        progress=True,
+        task=arguments.task,
+    )
+
+
+def _report(comparison: "Comparison", arguments: argparse.Namespace) -> None:
+    from tabsym.auditing.result import save_audits
+
+    summary = comparison.summary.drop(columns=["table"] if len(arguments.files) == 1 else [])
+    print(comparison, file=sys.stderr if arguments.json else sys.stdout)
+    if arguments.json:
+        rows = summary.astype(object).where(summary.notna(), None).to_dict("records")
+        print(json.dumps(rows, indent=2))
+    for name in FILES if arguments.out else ():
+        save_audits(arguments.out / name, comparison.sections(), summary, comparison.options)
+        say(f"Wrote {arguments.out / name}")
 
 
 def _names(text: str) -> list[str]:

@@ -1,5 +1,7 @@
 """What each column of a user's table holds, and the table as numbers."""
 
+from decimal import Decimal
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -19,7 +21,9 @@ TIMES = {"datetime", "datetime64", "date"}
 def kind_of(column: pd.Series) -> Kind:
     """Text, flags and pandas categoricals are categories, whatever their values look like."""
     if types.is_object_dtype(column):
-        held = types.infer_dtype(column.dropna())
+        held = types.infer_dtype(values := column.dropna())
+        if held.startswith("mixed") and all(map(_is_number, values)):
+            return "number"
         return "number" if held in NUMBERS else "time" if held in TIMES else "category"
     if column.dtype.kind in "mM":
         return "time"
@@ -77,6 +81,10 @@ def standardise(encoded: Table, known_rows: Codes) -> Table:
     scores[:, varying] = (encoded[:, varying] - np.nanmean(known, 0)) / np.nanstd(known, 0)
     scores[np.isnan(scores)] = 0
     return scores
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
 def _codes(column: pd.Series, known_rows: Codes | None) -> Table:

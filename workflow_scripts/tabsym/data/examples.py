@@ -10,7 +10,7 @@ from scipy import sparse
 
 from tabsym.data.columns import as_numbers, category_codes, kind_of
 from tabsym.errors import TabsymError
-from tabsym.symmetries import Codes
+from tabsym.symmetries import Codes, Table
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 100_000
@@ -19,6 +19,7 @@ MAX_CLASSES = 1_000
 # A target with more values than this is read as classes only if most of them recur.
 FEW_CLASSES = 20
 RECURRING = 5
+FEWEST_VALUES = 6
 
 
 @dataclass(frozen=True)
@@ -26,26 +27,34 @@ class Examples:
     """The rows that have a label."""
 
     frame: pd.DataFrame
-    labels: Codes
-    # The label that each code stands for.
+    # Class codes, or the values of a regression target.
+    labels: NDArray[Any]
+    # The label that each code stands for. A regression target has none.
     classes: NDArray[Any]
     # The index of the rows that were left out.
     unlabelled: pd.Index
+    # Where each row stood in X.
+    positions: Codes
 
 
-def checked_examples(X: Any, y: Any) -> Examples:
+def checked_examples(X: Any, y: Any, *, is_regression: bool = False) -> Examples:
     """X and y are paired by position. They may be pandas objects, arrays or lists."""
-    frame, target = _as_frame(X), _as_series(y)
+    frame, target = _as_frame(X), as_series(y)
     if len(frame) != len(target):
         raise TabsymError(
             f"X has {len(frame):,} rows and y has {len(target):,}. Give one label for each row."
         )
     labelled = target.notna().to_numpy()
     target = target[labelled].infer_objects()
-    labels, values = category_codes(target)
-    _check_classes(target, np.bincount(labels))
-    classes = pd.Series(values.tolist()).to_numpy()
-    return Examples(frame.iloc[labelled], labels, classes, frame.index[~labelled])
+    labels: NDArray[Any]
+    if is_regression:
+        labels, classes = _checked_values(target), np.empty(0)
+    else:
+        labels, values = category_codes(target)
+        _check_classes(target, np.bincount(labels))
+        classes = pd.Series(values.tolist()).to_numpy()
+    positions = np.flatnonzero(labelled)
+    return Examples(frame.iloc[labelled], labels, classes, frame.index[~labelled], positions)
 
 
 def _as_frame(X: Any) -> pd.DataFrame:
@@ -68,7 +77,7 @@ def _as_frame(X: Any) -> pd.DataFrame:
     return X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X)).infer_objects()
 
 
-def _as_series(y: Any) -> pd.Series:
+def as_series(y: Any) -> pd.Series:
     if isinstance(y, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         return pd.Series(y)
     column = y if isinstance(y, pd.DataFrame | np.ndarray) else np.array(y, dtype=object)
@@ -77,8 +86,23 @@ def _as_series(y: Any) -> pd.Series:
     return pd.DataFrame(column).iloc[:, 0]
 
 
+def _name_of(target: pd.Series) -> str:
+    return f"The target {target.name!r}" if isinstance(target.name, str) else "The target"
+
+
+def _checked_values(target: pd.Series) -> Table:
+    name = _name_of(target)
+    if kind_of(target) != "number":
+        raise TabsymError(f"{name} is not numerical. Give numbers, or audit a classifier.")
+    if not np.isfinite(values := as_numbers(target)).all():
+        raise TabsymError(f"{name} has infinite values. Replace them or drop their rows.")
+    if len(values) < FEWEST_VALUES or not np.ptp(values):
+        raise TabsymError(f"{name} must vary, over at least {FEWEST_VALUES} rows.")
+    return values
+
+
 def _check_classes(target: pd.Series, sizes: Codes) -> None:
-    name = f"The target {target.name!r}" if isinstance(target.name, str) else "The target"
+    name = _name_of(target)
     found = f"{len(sizes):,} different values in {len(target):,} labelled rows"
     if len(sizes) < 2:
         raise TabsymError(f"{name} has fewer than two classes. Give rows of two classes or more.")
@@ -88,8 +112,8 @@ def _check_classes(target: pd.Series, sizes: Codes) -> None:
         rare = np.median(sizes) < RECURRING
         if (many and rare) or (fractional and (many or rare)):
             raise TabsymError(
-                f"{name} looks continuous: it has {found}. tabsym takes classification tables. "
-                "Cut it into classes, as with pandas.qcut, or give its classes as text."
+                f"{name} looks continuous: it has {found}. Cut it into classes, as with "
+                "pandas.qcut, or give its classes as text. An audit also takes a regressor."
             )
     if sizes.max() < 2 or (many and len(sizes) > len(target) / 2):
         raise TabsymError(

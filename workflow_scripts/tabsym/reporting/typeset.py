@@ -10,14 +10,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tabsym.files import write_text
+from tabsym.latex import latex_table
 from tabsym.reporting.style import PAGE_WIDTH, save_figure
-from tabsym.wording import MISSING
 
-# What pandas leaves unescaped, and LaTeX's default font encoding would misprint.
-LATEX = str.maketrans(
-    {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "≤": r"$\leq$", MISSING: "--"}
-)
-LATEX_MARKS = {"best": "textbf:--rwrap;", "not_worse": "underline:--rwrap;", "": ""}
 FONT_SIZE = 7.5
 ROW_INCHES, CHARACTER_INCHES = 0.19, 0.066
 
@@ -40,21 +35,7 @@ class TypesetTable:
         return text
 
     def latex(self, preset: str) -> str:
-        header, *body = self.cells()
-        texts = pd.DataFrame(
-            [[text for text, _ in row] for row in body], columns=range(len(header))
-        )
-        marks = np.reshape([LATEX_MARKS[mark] for row in body for _, mark in row], texts.shape)
-        styled = texts.style.hide().format(escape="latex").apply(lambda _: marks, axis=None)
-        table = styled.format_index(lambda column: _escaped(header[column][0]), axis=1).to_latex(
-            caption=_escaped(f"{self.caption} Preset: {preset}."),
-            environment="table*",
-            position_float="centering",
-            column_format="l" + "r" * self.shown.shape[1],
-            hrules=True,
-        )
-        small = table.replace("\\centering", "\\centering\\scriptsize", 1)
-        return f"% Needs \\usepackage{{booktabs}}.\n{small.translate(LATEX)}"
+        return latex_table(self.cells(), f"{self.caption} Preset: {preset}.", align="r")
 
     def figure(self) -> Figure:
         cells = self.cells()
@@ -102,8 +83,3 @@ class TypesetTable:
             for (name, row), marked in zip(self.shown.iterrows(), marks.to_numpy(), strict=True)
         ]
         return [header, *body]
-
-
-def _escaped(text: str) -> str:
-    cell = pd.DataFrame([[text.replace("\n", " ")]]).style.hide().hide(axis=1)
-    return str(cell.format(escape="latex").to_string()).rstrip("\n")

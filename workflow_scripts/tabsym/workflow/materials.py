@@ -35,6 +35,10 @@ class Weights(NamedTuple):
     is_made: bool  # by a job of this run
 
 
+def _revision(kind: type[Probe]) -> int | list[int]:
+    return PROBE_REVISION if kind.revision == 1 else [PROBE_REVISION, kind.revision]
+
+
 class Materials:
     """`jobs` has every job by the file that it writes."""
 
@@ -59,7 +63,7 @@ class Materials:
         for model, weights in fields.get("trained", {}).items():
             revisions = self.settings.definitions[model].revisions()
             trained[model] = weights.identity if revisions == 1 else [weights.identity, revisions]
-        name = f"{kind.step}-{digest(described, trained, PROBE_REVISION)}.parquet"
+        name = f"{kind.step}-{digest(described, trained, _revision(kind))}.parquet"
         return probe.model_copy(update={"output": self.settings.results / "jobs" / "probes" / name})
 
     def model_probe(
@@ -73,7 +77,7 @@ class Materials:
     ) -> Probe:
         """A probe of one model on one task. Its rows depend on those two and on `options`."""
         identity = self.model_identity(model), self.tables[task].name, options.plain()
-        name = f"{kind.step}-{digest(*identity, PROBE_REVISION)}.parquet"
+        name = f"{kind.step}-{digest(*identity, _revision(kind))}.parquet"
         output = self.settings.results / "jobs" / study / task / model / name
         fields = self.model_fields(task, model) | {"output": output, "options": options} | more
         return kind.model_validate(fields)

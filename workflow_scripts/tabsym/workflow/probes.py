@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 class Probe(Job):
     table_name: ClassVar[str]
+    # Raise this when only this probe's rows come out differently.
+    revision: ClassVar[int] = 1
 
     @abstractmethod
     def measure(self) -> "pd.DataFrame": ...

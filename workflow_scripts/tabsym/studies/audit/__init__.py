@@ -1,1 +1,1 @@
-"""The audit as a study: every model against all six symmetries, on a sample of each task."""
+"""The audit as a study: every model against every symmetry, on a sample of each task."""

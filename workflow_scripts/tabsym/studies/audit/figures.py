@@ -8,29 +8,22 @@ from matplotlib.patches import Patch, Rectangle
 
 from tabsym.reporting.style import add_legend, figure_width, look, panels
 from tabsym.tables import Tables
-from tabsym.wording import decimals
-
-COLOURS = {
-    "invariant": "#A6DBA0",
-    "within_noise": "#FFF3B0",
-    "sensitive": "#F4A582",
-    "error": "#C2A5CF",
-    "not_applicable": "#EEEEEE",
-    "not_run": "#FFFFFF",
-}
+from tabsym.wording import COLOURS, decimals, shade
 
 
 def symmetry_map(tables: Tables) -> Figure:
     """Which model keeps which symmetry. A cell has the worst verdict on any task, and where
     predictions moved, the median change in probability on the tasks with that verdict. The seed
-    noise is in brackets."""
+    noise is in brackets. A change of at most 0.01 is negligible, whatever its verdict. A blank
+    cell's symmetry applies to none of the tasks."""
     summary = tables["summary"]
     models, symmetries = list(summary.model.unique()), list(summary.symmetry.unique())
     figure, (axes,) = panels(1, 1.1 + 0.32 * len(models))
-    size = min(6.5, figure_width())
+    size = min(6.5, figure_width() * 6.5 / len(symmetries))
     for cell in summary.itertuples():
         x, y = symmetries.index(cell.symmetry), models.index(cell.model)
-        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=COLOURS[cell.verdict], ec="white"))
+        colour = COLOURS[shade(cell.verdict, cell.size)]
+        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colour, ec="white"))
         axes.text(x, y, _text(cell), ha="center", va="center", size=size)
     for y, auroc in enumerate(summary.groupby("model", sort=False).auroc.median()):
         axes.text(len(symmetries), y, decimals(auroc, 3), ha="center", va="center", size=size)
@@ -42,7 +35,7 @@ def symmetry_map(tables: Tables) -> Figure:
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    present = [verdict for verdict in COLOURS if verdict in set(summary.verdict)]
+    present = [key for key in COLOURS if key in set(map(shade, summary.verdict, summary["size"]))]
     add_legend(figure, [], *(Patch(fc=COLOURS[v], ec="#CCCCCC", label=v) for v in present))
     return figure
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class RunAudit(ModelProbe):
     step = "audit"
     table_name = "verdicts"
+    revision = 2
     options: AuditOptions
     own_table: OwnTable | None
 
@@ -25,7 +26,7 @@ class RunAudit(ModelProbe):
 
     @property
     def fits(self) -> int:
-        return 2 * 6 * self.options.draws  # each symmetry's draws, and as many of noise
+        return 2 * 10 * self.options.draws  # each symmetry's draws, and as many of noise
 
     def measure(self) -> "pd.DataFrame":
         from tabsym.auditing import audit
@@ -35,7 +36,9 @@ class RunAudit(ModelProbe):
         name, model = f"{self.model} on {self.task}", self.estimator(self.weights)
         say(f"{name}: audit, on {self.backend()}")
         try:
-            result = audit(model, *self._table(), name=name, **self.options.model_dump())
+            result = audit(
+                model, *self._table(), symmetries="all", name=name, **self.options.model_dump()
+            )
         except BeyondLimitsError as error:
             rows = ({"symmetry": s, "verdict": "not_run", "note": str(error)} for s in SYMMETRIES)
             summary = summarise(rows)

@@ -11,7 +11,7 @@ from tabsym.settings.section import Section
 class AuditOptions(Section):
     """Arguments of `tabsym.audit`."""
 
-    draws: Annotated[int, Field(ge=6)]  # fewer could never reject among six symmetries
+    draws: Annotated[int, Field(ge=6)]  # fewer could never reject among so many symmetries
     seed: NonNegativeInt
     tolerance: Annotated[float, Field(ge=0, lt=1)]
     max_rows: Annotated[int, Field(ge=4)] | None

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from tabsym.tables import Tables
+from tabsym.wording import size_of_change
 
 # From best to worst. The last two judge nothing, and count only where nothing else is known.
 VERDICTS = ["invariant", "within_noise", "sensitive", "error", "not_applicable", "not_run"]
@@ -31,4 +32,5 @@ def _over_tasks(tasks: pd.DataFrame) -> dict[str, object]:
         "tasks": len(tasks),
         **changes.astype(float).median(),
         **tasks[["auroc", "auroc_drop"]].astype(float).median(),
+        "size": size_of_change(verdict, tasks.max_change[tasks.verdict == verdict].max()),
     }
