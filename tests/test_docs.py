@@ -23,15 +23,23 @@ def test_the_python_example_runs():
 
 
 def test_ten_lines_lead_from_a_model_to_an_audit_report(tmp_path, monkeypatch, capsys):
-    example, assertion = blocks("docs/audit.md", "python")
+    example, assertion, comparing = blocks("docs/audit.md", "python")
     assert len(example.splitlines()) <= 10
     monkeypatch.chdir(tmp_path)
-    exec(example + assertion, {})
+    exec(example + assertion + comparing, {})
     verdicts = re.compile(r"^(\w+) +(invariant|within_noise|sensitive) ", flags=re.MULTILINE)
     shown = verdicts.findall(blocks("docs/audit.md", "text")[0])
     assert len(shown) == 6
     assert verdicts.findall(capsys.readouterr().out) == shown
     assert "row_order" in (tmp_path / "audit.html").read_text()
+    assert "naive Bayes" in (tmp_path / "comparison.html").read_text()
+
+
+def test_fifteen_lines_make_a_symmetry(capsys):
+    (example,) = blocks("docs/symmetries.md", "python")
+    assert len(example.splitlines()) <= 15
+    exec(example, {})
+    assert re.search(r"Shift +invariant", capsys.readouterr().out)
 
 
 def test_the_readmes_audit_runs(capsys):
