@@ -65,7 +65,7 @@ def models() -> dict[str, Any]:
 
 
 def main() -> None:
-    audits = int(sys.argv[1]) if len(sys.argv) > 1 else 60
+    audits = int(sys.argv[1]) if len(sys.argv) > 1 else 40
     warnings.simplefilter("ignore")
     print("| Model | Audits with a `sensitive` | 95% interval |\n|---|---|---|")
     for number, (name, model) in enumerate(models().items()):

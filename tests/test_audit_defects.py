@@ -1,5 +1,7 @@
 """Defects that must not pass as noise, chance that must not pass as a defect, and their notes."""
 
+from itertools import count
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import tabsym
 from audited import Bootstrapped, Centroids
+from tabsym.auditing.statistics import energy_test
 from tabsym.evaluation.seeds import set_seeds
 from tiny import blobs
 
@@ -178,3 +181,26 @@ class LikeCatBoost:
 def test_a_seed_that_only_the_constructor_names_is_found(settings):
     assert set_seeds(LikeCatBoost(**settings), lambda _: 1) == 1
     assert row_of(LikeCatBoost(**settings), "row_order").verdict == "within_noise"
+
+
+def test_rounding_alone_never_tells_two_groups_apart():
+    same, rng = np.full((10, 4), 0.3), np.random.default_rng(0)
+    assert energy_test(same + 1e-15, same, 1e-4, rng) == 1
+
+
+def test_a_fluke_of_the_first_fits_is_not_confirmed_by_as_many_more():
+    fits = count()
+
+    class Lucky:
+        """Noise, but the first tested fits all happen to fall on one side of the untransformed."""
+
+        def fit(self, X, y):
+            number = next(fits)  # the reference, then five each: held, noise, tested twice, noise
+            side = 1 if 11 <= number < 16 or number >= 21 else -1
+            self.chance = 0.5 + side * (0.1 + number / 1000)
+
+        def predict_proba(self, X):
+            return np.tile([self.chance, 1 - self.chance], (len(X), 1))
+
+    row = row_of(Lucky(), "column_order", draws=5)
+    assert (row.verdict, row.p_value > 0.5) == ("within_noise", True)

@@ -28,7 +28,7 @@ class Section(NamedTuple):
     @property
     def headings(self) -> list[str]:
         metric = self.output.metric_name
-        numbers = ["max", "mean", "flipped", f"{metric} drop [95%]", f"{metric} std", "p"]
+        numbers = ["max", "mean", "flipped", f"{metric} drop [95%]", "std", "p"]
         return ["symmetry", "verdict", "size", *numbers]
 
     @property
@@ -112,6 +112,7 @@ def _legend(sections: Sequence[Section], options: Options) -> list[str]:
     units = "; or in ".join(dict.fromkeys(section.output.unit for section in sections))
     return [
         f"max, mean: the change in {units}. flipped: the share of predicted classes changed.",
+        "drop, std: the loss of score, and its standard deviation over the draws.",
         f"size: by max. negligible is up to {SIZES['negligible']}, small up to {SIZES['small']}, "
         "and large above that.",
         f"invariant: with the seed held, no prediction moved by more than {options.tolerance:g} "

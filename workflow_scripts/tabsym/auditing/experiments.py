@@ -13,15 +13,19 @@ from joblib import Parallel, delayed
 
 from tabsym.auditing.fits import Answers, Draw, Fit, Fitter, Predictions
 from tabsym.auditing.outputs import SCORES
+from tabsym.auditing.statistics import energy_test
 from tabsym.errors import TabsymError
 from tabsym.evaluation.seeds import set_seeds
 from tabsym.progress import with_progress
+from tabsym.statistics import ALPHA
 from tabsym.symmetries import Table
 
 # Threads may add the same numbers in another order.
 ROUNDING = 1e-12
 # A draw stands out if it changes the predictions this many times as much as the median draw.
 STANDS_OUT = 1.5
+# A smaller p-value is not checked with further fits.
+BEYOND_DOUBT = 0.001
 AT_PREDICTION = ("query_batch", "query_columns")
 
 
@@ -38,6 +42,7 @@ class Evidence(NamedTuple):
     # nothing moved, so that no test is needed.
     repeated: Sequence[Draw] = ()
     tested: Predictions | None = None
+    p_value: float = np.nan
     refusals: Sequence[str] = ()
 
 
@@ -57,6 +62,7 @@ class Experiment:
     # What lines of progress begin with, or None for silence.
     label: str | None
     warnings: list[str] = field(default_factory=list)
+    _noise_by_turn: dict[int, Predictions] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.options, first = self.fitter.options, self.fitter(Fit())
@@ -74,16 +80,32 @@ class Experiment:
             found = self._on_one_fit(draws)
         else:
             held = self._run([Fit(draw) for draw in draws], symmetry)
-            found = Evidence(draws, self.reference, held, self._noise)
+            found = Evidence(draws, self.reference, held, self._noise())
         if not (repeated := self._to_repeat(found)):
             return found
+        tested, noise = self._repeat(repeated, 0)
+        p_value = self._test(symmetry, tested, noise)
+        is_noisy = largest_changes(found.reference, noise).max() > self.options.tolerance
+        if is_noisy and BEYOND_DOUBT < p_value <= ALPHA:
+            # Twice the fits keep a real effect and lose most flukes. The larger p stays valid.
+            more_tested, more_noise = self._repeat(repeated, 1)
+            both = _joined(tested, more_tested), _joined(noise, more_noise)
+            p_value = max(p_value, self._test(symmetry, *both))
+        return found._replace(repeated=repeated, tested=tested, noise=noise, p_value=p_value)
+
+    def _repeat(self, draws: Sequence[Draw], turn: int) -> tuple[Predictions, Predictions]:
+        """New predictions under `draws`, and as many without a transformation."""
+        symmetry, first = draws[0].symmetry, turn * len(draws)
         if symmetry in AT_PREDICTION:
-            again = self._on_one_fit(repeated)
-            return found._replace(repeated=repeated, tested=again.held, noise=again.noise)
+            again = self._on_one_fit(draws)
+            return again.held, again.noise
         # The test is exact only if no two of its fits share a seed.
-        fits = [Fit(draw, (symmetry, own)) for own, draw in enumerate(repeated)]
-        tested = self._run(fits, f"{symmetry} with new seeds")
-        return found._replace(repeated=repeated, tested=tested)
+        fits = [Fit(draw, (symmetry, own)) for own, draw in enumerate(draws, first)]
+        return self._run(fits, f"{symmetry} with new seeds"), self._noise(turn)
+
+    def _test(self, symmetry: str, tested: Predictions, noise: Predictions) -> float:
+        rng = self.options.rng(f"test {symmetry}")
+        return energy_test(tested.values, noise.values, self.options.tolerance, rng)
 
     @cached_property
     def has_seeds(self) -> bool:
@@ -91,18 +113,22 @@ class Experiment:
 
     @property
     def is_deterministic(self) -> bool:
-        return not self.has_seeds and largest_changes(self.reference, self._noise).max() <= ROUNDING
+        return (
+            not self.has_seeds and largest_changes(self.reference, self._noise()).max() <= ROUNDING
+        )
 
     @cached_property
     def unseeded_change(self) -> float:
         """How far predictions move in a second fit with the same table and seed."""
-        again = self._run([Fit()], "a second fit") if self.has_seeds else self._noise
+        again = self._run([Fit()], "a second fit") if self.has_seeds else self._noise()
         return float(largest_changes(self.reference, again).max())
 
-    @cached_property
-    def _noise(self) -> Predictions:
-        fits = [Fit(None, ("noise", own)) for own in range(self.options.draws)]
-        return self._run(fits, "new seeds")
+    def _noise(self, turn: int = 0) -> Predictions:
+        if turn not in self._noise_by_turn:
+            seeds = range(turn * self.options.draws, (turn + 1) * self.options.draws)
+            fits = [Fit(None, ("noise", own)) for own in seeds]
+            self._noise_by_turn[turn] = self._run(fits, "new seeds")
+        return self._noise_by_turn[turn]
 
     def _on_one_fit(self, draws: Sequence[Draw]) -> Evidence:
         # In turns, so that a model that drifts from call to call drifts alike in both groups.
@@ -143,3 +169,7 @@ class Experiment:
 
 def _stacked(predictions: Sequence[Predictions]) -> Predictions:
     return Predictions(*map(np.stack, zip(*predictions, strict=True)))
+
+
+def _joined(*stacks: Predictions) -> Predictions:
+    return Predictions(*map(np.concatenate, zip(*stacks, strict=True)))

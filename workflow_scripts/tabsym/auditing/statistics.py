@@ -24,11 +24,12 @@ def energy_test(first: Table, second: Table, tolerance: float, rng: np.random.Ge
     """The p-value for two equally large groups of predictions having one distribution."""
     size = len(first)
     pooled = np.concatenate([first, second]).reshape(2 * size, -1)
-    distances = squareform(pdist(pooled))
+    agree = squareform(pdist(pooled, "chebyshev")) <= tolerance
+    # A new order of the sums rounds differently, and that alone must not tell the groups apart.
+    distances = squareform(pdist(pooled)) * ~agree
     if not distances.any():
         return 1.0
     distances /= distances.max()
-    agree = squareform(pdist(pooled, "chebyshev")) <= tolerance
 
     def statistic(chosen: Codes, _others: Codes, axis: int) -> Table:
         inside = np.zeros((*chosen.shape[:axis], 2 * size))

@@ -10,7 +10,7 @@ from tabsym.auditing.experiments import Evidence, largest_changes, mean_changes
 from tabsym.auditing.fits import Predictions
 from tabsym.auditing.options import Options
 from tabsym.auditing.outputs import PROBABILITIES, Output
-from tabsym.auditing.statistics import energy_test, mean_difference
+from tabsym.auditing.statistics import mean_difference
 from tabsym.statistics import ALPHA, holm
 from tabsym.symmetries import Table
 from tabsym.wording import size_of_change
@@ -35,8 +35,7 @@ def measure(symmetry: str, found: Evidence, score: Scorer, output: Output, optio
     for prefix, stack in (("", found.held), ("noise_", found.noise)):
         row |= {prefix + name: size for name, size in _movement(reference, stack, output).items()}
     if found.tested is not None:
-        rng = options.rng(f"test {symmetry}")
-        row["p_value"] = energy_test(found.tested.values, found.noise.values, tolerance, rng)
+        row["p_value"] = found.p_value
         # Against the reference alone, the drop would hold the luck of its seed.
         is_noisy = largest_changes(reference, found.noise).max() > tolerance
         if is_noisy or all(draw.real_order for draw in found.repeated):
