@@ -26,6 +26,7 @@ ROUNDING = 1e-12
 STANDS_OUT = 1.5
 # A smaller p-value is not checked with further fits.
 BEYOND_DOUBT = 0.001
+MOST_TURNS = 4
 AT_PREDICTION = ("query_batch", "query_columns")
 
 
@@ -86,11 +87,14 @@ class Experiment:
         tested, noise = self._repeat(repeated, 0)
         p_value = self._test(symmetry, tested, noise)
         is_noisy = largest_changes(found.reference, noise).max() > self.options.tolerance
-        if is_noisy and BEYOND_DOUBT < p_value <= ALPHA:
-            # Twice the fits keep a real effect and lose most flukes. The larger p stays valid.
-            more_tested, more_noise = self._repeat(repeated, 1)
-            both = _joined(tested, more_tested), _joined(noise, more_noise)
-            p_value = max(p_value, self._test(symmetry, *both))
+        groups, latest = [tested, noise], p_value
+        # More fits keep a real effect and lose most flukes. The largest p-value stays valid.
+        for turn in range(1, MOST_TURNS):
+            if not (is_noisy and BEYOND_DOUBT < latest <= ALPHA):
+                break
+            groups = list(map(_joined, groups, self._repeat(repeated, turn)))
+            latest = self._test(symmetry, *groups)
+            p_value = max(p_value, latest)
         return found._replace(repeated=repeated, tested=tested, noise=noise, p_value=p_value)
 
     def _repeat(self, draws: Sequence[Draw], turn: int) -> tuple[Predictions, Predictions]:
