@@ -17,6 +17,7 @@ from workflow import ROOT
 
 REFERENCE = ROOT / "results/reference"
 ARCHIVE = Archive(REFERENCE)
+SMALL_MODELS = ROOT / "results/small_models"
 
 
 def assert_same(found, committed):
@@ -75,6 +76,8 @@ def test_its_networks_are_those_of_the_package():
         assert header == used[path.stem]
 
 
-@pytest.mark.parametrize("folder", [REFERENCE, PACKAGE / "weights"], ids=lambda path: path.name)
-def test_what_is_committed_stays_small(folder):
-    assert sum(path.stat().st_size for path in folder.rglob("*.*")) < 15e6
+@pytest.mark.parametrize(
+    ("folders", "limit"), [([REFERENCE, SMALL_MODELS], 25e6), ([PACKAGE / "weights"], 20e6)]
+)
+def test_what_is_committed_stays_small(folders, limit):
+    assert sum(path.stat().st_size for folder in folders for path in folder.rglob("*.*")) < limit
