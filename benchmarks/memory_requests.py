@@ -38,8 +38,9 @@ def main() -> None:
         for preset, study, task, model, smaller in CASES:
             chosen = {"preset": preset, "tasks": task, "models": model, "data_dir": data_dir}
             recipes = [{"recipes": {model: part}} for part in (ONE_STEP, smaller)]
-            layers = [chosen, {"require_cuda": False}, *(recipes if model != "xgboost" else [])]
-            jobs = start_run(load_settings(*layers)).plan(study).jobs.values()
+            layers = recipes if model != "xgboost" else []
+            settings = load_settings(chosen, {"require_cuda": False}, *layers)
+            jobs = start_run(settings).plan(study).jobs.values()
             for job in {job.step: job for job in jobs if job.step != "time"}.values():
                 short = (
                     job.model_copy(update={"cells": job.cells[:2]})

@@ -16,7 +16,7 @@ if not SOURCE.exists():
 
 # Jobs import this very package. A conda environment drops PYTHONPATH, so the job's shell sets it.
 sys.path.insert(0, str(SOURCE))
-os.environ["TABSYM_SOURCE"] = str(SOURCE)
+os.environ.update(TABSYM_SOURCE=str(SOURCE))
 shell.prefix('set -euo pipefail; export PYTHONPATH="$TABSYM_SOURCE${{PYTHONPATH:+:$PYTHONPATH}}"; ')
 
 from snakemake.settings.types import DeploymentMethod
@@ -58,7 +58,9 @@ def has_gpu():
 
 
 def begin():
-    if SETTINGS.require_cuda and any(job.name == "pretrain_network" for job in workflow.dag.needrun_jobs()):
+    if SETTINGS.require_cuda and any(
+        job.name == "pretrain_network" for job in workflow.dag.needrun_jobs()
+    ):
         if workflow.local_exec:
             explained(cuda_check.on_this_machine)()
         elif workflow.executor_plugin.name == "slurm":

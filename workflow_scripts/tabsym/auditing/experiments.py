@@ -153,7 +153,7 @@ class Experiment:
         changes = mean_changes(found.reference, found.held) * has_moved
         stands_out = changes.max() > STANDS_OUT * np.median(changes)
         chosen = [changes.argmax()] if stands_out else np.flatnonzero(has_moved)
-        return [found.draws[number] for number in np.resize(chosen, self.options.draws)]
+        return [found.draws[int(number)] for number in np.resize(chosen, self.options.draws)]
 
     def _run(self, fits: Sequence[Fit], stage: str) -> Predictions:
         parallel = Parallel(self.options.n_jobs, return_as="generator")

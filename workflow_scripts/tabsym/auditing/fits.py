@@ -150,7 +150,7 @@ class Fitter:
 
     def _chosen(self, model: Any, queries: Table, values: Table) -> Table:
         if isinstance(model, Classifier):  # its `predict` would only compute `values` again
-            return np.eye(values.shape[1])[values.argmax(axis=1)]
+            return np.asarray(np.eye(values.shape[1])[values.argmax(axis=1)])
         with suppress(Exception):  # the verdict does not need a `predict` that works
             return self._one_hot(model.predict(self._handed_over(queries)), len(queries))
         return values

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,15 +38,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--task", choices=("classification", "regression"), help="default: as the model says")
     add_model_options(parser)
-    names = {"action": "extend", "type": _names, "default": [], "metavar": "SYMMETRY,..."}
+    add_names = partial(add, action="extend", type=_names, default=[], metavar="SYMMETRY,...")
     six = "rotation, row_order, column_order, sign_flip, label_order, query_batch"
     more = "column_scale, monotone, category_names, query_columns, target_scale"
-    add(
+    add_names(
         "--symmetries",
-        **names,
         help=f"which to try (default: {six}). `all` adds, where they apply: {more}",
-    )  # type: ignore[arg-type]
-    add("--require", **names, help="fail unless these are invariant")  # type: ignore[arg-type]
+    )
+    add_names("--require", help="fail unless these are invariant")
     add("--allow-noise", action="store_true", help="let --require accept within_noise")
     add("--json", action="store_true", help="print a list of summary rows, and nothing else")
     add("--out", type=Path, metavar="DIR", help=f"write {' and '.join(FILES)} here")

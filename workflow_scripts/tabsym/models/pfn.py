@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
@@ -171,7 +171,8 @@ def network_from(
     path = Path(checkpoint).resolve()
     if not path.is_file():
         raise TabsymError(f"There is no checkpoint at {checkpoint}. Give a .safetensors file.")
-    return cast(Network, _shared_network(path, path.stat().st_mtime_ns, kind, backbone))
+    modified = path.stat().st_mtime_ns
+    return cast(Network, _shared_network(path, modified, cast(Hashable, kind), backbone))
 
 
 @lru_cache(maxsize=4)

@@ -3,7 +3,8 @@
 import math
 import os
 
-from tabsym.workflow.jobs import Job, Needs
+from tabsym.workflow.jobs import Job
+from tabsym.workflow.needs import Needs
 from tabsym.workflow.settings import Settings
 
 MOST_MEMORY_GROWTH = 4
