@@ -35,6 +35,13 @@ def test_ten_lines_lead_from_a_model_to_an_audit_report(tmp_path, monkeypatch, c
     assert "naive Bayes" in (tmp_path / "comparison.html").read_text()
 
 
+def test_a_sensitive_pipeline_is_located_and_repaired(capsys):
+    exec("".join(blocks("docs/repair.md", "python")), {})
+    note, *scores = capsys.readouterr().out.splitlines()
+    assert "Canonical" in note
+    assert [float(score) > 0.95 for score in scores] == [True, True]
+
+
 def test_fifteen_lines_make_a_symmetry(capsys):
     (example,) = blocks("docs/symmetries.md", "python")
     assert len(example.splitlines()) <= 15

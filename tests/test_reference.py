@@ -67,9 +67,8 @@ def test_it_is_the_whole_standard_run():
 
 
 def test_its_networks_are_those_of_the_package():
-    used = {
-        name: h for study in ARCHIVE.studies.values() for name, h in study["checkpoints"].items()
-    }
+    studies = [*ARCHIVE.studies.values(), *Archive(SMALL_MODELS).studies.values()]
+    used = {name: h for study in studies for name, h in study["checkpoints"].items()}
     for path in PACKAGE.glob("weights/*"):
         header = load_header(published_checkpoint(path.stem))
         del header["curve"]

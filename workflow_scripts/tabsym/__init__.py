@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from tabsym.errors import TabsymError
     from tabsym.models.orbit import OrbitAverage
     from tabsym.models.registry import make_model
+    from tabsym.repair.canonical import Canonical
 
 __all__ = [
+    "Canonical",
     "OrbitAverage",
     "Symmetry",
     "TabsymError",
@@ -23,6 +25,7 @@ __all__ = [
 
 # Imported on first use, so that planning a workflow does not wait for scikit-learn.
 _HOMES = {
+    "Canonical": "tabsym.repair.canonical",
     "OrbitAverage": "tabsym.models.orbit",
     "Symmetry": "tabsym.auditing",
     "TabsymError": "tabsym.errors",

@@ -1,7 +1,7 @@
 """One model on one table: which view of the table each symmetry gets, and what came of it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +12,7 @@ import pandas as pd
 from tabsym.auditing import explanations
 from tabsym.auditing.experiments import AT_PREDICTION, Experiment
 from tabsym.auditing.fits import Draw, Fitter, ModelFailure
+from tabsym.auditing.locating import locate, remedy
 from tabsym.auditing.notes import WARNING, encoding_notes, standardising_notes
 from tabsym.auditing.options import Options
 from tabsym.auditing.verdicts import Row, Scorer, measure, summarise
@@ -39,6 +40,7 @@ class Auditor:
     _experiments: dict[View, Experiment] = field(default_factory=dict)
     # What may explain each symmetry's verdict, if that turns out to be a fault.
     _causes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    _repeated: dict[str, Sequence[Draw]] = field(default_factory=dict)
 
     def summary(self) -> pd.DataFrame:
         rows = []
@@ -61,6 +63,9 @@ class Auditor:
             ):
                 told = explanations.about_settings(self.estimator, row.symmetry)
                 notes = [row.note, *self._causes[row.symmetry], *told]
+                if row.verdict == "sensitive" and (source := self._source(row.symmetry)):
+                    summary.loc[at, "source"] = source
+                    notes.append(remedy(self.estimator, row.symmetry, source))
                 summary.loc[at, "note"] = " ".join(dict.fromkeys(filter(None, notes)))
         return summary
 
@@ -92,6 +97,7 @@ class Auditor:
                 note = "The model is given an array, whose columns have no names."
                 return {"symmetry": symmetry, "verdict": "not_applicable", "note": note}
             found = experiment.evidence(symmetry, [Draw(symmetry, 0, order) for order in orders])
+            self._repeated[symmetry] = found.repeated
             if found.tested is not None and symmetry not in AT_PREDICTION:
                 self._notes += self._seed_notes(experiment)
         except ModelFailure as failure:
@@ -107,6 +113,12 @@ class Auditor:
             self._causes[symmetry] += explanations.about_row_orders(found, score, output, tolerance)
         notes = [*explanations.about_refusals(found), *explanations.about_flips(found, tolerance)]
         return {**measure(symmetry, found, score, output, self.options), "note": " ".join(notes)}
+
+    def _source(self, symmetry: str) -> str:
+        if symmetry in self.options.own:  # nothing says what a step may make of such a change
+            return ""
+        experiment = self._experiment(standardised=symmetry in ON_NUMBERS)
+        return locate(experiment.fitter, self._repeated[symmetry])
 
     def _scorer(self, experiment: Experiment) -> Scorer:
         truth, output = self.sample.query_labels, self.sample.output

@@ -1,24 +1,17 @@
 """Why a prediction moved, where the evidence or the model's own settings say."""
 
-from collections.abc import Iterator, Mapping
-from numbers import Integral
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from tabsym.auditing.experiments import Evidence, largest_changes, mean_changes
+from tabsym.auditing.instructions import instructions
 from tabsym.auditing.outputs import Output
 from tabsym.auditing.verdicts import Scorer
-from tabsym.evaluation.seeds import parts_of, settings_of
 
 # A model at chance reaches no more than this, and a gain of that much is worth a note.
 CHANCE, LARGE_GAIN = {"auroc": 0.55, "r2": 0.02}, 0.05
-BY_POSITION = (
-    *("categorical_features", "categorical_feature", "cat_features", "feature_types"),
-    *("monotonic_cst", "monotone_constraints", "interaction_cst", "interaction_constraints"),
-)
-BY_CLASS = ("class_weight", "class_weights", "priors", "class_prior", "pos_label", "constant")
-SCORES_OF_ONE_CLASS = ("f1", "precision", "recall", "average_precision", "jaccard")
 
 
 def about_refusals(found: Evidence) -> Iterator[str]:
@@ -64,13 +57,8 @@ def about_row_orders(
 
 def about_settings(estimator: Any, symmetry: str) -> Iterator[str]:
     """Of settings by which the model is told to break `symmetry`."""
-    for part in parts_of(estimator):
-        for name, value in settings_of(part).items():
-            if what := _instruction(symmetry, name, value):
-                yield (
-                    f"{type(part).__name__}'s `{name}` {what}, so the model breaks this by its own "
-                    "instruction."
-                )
+    for told in instructions(estimator, symmetry):
+        yield f"{told}, so the model breaks this by its own instruction."
 
 
 def about_units(output: Output, as_given: float, standardised: float | None) -> Iterator[str]:
@@ -86,43 +74,3 @@ def about_units(output: Output, as_given: float, standardised: float | None) -> 
 
 def is_at_chance(output: Output, score: float) -> bool:
     return score <= CHANCE[output.metric]
-
-
-def _instruction(symmetry: str, name: str, value: Any) -> str | None:
-    if symmetry in ("column_order", "query_columns"):
-        if name == "transformers" and any(
-            len(step) == 3 and _are_positions(step[2]) for step in value
-        ):
-            return "selects columns by position"
-        if name in BY_POSITION and _are_positions(value):
-            return "refers to columns by position"
-    if symmetry in ("rotation", "sign_flip") and name.startswith("monoton") and value is not None:
-        return "fixes the direction of some columns"
-    if symmetry == "label_order" and _names_a_class(name, value):
-        return "names a class"
-    if symmetry == "category_names" and name in ("categories", "drop") and _is_listed(value):
-        return "names levels"
-    return None
-
-
-def _are_positions(value: Any) -> bool:
-    if isinstance(value, slice):
-        return not isinstance(value.start, str) and not isinstance(value.stop, str)
-    if _is_listed(value):
-        return any(map(_are_positions, value))
-    return isinstance(value, Integral | np.bool_) or (
-        isinstance(value, str) and value.startswith("(")
-    )
-
-
-def _names_a_class(name: str, value: Any) -> bool:
-    if name == "scoring":
-        return isinstance(value, str) and value in SCORES_OF_ONE_CLASS
-    if name == "scale_pos_weight":
-        return value not in (None, 1)
-    is_balanced = isinstance(value, str) and value.startswith("balanced")
-    return name in BY_CLASS and value is not None and not is_balanced
-
-
-def _is_listed(value: Any) -> bool:
-    return isinstance(value, list | tuple | range | set | np.ndarray | Mapping)

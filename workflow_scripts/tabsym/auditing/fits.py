@@ -86,19 +86,17 @@ class Fitter:
 
     def __call__(self, fit: Fit, askings: tuple[Draw | None, ...] = ()) -> Answers:
         """The fit's predictions, then the same fit's under each of `askings`."""
-        view, element = self.view, self._element(fit.draw)
+        view, element = self.view, self.element(fit.draw)
         context, labels = element.context(view.context, view.labels)
         rows = view.positions[element.order] if isinstance(element, RowOrder) else view.positions
-        rng = self.options.rng(f"seeds {fit.seeds[0]}", fit.seeds[1])
         answers = Answers([], [], [])
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("default")
-            table, target = self._handed_over(context), self._target(context, labels)
+            table, target = self.handed_over(context), self.target(context, labels)
             with _blaming_the_model():
-                model = deepcopy(self.estimator)
-                set_seeds(model, lambda _: int(rng.integers(2**31)))
+                model = self.seeded(fit.seeds)
                 model.fit(table, target, **view.fit_arguments.of_rows(rows))
-            for asking in (element, *map(self._element, askings)):
+            for asking in (element, *map(self.element, askings)):
                 try:
                     values, chosen = asking.predict(partial(self._ask, model), view.queries)
                     answers.predictions.append(Predictions(values, chosen.argmax(axis=1)))
@@ -110,7 +108,13 @@ class Fitter:
         answers.warnings.extend(_brief(warning.message) for warning in caught)
         return answers
 
-    def _element(self, draw: Draw | None) -> Element:
+    def seeded(self, seeds: tuple[str, int]) -> Any:
+        """An unfitted copy of the model."""
+        model, rng = deepcopy(self.estimator), self.options.rng(f"seeds {seeds[0]}", seeds[1])
+        set_seeds(model, lambda _: int(rng.integers(2**31)))
+        return model
+
+    def element(self, draw: Draw | None) -> Element:
         if draw is None:
             return Element()
         if draw.real_order:
@@ -120,11 +124,11 @@ class Fitter:
             return self.view.own_element(own, rng)
         return self.view.element(draw.symmetry, rng)
 
-    def _handed_over(self, table: Any) -> Any:
+    def handed_over(self, table: Any) -> Any:
         schema = self.view.polars_schema
         return table.copy() if schema is None else as_polars(table, schema)
 
-    def _target(self, context: Any, labels: Codes) -> Any:
+    def target(self, context: Any, labels: Codes) -> Any:
         target = as_given(labels, self.view.classes)
         if self.view.series_name is None:
             return target
@@ -136,7 +140,7 @@ class Fitter:
     def _ask(self, model: Any, queries: Table) -> Table:
         """(2, queries, classes): the model's output, and what `predict` chooses as 0 or 1."""
         with _blaming_the_model():
-            answer = getattr(model, self.output.method)(self._handed_over(queries))
+            answer = getattr(model, self.output.method)(self.handed_over(queries))
         if self.output == LABELS:
             return np.stack([self._one_hot(answer, len(queries))] * 2)
         values = self._checked(answer, len(queries))
@@ -152,7 +156,7 @@ class Fitter:
         if isinstance(model, Classifier):  # its `predict` would only compute `values` again
             return np.asarray(np.eye(values.shape[1])[values.argmax(axis=1)])
         with suppress(Exception):  # the verdict does not need a `predict` that works
-            return self._one_hot(model.predict(self._handed_over(queries)), len(queries))
+            return self._one_hot(model.predict(self.handed_over(queries)), len(queries))
         return values
 
     def _checked(self, answer: Any, rows: int) -> Table:

@@ -45,7 +45,7 @@ def output_of(estimator: Any, y: Any, task: Task | None) -> Output:
     """Without a `task`, the estimator decides. If it does not say what it is, y does."""
     if task is not None:
         require_known("task", get_args(Task), task)
-    is_regression = task == "regression" if task else _is_regressor(estimator, y)
+    is_regression = task == "regression" if task else is_regression_model(estimator, y)
     outputs = [VALUES] if is_regression else [PROBABILITIES, SCORES, LABELS]
     for output in outputs:
         if hasattr(estimator, "fit") and hasattr(estimator, output.method):
@@ -56,7 +56,7 @@ def output_of(estimator: Any, y: Any, task: Task | None) -> Output:
     )
 
 
-def _is_regressor(estimator: Any, y: Any) -> bool:
+def is_regression_model(estimator: Any, y: Any) -> bool:
     if hasattr(estimator, "__sklearn_tags__"):
         try:
             if is_classifier(estimator) or is_regressor(estimator):

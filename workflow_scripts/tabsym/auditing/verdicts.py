@@ -51,9 +51,10 @@ def measure(symmetry: str, found: Evidence, score: Scorer, output: Output, optio
 def summarise(rows: Iterable[Row], output: Output = PROBABILITIES) -> pd.DataFrame:
     """What moved is `within_noise` unless its test rejects, after Holm's correction."""
     numbers = [name.format(output.metric) for name in NUMBERS]
-    summary = pd.DataFrame(rows, columns=["symmetry", "verdict", *numbers, "note"])
+    summary = pd.DataFrame(rows, columns=["symmetry", "verdict", *numbers, "note", "source"])
     summary = summary.astype(dict.fromkeys(numbers, float))
-    summary["note"] = [note if isinstance(note, str) else "" for note in summary.note]
+    for text in ("note", "source"):
+        summary[text] = [cell if isinstance(cell, str) else "" for cell in summary[text]]
     summary["p_holm"] = holm(summary.p_value)
     summary.loc[summary.p_holm <= ALPHA, "verdict"] = "sensitive"
     summary["size"] = list(map(size_of_change, summary.verdict, summary.max_change))

@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import infer_dtype
 
 from tabsym.auditing import symmetries as further
 from tabsym.auditing.handover import FitArguments, is_polars
 from tabsym.auditing.options import Options
 from tabsym.auditing.outputs import Output
-from tabsym.data.columns import encode_columns, kind_of, standardise, varies
+from tabsym.data.columns import encode_columns, has_named_levels, kind_of, standardise, varies
 from tabsym.data.examples import checked_examples
 from tabsym.data.splits import split_any_classes
 from tabsym.evaluation.on_columns import ON_NUMBERS, OnColumns, with_columns
@@ -102,7 +101,7 @@ class Sample:
         self.encoded = encode_columns(self.frame, self.context_rows)
         self.varying = varies(self.encoded[self.context_rows])
         self.numerical = np.flatnonzero((self.kinds == "number") & self.varying)
-        has_levels = [_has_named_levels(column) for _, column in self.frame.items()]
+        has_levels = [has_named_levels(column) for _, column in self.frame.items()]
         self.categorical = np.flatnonzero(has_levels & self.varying)
         self.has_names = isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas")
         self._table = self.frame if self.has_names else self.frame.to_numpy()
@@ -182,9 +181,3 @@ class Sample:
             positions=self.positions,
             fit_arguments=self.fit_arguments,
         )
-
-
-def _has_named_levels(column: pd.Series) -> bool:
-    """A flag has no other names, and the levels of an ordered category cannot trade theirs."""
-    is_fixed = infer_dtype(column) == "boolean" or getattr(column.dtype, "ordered", False)
-    return kind_of(column) == "category" and not is_fixed

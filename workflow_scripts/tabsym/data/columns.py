@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,25 @@ def kind_of(column: pd.Series) -> Kind:
         return "time"
     is_number = types.is_numeric_dtype(column) and column.dtype.kind not in "bc"
     return "number" if is_number else "category"
+
+
+def has_named_levels(column: pd.Series) -> bool:
+    """A flag has no other names, and the levels of an ordered category cannot trade theirs."""
+    is_fixed = types.infer_dtype(column) == "boolean" or getattr(column.dtype, "ordered", False)
+    return kind_of(column) == "category" and not is_fixed
+
+
+def frame_of(X: Any) -> pd.DataFrame:
+    """An estimator's input, whatever its cells hold."""
+    if hasattr(X, "to_pandas"):
+        X = X.to_pandas()
+    if isinstance(X, pd.DataFrame) and X.size:
+        return X
+    from sklearn.utils import check_array
+
+    # numpy would turn the numbers in a mixed list into text.
+    cells = pd.DataFrame(X).to_numpy() if isinstance(X, list) and np.ndim(X) == 2 else X
+    return pd.DataFrame(check_array(cells, dtype=None, ensure_all_finite=False))
 
 
 def encode_columns(frame: pd.DataFrame, known_rows: Codes | None = None) -> Table:

@@ -7,11 +7,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 from sklearn.utils import get_tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
+from tabsym.data.columns import frame_of
+from tabsym.data.encoding import Encoder
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.symmetries import Codes, Table
 
@@ -19,16 +21,19 @@ FLOATS = (np.float64, np.float32)
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
-    """Checks the input and encodes the labels, so that subclasses see floats and class codes."""
+    """Checks and encodes the input, so that subclasses see floats and class codes."""
 
-    # True refuses NaN and infinity. False leaves them to the model underneath.
+    # False leaves NaN and infinity to the model underneath.
     finite_only: ClassVar[bool] = True
     binary_only: ClassVar[bool] = False
+    # Whether to encode and standardise the table. None does so only where it must.
+    encode: bool | None = None
+    # A model that was pickled without these has neither.
+    _encoder: Encoder | None = None
+    _means: Table | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        context, labels = validate_data(
-            self, X, y, dtype=FLOATS, ensure_all_finite=self.finite_only
-        )
+        context, labels = self._training_table(X, y)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
@@ -44,7 +49,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return self
 
     def predict_proba(self, X: ArrayLike) -> Table:
-        return self._predict_proba(self._checked(X))
+        return self._finite(self._predict_proba(self._checked(X)))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         codes = self.predict_proba(X).argmax(axis=1)
@@ -53,16 +58,56 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = not self.finite_only
+        tags.input_tags.allow_nan = self.encode is not False or not self._needs_finite
+        tags.input_tags.string = self.encode is not False
         tags.classifier_tags.multi_class = not self.binary_only
         return tags
 
     def _checked(self, X: ArrayLike) -> Table:
         check_is_fitted(self)
+        if self._encoder:
+            frame = frame_of(X)
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return self._encoder(frame)
+        is_strict = self._needs_finite and self._means is None
         queries: Table = validate_data(
-            self, X, reset=False, dtype=FLOATS, ensure_all_finite=self.finite_only
+            self, X, reset=False, dtype=FLOATS, ensure_all_finite=is_strict
         )
-        return queries
+        if self._means is None or np.isfinite(queries).all():
+            return queries
+        return np.where(np.isfinite(queries), queries, self._means.astype(queries.dtype))
+
+    @property
+    def _needs_finite(self) -> bool:
+        return self.finite_only
+
+    def _training_table(self, X: ArrayLike, y: ArrayLike) -> tuple[Table, NDArray[Any]]:
+        self._encoder = self._means = None
+        if not self.encode:
+            try:
+                context, labels = validate_data(
+                    self, X, y, dtype=FLOATS, ensure_all_finite=self._needs_finite
+                )
+            except (ValueError, TypeError):  # any fault but the cells' comes up again below
+                if self.encode is False:
+                    raise
+            else:
+                if self._needs_finite and self.encode is None:
+                    self._means = context.mean(axis=0, dtype=np.float64)
+                return context, labels
+        frame = frame_of(X)
+        validate_data(self, X, y, skip_check_array=True)
+        self._encoder = Encoder(frame)
+        context, labels = check_X_y(self._encoder(frame), y, estimator=self)
+        return context, labels
+
+    def _finite(self, probabilities: Table) -> Table:
+        if not np.isfinite(probabilities).all():
+            raise TabsymError(
+                f"{type(self).__name__} computed NaN for this table. A cell is probably far larger "
+                "than the rest: correct it, or standardise the columns, as `encode=True` does."
+            )
+        return probabilities
 
     def _check_limits(self, **counts_and_limits: tuple[int, int]) -> None:
         for what, (count, limit) in counts_and_limits.items():
@@ -84,13 +129,31 @@ class Wrapper(Classifier):
 
     finite_only = False
 
+    @property
+    def _needs_finite(self) -> bool:
+        return isinstance(self.model, Classifier) and self.model._needs_finite
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         if isinstance(self.model, BaseEstimator) and is_classifier(self.model):
             inner = get_tags(self.model)
-            tags.input_tags.allow_nan = inner.input_tags.allow_nan
+            tags.input_tags.allow_nan &= inner.input_tags.allow_nan
             tags.classifier_tags.multi_class = inner.classifier_tags.multi_class
         return tags
+
+
+class Encoding(Wrapper):
+    """`model` on a table that is always encoded and standardised, or never."""
+
+    def __init__(self, model: Any, *, encode: bool) -> None:
+        self.model = model
+        self.encode = encode
+
+    def _fit(self, context: Table, labels: Codes) -> None:
+        self.model_ = clone(self.model).fit(context, labels)
+
+    def _predict_proba(self, queries: Table) -> Table:
+        return np.asarray(self.model_.predict_proba(queries))
 
 
 class Average(Wrapper):
@@ -107,7 +170,7 @@ class Average(Wrapper):
         total = np.zeros((len(queries), len(self.classes_)))
         for count, probabilities in enumerate(self._member_predictions(queries), start=1):
             total += probabilities
-            yield total / count
+            yield self._finite(total / count)
 
     @abstractmethod
     def _member_predictions(self, queries: Table) -> Iterator[Table]: ...

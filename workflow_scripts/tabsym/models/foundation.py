@@ -58,7 +58,7 @@ class FoundationClassifier(LibraryClassifier):
         The members take turns between the package's two transforms. Where it has fewer distinct
         members than `estimators`, the last prediction repeats.
         """
-        stages = self._stages(self._checked(X))
+        stages = self._finite(self._stages(self._checked(X)))
         return (stages[min(count, len(stages) - 1)] for count in range(self.estimators))
 
     def _fit(self, context: Table, labels: Codes) -> None:

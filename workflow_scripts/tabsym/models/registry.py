@@ -21,11 +21,15 @@ def resolve_model(name: str, parameters: Mapping[str, Any]) -> Any:
     return make_model(name, **parameters)
 
 
-def make_model(name: str, **parameters: Any) -> Any:
+def make_model(name: str, *, encode: bool | None = None, **parameters: Any) -> Any:
     """The model `name` of config.yaml, as an unfitted scikit-learn classifier.
 
     `parameters` replace its settings, as in `make_model("xgboost", trees=300)`. A pretrained model
     uses the package's checkpoint unless `checkpoint` gives the path of another.
+
+    A table that the model cannot take as it is, for its text, dates or missing values, is coded,
+    imputed and standardised by the training rows. `encode=True` does that to every table, and
+    `encode=False` to none.
     """
     definitions = Catalogue.of_preset("standard").definitions
     require_known("model", definitions, name)
@@ -51,7 +55,13 @@ def make_model(name: str, **parameters: Any) -> Any:
         if key not in owners and key not in model.get_params():
             raise unknown_name(f"parameter of {name}", key, owners)
         owners.get(key, model).set_params(**{key: value})
-    return model
+    if encode is None:
+        return model
+    if not isinstance(encode, bool):
+        raise TabsymError(f"encode must be True, False or None, got {encode!r}.")
+    from tabsym.models.base import Encoding
+
+    return Encoding(model, encode=encode)
 
 
 def build_model(

@@ -1,0 +1,54 @@
+"""A table of any kinds of column as standardised numbers, by what its training rows held."""
+
+import numpy as np
+import pandas as pd
+
+from tabsym.data.columns import as_numbers, category_codes, kind_of, varies
+from tabsym.errors import TabsymError
+from tabsym.symmetries import Table
+
+
+class Encoder:
+    """Codes for categories and seconds for times, then z-scores.
+
+    What is missing, infinite or a new level gets the mean. A constant column becomes zero.
+    """
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.kinds = [kind_of(column) for _, column in frame.items()]
+        self.levels = {
+            at: category_codes(frame.iloc[:, at])[1].astype(object)
+            for at, kind in enumerate(self.kinds)
+            if kind == "category"
+        }
+        known = self._numbers(frame)
+        self.varying = varies(known)
+        self.means = np.nanmean(known[:, self.varying], axis=0)
+        self.stds = np.nanstd(known[:, self.varying], axis=0)
+
+    def __call__(self, frame: pd.DataFrame) -> Table:
+        scores = np.zeros(frame.shape)
+        scores[:, self.varying] = (self._numbers(frame)[:, self.varying] - self.means) / self.stds
+        return np.where(np.isnan(scores), 0, scores)
+
+    def _numbers(self, frame: pd.DataFrame) -> Table:
+        numbers = np.full(frame.shape, np.nan)
+        for at, (name, column) in enumerate(frame.items()):
+            if at in self.levels:
+                numbers[:, at] = self._codes(column, self.levels[at])
+            elif kind_of(column) == self.kinds[at]:
+                numbers[:, at] = as_numbers(column)
+            elif column.notna().any():
+                raise TabsymError(
+                    f"Column {name!r} held a {self.kinds[at]} in each training row, and now holds "
+                    f"{column.dropna().iloc[0]!r}. Give it the same type."
+                )
+        return np.where(np.isinf(numbers), np.nan, numbers)
+
+    @staticmethod
+    def _codes(column: pd.Series, levels: pd.Index) -> Table:
+        cells = column.astype(object)
+        codes = levels.get_indexer(cells)
+        # A mixture in the training rows was read as text.
+        codes = np.where(codes < 0, levels.get_indexer(cells.map(str)), codes)
+        return np.where((codes < 0) | column.isna(), np.nan, codes)

@@ -1,0 +1,1 @@
+"""Making any model independent of the orders and names in its table."""
