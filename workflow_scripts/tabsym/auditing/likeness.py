@@ -66,7 +66,7 @@ def _numbers(column: pd.Series, kind: str) -> Table:
 
 
 def _centred(values: Table, _: Table) -> Table:
-    return np.nan_to_num(values - pd.DataFrame(values).mean().to_numpy())
+    return np.asarray(np.nan_to_num(values - pd.DataFrame(values).mean().to_numpy()))
 
 
 def _scaled(values: Table, _: Table) -> Table:

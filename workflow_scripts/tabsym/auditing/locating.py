@@ -105,7 +105,7 @@ class Trace:
         context, labels = element.context(view.context, view.labels)
         queries = element.features(view.queries)
         if isinstance(element, QueryColumns):
-            queries = queries.iloc[:, element.order]
+            queries = view.queries.iloc[:, element.order]
         tables = (
             Flow(given(view.context), given(view.queries)),
             Flow(given(context), given(queries)),
@@ -169,7 +169,7 @@ class Trace:
                     .astype(object)
                     .to_numpy()
                 ),
-                np.arange(inputs[1].queries.shape[0]),  # type: ignore[arg-type]
+                np.arange(inputs[1].queries.shape[0]),
             )
             changed = changed._replace(queries=_like(changed.queries, batched))
         return plain, changed
