@@ -88,8 +88,8 @@ def test_no_two_fits_of_a_test_share_a_seed(monkeypatch):
     monkeypatch.setattr(Bootstrapped, "fit", spy)
     tabsym.audit(Bootstrapped(7), X, y, symmetries="row_order", draws=6)
     # The reference, its repeat, six shuffles and two real orders hold one seed. The test's twelve
-    # have their own.
-    assert sorted(pd.Series(seeds).value_counts()) == [1] * 12 + [10]
+    # have their own, and so have the twelve that check its borderline result.
+    assert sorted(pd.Series(seeds).value_counts()) == [1] * 24 + [10]
 
 
 @pytest.mark.parametrize(("symmetries", "fewest"), [(["rotation"], 4), (list(SYMMETRIES), 5)])

@@ -9,6 +9,7 @@ from scipy.special import entr, expit
 from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.networks.column_pfn import ColumnPFN
 from tabsym.networks.loading import load_network
+from tabsym.networks.row_pfn import RowPFN
 from tabsym.priors.mixture import STUMP_SHARPNESS
 from tabsym.priors.stump_posterior import stump_predictive
 from tabsym.studies.prior.floors import oracle_floors, stump_losses
@@ -71,9 +72,10 @@ def test_a_long_context_of_constant_columns_does_not_overflow():
 
 
 def test_no_model_beats_the_bayes_risk_which_falls_to_the_floor():
-    names = ("column_pfn", "scalar_pfn", "transformer_pfn")
+    kinds = {"column_pfn": ColumnPFN, "scalar_pfn": ColumnPFN, "transformer_pfn": RowPFN}
     networks = {
-        n: load_network(published_checkpoint(n), ColumnPFN, torch.device("cpu")) for n in names
+        name: load_network(published_checkpoint(name), kind, torch.device("cpu"))
+        for name, kind in kinds.items()
     }
     settings = StumpRisk(tasks=120, features=10, queries=32, context_rows=(8, 32, 512))
     risks = stump_risk(stump_losses(networks, settings)).set_index(["model", "context_rows"])

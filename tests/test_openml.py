@@ -1,5 +1,6 @@
 """The real openml client against a stand-in server on loopback."""
 
+import shlex
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from stand_in import NAMESPACE, ROWS, TABLE, Fault, pages, serving
 from tabsym.data.store import load_dataset
 from tabsym.settings.sources import OpenML
 from tabsym.workflow.downloads import Download
+from tabsym.workflow.run import arguments
 from workflow import TABSYM_RUN, run, write_config
 
 DESCRIPTION, ARFF, PARQUET = (
@@ -36,6 +38,7 @@ def download(tmp_path, monkeypatch):
     for variable in ("HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(variable, str(tmp_path / "home"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.chdir(tmp_path)
 
     def run(address, answer_seconds=30, download_seconds=60):
         settings = OpenML(
@@ -46,7 +49,7 @@ def download(tmp_path, monkeypatch):
         job = Download(
             output=tmp_path / "table.parquet", task="haberman", copy_of_table=None, openml=settings
         )
-        command = [sys.executable, "-m", "tabsym.studies", "download", job.model_dump_json()]
+        command = [sys.executable, "-m", "tabsym.workflow", *shlex.split(arguments(job))]
         return job.output, subprocess.run(command, capture_output=True, text=True, check=False)
 
     return run
