@@ -56,7 +56,7 @@ rotation:
      Diabetes130US, Bioresponse]
   models:
     [mlp, xgboost, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, gram_pfn, tabpfn_v2_small,
-     tabicl_small]
+     tabicl_small, rank_pfn, xgboost_tuned]
   on_request: [logistic, ft_transformer, tabicl, transformer_pfn] # only if `models` names them
   draws: 10 # rotations, besides the identity
   seeds: [0]
@@ -77,7 +77,7 @@ sequence:
   models:
     [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
      xgboost, transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble,
-     tabpfn_v2_small, tabicl_small]
+     tabpfn_v2_small, tabicl_small, rank_pfn, xgboost_tuned]
   on_request: [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2]
   splits: 16
   split: &half_split
@@ -159,7 +159,7 @@ audit:
   models:
     [logistic, xgboost, mlp, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, transformer_pfn,
      mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, hydra_pfn_invariant, gram_pfn,
-     tabpfn_v2_small, tabicl_small]
+     rank_pfn, tabpfn_v2_small, tabicl_small]
   on_request: [ft_transformer, tabicl, mamba_pfn_isolated, mamba2_pfn_isolated]
   options: {draws: 10, seed: 0, tolerance: 0.0001, max_rows: 700}
 
@@ -176,6 +176,7 @@ validation: # the tables on which `select: validation_auroc` chooses a checkpoin
 definitions:
   logistic: {kind: logistic, regularisation: 1.0}
   xgboost: {kind: xgboost, trees: 100, learning_rate: 0.1, max_depth: 6}
+  xgboost_tuned: {kind: xgboost_tuned, trials: 8, folds: 3, max_trees: 400}
   mlp:
     kind: mlp
     width: 128
@@ -230,6 +231,7 @@ definitions:
   hydra_pfn_principal_component: {<<: *hydra, ordering: principal_component}
   hydra_pfn_canonical: {<<: *hydra, ordering: canonical}
   gram_pfn: {kind: gram_pfn, recipe: gram_pfn}
+  rank_pfn: {kind: rank_pfn, recipe: rank_pfn}
   # The packages' own networks and classifiers, with small weights that we pretrained.
   tabpfn_v2_small:
     {kind: tabpfn_v2_small, recipe: tabpfn_v2_small, estimators: 8, context_rows: 1000}
@@ -323,15 +325,15 @@ recipes:
     <<: *ssm_recipe
     network: {<<: *ssm_network, mixer: mamba, heads: 1, state: 16, feed_forward: 208}
 
-  gram_pfn:
-    network:
+  gram_pfn: &gram_recipe
+    network: &gram_network
       kind: gram
       width: 64
       heads: 4
       trained_rows: 384 # the weighing treats a longer context as one of this length
       exact_rows: 1024 # beyond this, the kernels are solved on landmarks
       landmarks: 512
-    prior:
+    prior: &gram_prior
       kind: tabpfn_v1
       max_features: 80
       max_classes: 10
@@ -339,7 +341,7 @@ recipes:
       context_shares: [0.5, 0.75]
       cluster_share: 0.35
       standardised: true
-    trainer:
+    trainer: &gram_trainer
       steps: 3000
       batch_size: 8
       micro_batches: 2 # a group of four tasks shares its sizes, so nothing is padded
@@ -352,6 +354,11 @@ recipes:
       evaluate_every: 250
     seed: 0
     held_out_batches: 24
+  rank_pfn:
+    <<: *gram_recipe
+    network: {<<: *gram_network, kind: rank, trees: 100}
+    prior: {<<: *gram_prior, tree_share: 0.3}
+    trainer: {<<: *gram_trainer, steps: 1500}
 
   # Each of these two takes about an hour of one core.
   tabpfn_v2_small:

@@ -19,7 +19,7 @@ from tabsym.auditing.verdicts import Row, Scorer, measure, summarise
 from tabsym.auditing.views import Sample, View
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.on_columns import ON_NUMBERS
-from tabsym.models.base import Classifier
+from tabsym.models.base import gets_numbers
 from tabsym.progress import say
 
 WARNINGS_SHOWN = 3
@@ -75,7 +75,7 @@ class Auditor:
         for instead, tables in self._fallbacks.items():
             yield f"{WARNING}The model failed on {' and on '.join(tables)}, {instead}"
         yield from on_units
-        if isinstance(self.estimator, Classifier):
+        if gets_numbers(self.estimator):
             yield "The model was given numbers only, imputed and standardised by the training rows."
         if is_rotated:
             yield from standardising_notes(self.sample)
@@ -161,7 +161,7 @@ class Auditor:
 
     def _first_that_fits(self, standardised: bool) -> Experiment | ModelFailure:
         views = self.sample.views(standardised=standardised)
-        if isinstance(self.estimator, Classifier):
+        if gets_numbers(self.estimator):
             views = iter([(self.sample.encoded_view, "")])
         table = "the standardised table" if standardised else "the table as it came"
         failures: list[ModelFailure] = []

@@ -13,7 +13,7 @@ from tabsym.auditing.outputs import Task, output_of
 from tabsym.auditing.result import AuditResult
 from tabsym.auditing.views import Sample
 from tabsym.errors import TabsymWarning
-from tabsym.models.base import Classifier
+from tabsym.models.base import gets_numbers
 from tabsym.symmetries import TOLERANCE
 
 
@@ -58,7 +58,7 @@ def audit(
     sample = Sample(X, y, fit_params, output, options)
 
     def applies(symmetry: str) -> bool:
-        gets_array = symmetry == "query_columns" and isinstance(model, Classifier)
+        gets_array = symmetry == "query_columns" and gets_numbers(model)
         return not gets_array and not sample.obstacle(symmetry)
 
     chosen = chosen_symmetries(asked, applies)

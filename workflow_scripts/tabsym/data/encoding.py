@@ -1,4 +1,4 @@
-"""A table of any kinds of column as standardised numbers, by what its training rows held."""
+"""A table of any kinds of column as numbers, by what its training rows held."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,8 @@ import pandas as pd
 from tabsym.data.columns import as_numbers, category_codes, kind_of, varies
 from tabsym.errors import TabsymError
 from tabsym.symmetries import Table
+
+MOST_INDICATORS = 32
 
 
 class Encoder:
@@ -21,7 +23,9 @@ class Encoder:
             for at, kind in enumerate(self.kinds)
             if kind == "category"
         }
-        known = self._numbers(frame)
+        self._learn(self._numbers(frame))
+
+    def _learn(self, known: Table) -> None:
         self.varying = varies(known)
         self.means = np.nanmean(known[:, self.varying], axis=0)
         self.stds = np.nanstd(known[:, self.varying], axis=0)
@@ -52,3 +56,29 @@ class Encoder:
         # A mixture in the training rows was read as text.
         codes = np.where(codes < 0, levels.get_indexer(cells.map(str)), codes)
         return np.where((codes < 0) | column.isna(), np.nan, codes)
+
+
+class IndicatorEncoder(Encoder):
+    """A column of 0 and 1 for each common level, so that no name matters. Numbers stay as they are.
+
+    A level is common if it occurs twice and fewer than 32 others are as frequent.
+    """
+
+    def _learn(self, known: Table) -> None:
+        self.common = {at: _common_codes(known[:, at]) for at in self.levels}
+
+    def __call__(self, frame: pd.DataFrame) -> Table:
+        return np.hstack(
+            [
+                column[:, None] == self.common[at] if at in self.common else column[:, None]
+                for at, column in enumerate(self._numbers(frame).T)
+            ]
+        ).astype(np.float64)
+
+
+def _common_codes(column: Table) -> Table:
+    """With -1, which no cell has, if none is common: a table needs a column."""
+    codes, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    too_rare = max([1, *np.sort(counts)[:-MOST_INDICATORS]])
+    common: Table = codes[counts > too_rare]
+    return common if len(common) else np.array([-1.0])

@@ -26,6 +26,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     # False leaves NaN and infinity to the model underneath.
     finite_only: ClassVar[bool] = True
     binary_only: ClassVar[bool] = False
+    # True asks the audit for the table as it came, as a user's model gets it.
+    takes_raw_tables: ClassVar[bool] = False
+    encoder_class: ClassVar[type[Encoder]] = Encoder
     # Whether to encode and standardise the table. None does so only where it must.
     encode: bool | None = None
     # A model that was pickled without these has neither.
@@ -83,7 +86,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _training_table(self, X: ArrayLike, y: ArrayLike) -> tuple[Table, NDArray[Any]]:
         self._encoder = self._means = None
-        if not self.encode:
+        if not self._must_encode(X):
             try:
                 context, labels = validate_data(
                     self, X, y, dtype=FLOATS, ensure_all_finite=self._needs_finite
@@ -97,9 +100,14 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
                 return context, labels
         frame = frame_of(X)
         validate_data(self, X, y, skip_check_array=True)
-        self._encoder = Encoder(frame)
-        context, labels = check_X_y(self._encoder(frame), y, estimator=self)
+        self._encoder = self.encoder_class(frame)
+        context, labels = check_X_y(
+            self._encoder(frame), y, ensure_all_finite=self._needs_finite, estimator=self
+        )
         return context, labels
+
+    def _must_encode(self, X: ArrayLike) -> bool:
+        return bool(self.encode)
 
     def _finite(self, probabilities: Table) -> Table:
         if not np.isfinite(probabilities).all():
@@ -174,6 +182,11 @@ class Average(Wrapper):
 
     @abstractmethod
     def _member_predictions(self, queries: Table) -> Iterator[Table]: ...
+
+
+def gets_numbers(model: Any) -> bool:
+    """Whether the audit codes and standardises the table for this model."""
+    return isinstance(model, Classifier) and not model.takes_raw_tables
 
 
 def check_members(members: object) -> None:

@@ -23,6 +23,7 @@ from tabsym.settings.recipes import (
     GramNetwork,
     Network,
     Parameters,
+    RankNetwork,
     RowCounts,
     RowNetwork,
     Share,
@@ -93,6 +94,20 @@ class XGBoost(Definition):
         from tabsym.models.baselines import XGBoostClassifier
 
         return XGBoostClassifier
+
+
+class TunedXGBoost(Definition):
+    uses_torch = False
+    kind: Literal["xgboost_tuned"]
+    trials: PositiveInt
+    folds: Annotated[int, Field(ge=2)]
+    max_trees: PositiveInt
+
+    @staticmethod
+    def estimator_class() -> Any:
+        from tabsym.models.tuned_xgboost import TunedXGBoostClassifier
+
+        return TunedXGBoostClassifier
 
 
 class PerTaskNetwork(Definition):
@@ -265,6 +280,23 @@ class GramModel(Pretrained):
         from tabsym.networks.gram import GramPFN
 
         return GramPFN
+
+
+class RankModel(Pretrained):
+    network_settings = RankNetwork
+    kind: Literal["rank_pfn"]
+
+    @staticmethod
+    def estimator_class() -> Any:
+        from tabsym.models.rank_pfn import RankPFNClassifier
+
+        return RankPFNClassifier
+
+    @staticmethod
+    def network_class() -> Any:
+        from tabsym.networks.rank import RankPFN
+
+        return RankPFN
 
 
 class SmallFoundationModel(Pretrained):

@@ -15,7 +15,7 @@ from torch.nn import Module
 from tabsym.errors import TabsymError, TabsymWarning, unknown_name
 from tabsym.models.base import Classifier
 from tabsym.networks.column_pfn import ColumnPFN
-from tabsym.networks.gram import GramPFN
+from tabsym.networks.gram import GramPFN, WeighedSolvers
 from tabsym.networks.loading import best_device, load_network
 from tabsym.networks.row_pfn import RowPFN
 from tabsym.symmetries import Codes, Table
@@ -52,7 +52,7 @@ class ColumnPFNClassifier(PFNClassifier):
         logits = self.network_(
             self.context_[None], self.labels_[None], self._tensor(queries).float()
         )
-        return _probabilities(logits[0])
+        return probabilities_of(logits[0])
 
     def predict_proba_of_subsets(self, queries: Table, subsets: Sequence[Codes]) -> Table:
         """(subsets, queries, 2): what a fit to each subset of the context's rows would predict."""
@@ -67,7 +67,7 @@ class ColumnPFNClassifier(PFNClassifier):
             network.logits((network.expand(part) @ side_by_side).unflatten(1, (len(subsets), -1)))
             for part in self._tensor(self._checked(queries)).float().split(QUERIES_PER_GROUP)
         ]
-        return _probabilities(torch.cat(logits).transpose(0, 1))
+        return probabilities_of(torch.cat(logits).transpose(0, 1))
 
     def _column_tokens(self, subsets: Sequence[Codes]) -> Tensor:
         members_by_size = defaultdict(list)
@@ -124,7 +124,7 @@ class RowPFNClassifier(PFNClassifier):
             logits = self.network_(*self.context_, rows)
         else:
             logits = self.network_.read(self.memory_, rows)
-        return _probabilities(logits[0, :, : len(self.classes_)])
+        return probabilities_of(logits[0, :, : len(self.classes_)])
 
 
 class GramPFNClassifier(PFNClassifier):
@@ -151,7 +151,7 @@ class GramPFNClassifier(PFNClassifier):
         )
 
     def _predict_proba(self, queries: Table) -> Table:
-        return _probabilities(self.network_.read(self.memory_, self._tensor(queries)[None])[0])
+        return probabilities_of(self.network_.read(self.memory_, self._tensor(queries)[None])[0])
 
 
 def _with_short_tails(context: Table, rows: int) -> Table:
@@ -179,8 +179,8 @@ def network_from(
 def _shared_network(path: Path, _modified: int, kind: Any, backbone: str | None) -> Module:
     """The members of an average, and the cells of a job, all read the same frozen weights."""
     network: Module = load_network(path, kind, best_device(), backbone)
-    return network.double() if isinstance(network, GramPFN) else network  # for exact symmetries
+    return network.double() if isinstance(network, WeighedSolvers) else network  # exact symmetries
 
 
-def _probabilities(logits: Tensor) -> Table:
+def probabilities_of(logits: Tensor) -> Table:
     return logits.double().softmax(dim=-1).cpu().numpy()

@@ -12,6 +12,7 @@ import numpy as np
 
 from tabsym.priors.batch import Batch, Floats, Integers, draw_rows, log_uniform, normal, standardise
 from tabsym.priors.clusters import cluster_task
+from tabsym.priors.trees import sum_of_trees
 from tabsym.settings.recipes import MlpPrior
 
 GROUP_SIZE = 4
@@ -41,6 +42,8 @@ def sample_tabpfn_v1(prior: MlpPrior, tasks: int, rng: np.random.Generator) -> B
         columns, target = sample(size, width, rows, rng)
         if rng.random() < DISCRETISED_SHARE:
             _discretise_some(columns, rng)
+        if prior.tree_share and rng.random() < prior.tree_share:
+            target = np.stack([sum_of_trees(task, rng) for task in columns])
         count = 2 if rng.random() < BINARY_SHARE else int(rng.integers(2, prior.max_classes + 1))
         features[group, :, :width] = columns.transpose(0, 2, 1)
         labels[group] = _cut(target, count, rng, shuffle=True)

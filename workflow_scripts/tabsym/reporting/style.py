@@ -46,6 +46,8 @@ LOOKS = {
     "tabpfn_v2_small": Look("Our small TabPFN v2, ≤1k rows", "#009988", ">"),
     "tabicl_small": Look("Our small TabICL, ≤1k rows", "#808000", "<"),
     "gram_pfn": Look("Gram PFN", "#EE3377", "*"),
+    "rank_pfn": Look("Rank PFN", "#CC3311", "h"),
+    "xgboost_tuned": Look("XGBoost, tuned", "#66A61E", "v"),
     "hydra_pfn_invariant": Look("Hydra, invariant", "#004488", "P"),
     "hydra_pfn_long": Look("Hydra, clipped tails", "#33BBEE", "X"),
     "oracle": Look("Oracle floor", "#BBBBBB", "."),

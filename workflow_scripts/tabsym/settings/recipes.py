@@ -73,6 +73,7 @@ class MlpPrior(Geometry):
     max_features: PositiveInt
     max_classes: Annotated[int, Field(ge=2)]
     cluster_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    tree_share: Annotated[float, Field(ge=0, le=1)] = 0.0
     standardised: bool = False
 
 
@@ -165,16 +166,29 @@ class RowNetwork(Network):
         return self
 
 
-class GramNetwork(Network):
-    kind: Literal["gram"]
+class SolverNetwork(Network):
+    """Solvers that fit the context, and a network that weighs them."""
+
     width: Annotated[int, Field(ge=2)]
     heads: PositiveInt
     trained_rows: PositiveInt
     exact_rows: PositiveInt
     landmarks: PositiveInt
 
+
+class GramNetwork(SolverNetwork):
+    kind: Literal["gram"]
+
     def multiplications(self, rows: int, features: int) -> int:
         return 7 * rows**3  # it solves seven kernels
+
+
+class RankNetwork(SolverNetwork):
+    kind: Literal["rank"]
+    trees: PositiveInt
+
+    def multiplications(self, rows: int, features: int) -> int:
+        return 12 * rows**3
 
 
 class FoundationNetwork(Network):

@@ -17,7 +17,7 @@ from tabsym.networks.gram.classical import fit_discriminant, fit_logistic
 from tabsym.networks.gram.geometry import Frame, Spectrum, landmarks, pull_in, second_moment
 from tabsym.networks.gram.kernels import KernelRidge
 from tabsym.networks.gram.weighing import Trust, Weighing
-from tabsym.settings.recipes import GramNetwork
+from tabsym.settings.recipes import GramNetwork, SolverNetwork
 
 # Where training starts: the power of the covariance, the exponent, the sharpness and the ridge.
 PLAIN_KERNELS = (
@@ -47,8 +47,18 @@ class GramMemory(NamedTuple):
     trust: Trust
 
 
-class GramPFN(nn.Module):
-    def __init__(self, settings: GramNetwork) -> None:
+class Solved(NamedTuple):
+    frame: Frame
+    kernels: list[Solution]
+    classical: list[Solution]
+
+
+class WeighedSolvers(nn.Module):
+    """The solvers that commute with rotation, and a weighing for them and `more_solvers`."""
+
+    def __init__(
+        self, settings: SolverNetwork, more_solvers: int = 0, weighing: type[Weighing] = Weighing
+    ) -> None:
         super().__init__()
         self.settings = settings
         self.plain, self.focused = (
@@ -56,18 +66,13 @@ class GramPFN(nn.Module):
             for starts in (PLAIN_KERNELS, FOCUSED_KERNELS)
         )
         solvers = sum(map(len, (PLAIN_KERNELS, FOCUSED_KERNELS, LOGISTIC_RIDGES, POOLINGS)))
-        self.weighing = Weighing(solvers, settings)
+        self.weighing = weighing(solvers + more_solvers, settings)
 
-    def forward(self, context: Tensor, labels: Tensor, queries: Tensor) -> Tensor:
-        """Log-probabilities (B, Q, C), where C covers the labels of the context."""
-        return self.read(self.remember(context, labels), queries)
-
-    def remember(self, context: Tensor, labels: Tensor) -> GramMemory:
+    def solve(self, context: Tensor, classes: Tensor) -> tuple[Solved, list[Tensor]]:
+        """The fits, and each one's leave-one-out predictions (B, N, C)."""
         frame = Frame.of(context)
         rows, rank = self._cast(frame(context)), self._cast(frame.rank)
-        classes = self._cast(functional.one_hot(labels))
-        is_long = rows.shape[1] > self.settings.exact_rows
-        centres = landmarks(rows, self.settings.landmarks) if is_long else None
+        centres = self._landmarks(rows)
 
         def solve(layers: nn.ModuleList, matrix: Tensor) -> list[tuple[Any, Tensor]]:
             spectrum = Spectrum.of(matrix)
@@ -83,19 +88,39 @@ class GramPFN(nn.Module):
             *(fit_logistic(tame, classes, ridge) for ridge in LOGISTIC_RIDGES),
             *(fit_discriminant(tame, classes, rank, pooling) for pooling in POOLINGS),
         ]
-        left_out = torch.stack([predictions for _, predictions in kernels + classical], dim=-1)
-        trust = self.weighing.judge(left_out, classes, rank)
-        return GramMemory(frame, [fit for fit, _ in kernels], [fit for fit, _ in classical], trust)
+        solved = Solved(frame, [fit for fit, _ in kernels], [fit for fit, _ in classical])
+        return solved, [predictions for _, predictions in kernels + classical]
 
-    def read(self, memory: GramMemory, queries: Tensor) -> Tensor:
-        def answer(span: Tensor) -> Tensor:
-            rows = self._cast(memory.frame(span))
-            tame = pull_in(rows, OUTLIER_RADIUS * self._cast(memory.frame.rank).sqrt())
-            predictions = [fit.predict(rows) for fit in memory.kernels]
-            predictions += [fit.predict(tame) for fit in memory.classical]
-            return self.weighing.combine(torch.stack(predictions, dim=-1), memory.trust)
+    def answers(self, solved: Solved | GramMemory, queries: Tensor) -> list[Tensor]:
+        rows = self._cast(solved.frame(queries))
+        tame = pull_in(rows, OUTLIER_RADIUS * self._cast(solved.frame.rank).sqrt())
+        predictions = [fit.predict(rows) for fit in solved.kernels]
+        return predictions + [fit.predict(tame) for fit in solved.classical]
 
-        return in_spans(answer, queries)
+    def _landmarks(self, rows: Tensor) -> Tensor | None:
+        is_long = rows.shape[1] > self.settings.exact_rows
+        return landmarks(rows, self.settings.landmarks) if is_long else None
 
     def _cast(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.weighing.keenness.dtype)
+
+
+class GramPFN(WeighedSolvers):
+    def __init__(self, settings: GramNetwork) -> None:
+        super().__init__(settings)
+
+    def forward(self, context: Tensor, labels: Tensor, queries: Tensor) -> Tensor:
+        """Log-probabilities (B, Q, C), where C covers the labels of the context."""
+        return self.read(self.remember(context, labels), queries)
+
+    def remember(self, context: Tensor, labels: Tensor) -> GramMemory:
+        classes = self._cast(functional.one_hot(labels))
+        solved, left_out = self.solve(context, classes)
+        rank = self._cast(solved.frame.rank)
+        return GramMemory(*solved, self.weighing.judge(torch.stack(left_out, -1), classes, rank))
+
+    def read(self, memory: GramMemory, queries: Tensor) -> Tensor:
+        def answer(span: Tensor) -> Tensor:
+            return self.weighing.combine(torch.stack(self.answers(memory, span), -1), memory.trust)
+
+        return in_spans(answer, queries)

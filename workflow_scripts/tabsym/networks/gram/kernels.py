@@ -80,22 +80,28 @@ class KernelRidge(nn.Module):
     def forward(
         self, rows: Tensor, classes: Tensor, spectrum: Spectrum, landmarks: Tensor | None
     ) -> tuple[KernelFit, Tensor]:
-        """`classes` is one-hot. With `landmarks`, only they carry coefficients (Nyström)."""
         stretch = spectrum.stretch(self.power, EIGENVALUE_FLOOR)
         typical = (squared_norms(rows @ stretch) + TINY).sqrt().mean(dim=1, keepdim=True)
         exponent = 2 * self.exponent.sigmoid()  # beyond 2 it would be no kernel
         kernel = Kernel(
             stretch / typical, self.log_radius.exp(), self.log_sharpness.exp(), exponent
         )
-        shares = classes.mean(dim=1, keepdim=True)
-        placed, ridge = kernel.place(rows), LEAST_RIDGE + self.log_ridge.exp()
-        if landmarks is None:
-            centres = placed
-            coefficients, misses = _exactly(kernel, placed, classes - shares, ridge)
-        else:
-            centres = kernel.place(landmarks)
-            coefficients, misses = _on_landmarks(kernel, placed, centres, classes - shares, ridge)
-        return KernelFit(kernel, centres, coefficients, shares), classes - misses
+        return fit_kernel(kernel, rows, classes, self.log_ridge.exp(), landmarks)
+
+
+def fit_kernel(
+    kernel: Kernel, rows: Tensor, classes: Tensor, ridge: Tensor, landmarks: Tensor | None
+) -> tuple[KernelFit, Tensor]:
+    """`classes` is one-hot. With `landmarks`, only they carry coefficients (Nyström)."""
+    shares = classes.mean(dim=1, keepdim=True)
+    placed, ridge = kernel.place(rows), LEAST_RIDGE + ridge
+    if landmarks is None:
+        centres = placed
+        coefficients, misses = _exactly(kernel, placed, classes - shares, ridge)
+    else:
+        centres = kernel.place(landmarks)
+        coefficients, misses = _on_landmarks(kernel, placed, centres, classes - shares, ridge)
+    return KernelFit(kernel, centres, coefficients, shares), classes - misses
 
 
 def _exactly(kernel: Kernel, rows: Tensor, targets: Tensor, ridge: Tensor) -> tuple[Tensor, Tensor]:

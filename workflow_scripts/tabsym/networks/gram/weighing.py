@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabsym.networks.blocks import QUIET, mlp
-from tabsym.settings.recipes import GramNetwork
+from tabsym.settings.recipes import SolverNetwork
 
 # The least chance that a solver's prediction stands for, and the least error that it can have.
 SOFT_ZERO, LEAST_ERROR = 0.02, 0.01
@@ -27,7 +27,7 @@ class Trust(NamedTuple):
 
 
 class Weighing(nn.Module):
-    def __init__(self, solvers: int, settings: GramNetwork) -> None:
+    def __init__(self, solvers: int, settings: SolverNetwork) -> None:
         super().__init__()
         width, heads = settings.width, settings.heads
         self.longest = settings.trained_rows

@@ -1,0 +1,91 @@
+"""A random forest on ranks, which no order of rows, columns or classes and no sign changes.
+
+It runs on the CPU, whatever the network's device, and has nothing to train.
+Shapes: N rows, P columns, D distinct columns, C classes, S shrinkages.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tabsym.networks.rank.trees import Array, Tree, add_votes, grow, mix
+
+# A step from a node of n rows to its child counts n / (n + shrinkage). Each value is one solver.
+SHRINKAGES = np.array([1.0, 12.0, 150.0])
+BAG_SHARE = 0.7
+
+
+class Forest(NamedTuple):
+    copies: sparse.csr_array  # (P, D): 1 or -1 where a column is a distinct one or its mirror image
+    trees: list[Tree]
+    shares: Array  # (C,) of the classes
+
+    def predict(self, ranks: Array) -> Array:
+        """(N, C, S)."""
+        merged, everyone = _merged(ranks, self.copies), np.arange(len(ranks))
+        votes = _first_vote(self.shares, len(ranks))
+        for tree in self.trees:
+            add_votes(tree, merged, everyone, votes)
+        return votes / (len(self.trees) + 1)
+
+
+def fit_forest(ranks: Array, labels: Array, classes: int, count: int) -> tuple[Forest, Array]:
+    """The forest, and for each row the vote of the trees that did not see it."""
+    copies = _copies(ranks)
+    merged = _merged(ranks, copies)
+    by_column = np.ascontiguousarray(merged.T, np.int32)
+    row_keys, column_keys = _keys(np.abs(by_column).astype(np.uint64))
+    row_keys += _repeats(by_column.T, labels)
+    shares = np.bincount(labels, minlength=classes) / len(labels)
+    tried = len(by_column) ** -0.5
+
+    trees = []
+    votes, voters = _first_vote(shares, len(labels)), np.ones(len(labels))
+    for salt in mix(np.arange(count, dtype=np.uint64)):
+        lots = mix(row_keys + salt)
+        in_bag = lots < np.uint64(BAG_SHARE * 2**64)
+        if not in_bag.any():
+            continue
+        bag = np.flatnonzero(in_bag)
+        trees.append(grow(by_column, labels, classes, bag, lots, column_keys, tried, SHRINKAGES))
+        add_votes(trees[-1], merged, np.flatnonzero(~in_bag), votes)
+        voters += ~in_bag
+    return Forest(copies, trees, shares), votes / voters[:, None, None]
+
+
+def _copies(ranks: Array) -> sparse.csr_array:
+    """No lot could choose between equal columns, so they act as one."""
+    columns = np.arange(ranks.shape[1])
+    signs = np.sign(ranks[(ranks != 0).argmax(axis=0), columns]) | 1
+    numbers: dict[bytes, int] = {}
+    distinct = [numbers.setdefault(column.tobytes(), len(numbers)) for column in (ranks * signs).T]
+    return sparse.csr_array((signs, (columns, distinct)))
+
+
+def _merged(ranks: Array, copies: sparse.csr_array) -> Array:
+    return np.ascontiguousarray(ranks @ copies / abs(copies).sum(axis=0))
+
+
+def _keys(distances: Array) -> tuple[Array, Array]:
+    """Hashes of each row's and each column's distances (D, N) from the middle rank."""
+    column_keys = mix(distances).sum(axis=1)
+    for _ in range(2):
+        row_keys = mix(distances + column_keys[:, None]).sum(axis=0)
+        column_keys = mix(distances + row_keys).sum(axis=1)
+    return row_keys, column_keys
+
+
+def _repeats(ranks: Array, labels: Array) -> Array:
+    """How often each row has come before. Equal rows can trade these numbers unnoticed."""
+    seen: defaultdict[tuple[bytes, int], Iterator[int]] = defaultdict(itertools.count)
+    rows = zip(ranks, labels, strict=True)
+    return np.array([next(seen[row.tobytes(), label]) for row, label in rows], np.uint64)
+
+
+def _first_vote(shares: Array, rows: int) -> Array:
+    """The classes' shares count as one tree, so that every row has a vote."""
+    return np.tile(shares[:, None], (rows, 1, len(SHRINKAGES)))

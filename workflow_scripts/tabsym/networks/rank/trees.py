@@ -1,0 +1,144 @@
+"""Growing and reading one decision tree, compiled.
+
+Nothing here depends on a position or a sign. Chance comes from hashes of the table's content, and
+counts are whole numbers, so no order of summing can change a choice.
+Shapes: N rows, P columns, C classes, K nodes, S shrinkages.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit, vectorize
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+LEAF = -1
+FEWEST_ROWS_TO_SPLIT = 4
+
+
+class Tree(NamedTuple):
+    columns: Array  # (K,), or LEAF
+    cuts: Array  # (K,)
+    children: Array  # (K,): the one below the cut. The one above follows it
+    values: Array  # (K, C, S)
+
+
+@vectorize(["uint64(uint64)"], cache=True)
+def mix(key: Any) -> Any:
+    """SplitMix64."""
+    key = key + np.uint64(0x9E3779B97F4A7C15)
+    key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    key = (key ^ (key >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return key ^ (key >> np.uint64(31))
+
+
+@njit(cache=True)
+def grow(
+    ranks: Array,  # (P, N), whole numbers from -N to N
+    labels: Array,
+    classes: int,
+    rows: Array,  # those that this tree sees; reordered in place
+    row_lots: Array,  # (N,)
+    column_keys: Array,  # (P,)
+    share: float,  # of the columns that a node tries
+    shrinkages: Array,
+) -> Tree:
+    most = 2 * len(rows)
+    columns, children = np.full(most, LEAF, np.int32), np.zeros(most, np.int32)
+    cuts, spans = np.zeros(most, np.float32), np.zeros((most, 2), np.int64)
+    counts, values = np.zeros((most, classes), np.int64), np.zeros((most, classes, len(shrinkages)))
+    spans[0, 1] = len(rows)
+    for row in rows:
+        counts[0, labels[row]] += 1
+    values[0] = (counts[0] / len(rows))[:, None]
+    nodes = 1
+    for node in range(most):
+        start, end = spans[node]
+        inside, size = rows[start:end], end - start
+        if size < FEWEST_ROWS_TO_SPLIT or counts[node].max() == size:
+            continue
+        column, cut = _best_split(ranks, labels, counts[node], inside, row_lots, column_keys, share)
+        if column == LEAF:
+            continue
+        columns[node], cuts[node], children[node] = column, cut, nodes
+        below = 0
+        for at, row in enumerate(inside):
+            is_below = ranks[column, row] < cut
+            counts[nodes + (not is_below), labels[row]] += 1
+            if is_below:
+                inside[at], inside[below] = inside[below], row
+                below += 1
+        spans[nodes], spans[nodes + 1] = (start, start + below), (start + below, end)
+        for child, rows_of_child in ((nodes, below), (nodes + 1, size - below)):
+            for code in range(classes):
+                step = counts[child, code] / rows_of_child - counts[node, code] / size
+                for at, shrinkage in enumerate(shrinkages):  # hierarchical shrinkage
+                    values[child, code, at] = values[node, code, at] + step / (1 + shrinkage / size)
+        nodes += 2
+    kept = values[:nodes].astype(np.float32)
+    return Tree(columns[:nodes].copy(), cuts[:nodes].copy(), children[:nodes].copy(), kept)
+
+
+@njit(cache=True)
+def _best_split(
+    ranks: Array,
+    labels: Array,
+    counts: Array,
+    rows: Array,
+    row_lots: Array,
+    column_keys: Array,
+    share: float,
+) -> tuple[int, float]:
+    """By Gini impurity. Lots settle a tie, and a split that even they leave tied is not made."""
+    size = len(rows)
+    node_lot = np.uint64(0)
+    for row in rows:
+        node_lot += row_lots[row]
+    squares = (counts * counts).sum()
+    best, best_lot, chosen, cut = 0.0, np.uint64(0), LEAF, 0.0
+    packed, below, tried = np.empty(size, np.int64), np.empty_like(counts), 0.0
+    while best == 0 and tried < 1:  # more columns are drawn if those so far were constant
+        for column, key in enumerate(column_keys):
+            column_lot = mix(key + node_lot)
+            if not tried <= (column_lot >> np.uint64(11)) / 2.0**53 < share:
+                continue
+            for at, row in enumerate(rows):
+                packed[at] = (np.int64(ranks[column, row]) << 32) + row
+            packed.sort()
+            below[:] = 0
+            squares_below, squares_above, lot_below = 0, squares, np.uint64(0)
+            for at in range(size - 1):
+                row = packed[at] & 0xFFFFFFFF
+                code = labels[row]
+                squares_below += 2 * below[code] + 1
+                squares_above -= 2 * (counts[code] - below[code]) - 1
+                below[code] += 1
+                lot_below += row_lots[row]
+                low, high = packed[at] >> 32, packed[at + 1] >> 32
+                if low == high:
+                    continue
+                purity = squares_below / (at + 1) + squares_above / (size - at - 1)
+                if purity < best:
+                    continue
+                lot = mix(mix(lot_below) + mix(node_lot - lot_below) + column_lot)
+                if purity > best or lot > best_lot:
+                    best, best_lot, chosen, cut = purity, lot, column, (low + high) / 2
+                elif lot == best_lot:
+                    chosen = LEAF
+        tried, share = share, 2 * share
+    return chosen, cut
+
+
+@njit(cache=True)
+def add_votes(tree: Tree, ranks: Array, rows: Array, votes: Array) -> None:
+    """`ranks` is (N, P) and `votes` (N, C, S). A row that lies on a cut stays at that node."""
+    for row in rows:
+        node = 0
+        while tree.columns[node] != LEAF:
+            beyond = ranks[row, tree.columns[node]] - tree.cuts[node]
+            if beyond == 0:
+                break
+            node = tree.children[node] + (beyond > 0)
+        for code in range(votes.shape[1]):
+            for at in range(votes.shape[2]):
+                votes[row, code, at] += tree.values[node, code, at]
