@@ -9,11 +9,13 @@ results: null # the output folder; null is results/<preset>
 data_dir: null # a folder of <OpenML data id>.parquet, used instead of the network
 cached: false # true computes nothing, and redraws from the tables in `results`
 out: null # where a cached redraw writes; null is `results`
+baselines: null # `reference` or a results folder, whose scores are borrowed instead of computed
 
 # Narrowing a run. Lists may be written with commas: models=mlp,xgboost
 models: null # null is every model of each study
 skip_models: []
 tasks: null # names or OpenML data ids; null is every task of each study
+suite: null # an OpenML suite id, as in 337: its classification tasks replace those of each study
 
 # How much work one job takes on. The numbers do not depend on these two.
 draws_per_job: 11

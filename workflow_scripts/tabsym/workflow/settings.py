@@ -40,6 +40,8 @@ class Settings(Catalogue):
     models: Names | None
     skip_models: Names
     tasks: Names | None
+    suite: PositiveInt | None = None
+    baselines: Folder | None = None
     draws_per_job: PositiveInt
     splits_per_job: PositiveInt
     published: Names
