@@ -1,8 +1,9 @@
 """The evaluator: standardise, apply the symmetry, fit, predict and map back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
+from time import process_time
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,6 +62,8 @@ class Evaluator:
     member_seed: int = 0
     # The same for a model that is no `Average`, but has `staged_predict_proba`.
     is_staged: bool = False
+    # The CPU time of each single fit and prediction on the table as given.
+    seconds: list[float] = field(default_factory=list, init=False)
 
     def predict(self, cells: Sequence[Cell], label: str) -> pd.DataFrame:
         """One row per cell and number of members, with the flattened probabilities and labels."""
@@ -74,7 +77,10 @@ class Evaluator:
         for cell in with_progress(cells, label):
             fit, split = _Fit.of(cell), split_number(cell.split)
             if fit not in done:
+                start = process_time()
                 done[fit] = self._run(fit, split)
+                if not (fit.table_draw or fit.averages_orbit):
+                    self.seconds.append(process_time() - start)
             for members, probabilities in done[fit].items():
                 if probabilities.shape != (len(split.queries), split.classes):
                     raise TabsymError(

@@ -127,7 +127,7 @@ class Evaluate(ModelJob):
         from tabsym.tables import save_table
 
         backend, dataset = self.backend(), load_dataset(self.table).used_rows()
-        details = {
+        details: dict[str, Any] = {
             "settings": self.model_dump(mode="json", include={"task", "model", "split"}),
             "data_checksum": dataset.checksum,
             "device": backend,
@@ -144,7 +144,9 @@ class Evaluate(ModelJob):
                 members=self.members,
                 member_seed=self.member_seed,
             )
-            return evaluator.predict(self.cells, label).assign(model=model)
+            predictions = evaluator.predict(self.cells, label)
+            details["seconds"] = evaluator.seconds  # the model comes after its snapshots
+            return predictions.assign(model=model)
 
         try:
             predictions = pd.concat(predict(*variant) for variant in self._variants().items())
