@@ -417,12 +417,13 @@ presets:
   quick:
     published:
       [column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn,
-       tabpfn_v2_small, tabicl_small]
+       rank_pfn, tabpfn_v2_small, tabicl_small]
     rotation:
       tasks: [breast_cancer, digits_parity, diabetes_progression, anes96, fair, modechoice, randhie]
       models: [mlp, xgboost, ft_row_affine, column_pfn, scalar_pfn, gram_pfn]
       on_request:
-        [logistic, tabpfn_v2, ft_transformer, tabicl, transformer_pfn, tabpfn_v2_small, tabicl_small]
+        [logistic, tabpfn_v2, ft_transformer, tabicl, transformer_pfn, tabpfn_v2_small, tabicl_small,
+         rank_pfn, xgboost_tuned]
       draws: 4
       crossed_seeds: []
       split: {max_context_rows: 1000, max_query_rows: 500}
@@ -433,7 +434,8 @@ presets:
          xgboost, tabicl_small]
       on_request:
         [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2, tabpfn_v2_small,
-         transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble]
+         transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble,
+         rank_pfn, xgboost_tuned]
       splits: 4
       timing: {max_log2_rows: 11, repeats: 3}
     prior:
@@ -465,7 +467,8 @@ presets:
          gram_pfn]
       on_request:
         [ft_row_affine, ft_transformer, tabpfn_v2, tabicl, scalar_pfn, mamba_pfn, mamba2_pfn,
-         mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated, tabpfn_v2_small, tabicl_small]
+         mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated, tabpfn_v2_small, tabicl_small,
+         rank_pfn]
       options: {draws: 7}
     validation:
       tasks: [anes96, diabetes_progression, modechoice]

@@ -98,7 +98,14 @@ def drawn(studies):
 
 
 def finished(*studies):
-    return explained(lambda _: [*drawn(studies), *map(str, rules.write_report.output)])
+    def files(_):
+        # Snakemake passes over an error in the inputs of a rule whose outputs exist. A target has
+        # none, so the plans are checked here.
+        if workflow.is_main_process and not SETTINGS.cached:
+            RUN.check_nothing_is_lost(studies)
+        return [*drawn(studies), *map(str, rules.write_report.output)]
+
+    return explained(files)
 
 
 def written_by(*steps):
@@ -124,9 +131,10 @@ def scored(study):
         ):
             rerun(f"{study}_scores")
         if workflow.is_main_process:
+            RUN.check_nothing_is_lost({study, *wanted_studies()})
             for notice in RUN.new_notices(study):
                 print(notice, file=sys.stderr)
-        return RUN.files(study, "evaluate")
+        return RUN.files(study, "evaluate") + RUN.borrowed_files(study)
 
     return explained(predictions)
 

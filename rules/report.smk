@@ -1,4 +1,4 @@
-# What spans the studies: one table of scores, the ledger of claims, and the report.
+# What spans the studies: one table of scores, the ledger of claims, the leaderboard, the report.
 
 
 rule merge_scores:
@@ -21,7 +21,7 @@ rule merge_scores:
 
 
 rule write_report:
-    """Judges the papers' claims, and writes report.html from every study in the folder."""
+    """Judges the papers' claims, and writes the leaderboard and report.html from every study."""
     input:
         measured("tables/scores.parquet"),
         explained(lambda _: drawn(wanted_studies())),
@@ -32,6 +32,8 @@ rule write_report:
         OUT / "tables/claims.csv",
         OUT / "tables/taxonomy.parquet",
         typeset("taxonomy_table"),
+        figures("leaderboard", "leaderboard_table"),
+        typeset_files(OUT, "leaderboard"),
     log:
         LOGS / "report.log",
     localrule: True

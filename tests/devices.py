@@ -26,6 +26,7 @@ RECIPES = {
     "mamba2_pfn": ONE_LAYER,
     "hydra_pfn": ONE_LAYER | {"recompute": True},
     "gram_pfn": {"exact_rows": 8, "landmarks": 4},  # MODELS covers the exact solver
+    "rank_pfn": {"exact_rows": 8, "landmarks": 4, "trees": 3},
     "tabpfn_v2_small": ONE_LAYER,
     "tabicl_small": ONE_LAYER,
 }
@@ -46,6 +47,7 @@ MODELS = {
     "hydra_pfn": {},
     "hydra_pfn_isolated": {},
     "gram_pfn": {},
+    "rank_pfn": {},
 }
 
 # Their packages read them out through numpy, which `meta` cannot stand in for. CUDA can.

@@ -24,7 +24,7 @@ from tabsym.studies.registry import load_settings
 from tabsym.symmetries import SYMMETRIES, Shape, element_of_draw
 from tabsym.training.pretraining import pretrain
 from tabsym.workflow.materials import PROBE_REVISION
-from tabsym.workflow.plan import EVALUATOR_REVISION
+from tabsym.workflow.revisions import EVALUATOR_REVISION
 from tiny import blobs
 
 SHORT = {
@@ -37,13 +37,14 @@ SHORT = {
 }
 ROW_MODELS = ("transformer_pfn", "mamba_pfn", "mamba2_pfn", "hydra_pfn")
 SMALL_MODELS = ("tabpfn_v2_small", "tabicl_small")
-RECIPES = ("column_pfn", "scalar_pfn", *ROW_MODELS, "gram_pfn", *SMALL_MODELS)
+RECIPES = ("column_pfn", "scalar_pfn", *ROW_MODELS, "gram_pfn", "rank_pfn", *SMALL_MODELS)
 STANDARD = load_settings({"preset": "standard"})
 BRIEF = load_settings({"preset": "standard", "recipes": dict.fromkeys(RECIPES, SHORT)}).recipes
 MODELS = {
     **{name: {} for name in ("logistic", "xgboost", *RECIPES)},
     **{name: {"max_epochs": 2} for name in ("mlp", "ft_row_affine", "ft_transformer")},
     **{f"{name}_isolated": {} for name in ROW_MODELS[1:]},
+    "xgboost_tuned": {"trials": 3},
     "hydra_pfn_long": {"tail_rows": 20},
 }
 SHARED = f"evaluator {EVALUATOR_REVISION}, probes {PROBE_REVISION}"

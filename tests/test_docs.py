@@ -93,3 +93,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), flags=re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_ten_lines_put_a_model_beside_the_reference(tmp_path, capsys):
+    (example,) = blocks("docs/leaderboard.md", "yaml")
+    assert len(example.splitlines()) <= 10
+    whole = start_run(load_settings(yaml.safe_load(example), {"results": tmp_path}))
+    jobs = [job for study in ("rotation", "sequence") for job in whole.plan(study).evaluations]
+    assert [job.model for job in jobs] == ["mine"] * 39
+    exec(*blocks("docs/leaderboard.md", "python"), {})
+    assert "rank_pfn" in capsys.readouterr().out

@@ -25,6 +25,8 @@ PARAMETERS = {
     "hydra_pfn": {},
     "hydra_pfn_invariant": {},
     "gram_pfn": {},
+    "rank_pfn": {},
+    "xgboost_tuned": {"trials": 1, "folds": 2, "max_trees": 5},
 }
 # The joint read-out lets the queries of one call see each other.
 ONE_SEQUENCE = {"check_methods_subset_invariance", "check_methods_sample_order_invariance"}

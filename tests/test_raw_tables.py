@@ -74,7 +74,17 @@ def test_what_cannot_be_coded_is_refused():
 
 @pytest.mark.parametrize("huge", [1e30, 1e200])
 @pytest.mark.parametrize(
-    "name", ["logistic", "xgboost", "mlp", "column_pfn", "transformer_pfn", "mamba_pfn", "gram_pfn"]
+    "name",
+    [
+        "logistic",
+        "xgboost",
+        "mlp",
+        "column_pfn",
+        "transformer_pfn",
+        "mamba_pfn",
+        "gram_pfn",
+        "rank_pfn",
+    ],
 )
 @pytest.mark.filterwarnings("ignore")
 def test_a_huge_cell_gives_numbers_or_an_error(name, huge):

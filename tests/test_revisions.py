@@ -12,9 +12,18 @@ from tabsym import symmetries
 from tabsym.data import splits
 from tabsym.evaluation import metrics
 from tabsym.evaluation.protocols import PROTOCOLS
-from tabsym.models import logit_ensemble, orbit, per_task, pfn, small_foundation, subcontexts
+from tabsym.models import (
+    logit_ensemble,
+    orbit,
+    per_task,
+    pfn,
+    small_foundation,
+    subcontexts,
+    tuned_xgboost,
+)
 from tabsym.models.orderings import ORDERINGS
 from tabsym.networks import blocks, column_pfn, foundation, gram, row_pfn, ssm
+from tabsym.networks.rank import forest
 from tabsym.priors import clusters, mixture, tabpfn_v1
 from tabsym.training import optimisers
 
@@ -80,6 +89,7 @@ NETWORKS = {
     "column_pfn": scaled(column_pfn.CellEncoder, "forward"),
     "scalar_pfn": scaled(column_pfn.ScalarEncoder, "forward"),
     "gram_pfn": (gram, "OUTLIER_RADIUS", 1.0),
+    "rank_pfn": (forest, "BAG_SHARE", 0.3),
     **{name: scaled(mixer, "forward") for name, mixer in MIXERS.items()},
 }
 PLANTED = [
@@ -106,6 +116,7 @@ PLANTED = [
     ),
     ("prediction of transformer_pfn", scaled(blocks.Attention, "read")),
     *((f"prediction of {n}_isolated", scaled(MIXERS[n], "read")) for n in ROW_MODELS[1:]),
+    ("prediction of xgboost_tuned", (tuned_xgboost, "LEARNING_RATE", 0.2)),
     ("prediction of hydra_pfn", (row_pfn, "CLIP_SIGMAS", 3.0)),
     ("prediction of hydra_pfn_long", (pfn, "_with_short_tails", lambda context, _: context)),
     *(

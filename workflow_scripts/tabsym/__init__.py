@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tabsym.models.orbit import OrbitAverage
     from tabsym.models.registry import make_model
     from tabsym.repair.canonical import Canonical
+    from tabsym.results import load_results
 
 __all__ = [
     "Canonical",
@@ -19,6 +20,7 @@ __all__ = [
     "assert_invariant",
     "audit",
     "compare",
+    "load_results",
     "make_model",
     "read_table",
 ]
@@ -32,6 +34,7 @@ _HOMES = {
     "compare": "tabsym.auditing",
     "assert_invariant": "tabsym.auditing",
     "audit": "tabsym.auditing",
+    "load_results": "tabsym.results",
     "make_model": "tabsym.models.registry",
     "read_table": "tabsym.data.reading",
 }

@@ -13,6 +13,8 @@ from tabsym.files import checksum, digest
 FORMAT_VERSION = 1
 HEADER_KEY = "tabsym"
 PACKAGE = Path(__file__).parent
+# In a checkout this is a link to results/reference. A wheel holds a copy of its tables.
+REFERENCE_OF_THE_PACKAGE = PACKAGE / "reference"
 LIBRARIES = (
     "tabsym",
     "numpy",
@@ -60,7 +62,7 @@ def decode_header(text: str | bytes | None, path: Path) -> Header:
 def code_digest() -> str:
     """Identifies the package's source, with or without a git checkout around it."""
     sources = sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.csv"), *PACKAGE.rglob("*.html")])
-    return digest([checksum(source) for source in sources])
+    return digest([checksum(s) for s in sources if not s.is_relative_to(REFERENCE_OF_THE_PACKAGE)])
 
 
 @cache

@@ -23,6 +23,7 @@ def report_page(
     studies: Mapping[str, Tables],
     figures: Path,
     claims: pd.DataFrame,
+    leaderboard: TypesetTable,
     overviews: Sequence[TypesetTable],
     headers: Mapping[str, Header],
 ) -> str:
@@ -41,11 +42,13 @@ def report_page(
         preset=preset,
         answers=answers,
         chapters=[
-            _chapter(s, analyses[s], tables, figures, preset) for s, tables in studies.items()
+            _chapter(s, analyses[s], tables, figures, headers[s]) for s, tables in studies.items()
         ],
         headline=headline(claims),
         counts=claims.verdict.value_counts().reindex(VERDICTS, fill_value=0).to_dict(),
         papers={paper: rows.to_dict("records") for paper, rows in claims.groupby("paper")},
+        leaderboard=leaderboard,
+        leaderboard_picture=_encoded(figures / "leaderboard.png"),
         overviews=overviews,
         headers=headers,
         number=_number,
@@ -54,21 +57,26 @@ def report_page(
 
 
 def _chapter(
-    study: str, analysis: Analysis, tables: Tables, figures: Path, preset: str
+    study: str, analysis: Analysis, tables: Tables, figures: Path, header: Header
 ) -> dict[str, Any]:
-    findings = analysis.findings(tables, preset).with_not_run(tables["not_run"])
+    findings = analysis.findings(tables, header["preset"])
+    findings = findings.with_not_run(tables["not_run"]).with_borrowed(header)
     captions = {figures / f"{study}_{draw.__name__}.png": getdoc(draw) for draw in analysis.figures}
     return {
         "study": study,
         "findings": findings,
         "overview": TypesetTable("", findings.table, findings.table),
         "pictures": [
-            {"png": png, "caption": caption, "base64": base64.b64encode(png.read_bytes()).decode()}
+            {"png": png, "caption": caption, "base64": _encoded(png)}
             for png, caption in captions.items()
             if png.exists()  # an earlier version may have drawn the study
         ],
         "tables": [typeset(tables) for typeset in analysis.typeset],
     }
+
+
+def _encoded(png: Path) -> str:
+    return base64.b64encode(png.read_bytes()).decode()
 
 
 def _number(value: float) -> str:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from tabsym.provenance import Header
 from tabsym.reporting.style import look
 from tabsym.statistics import ALPHA
 from tabsym.wording import counted
@@ -25,6 +26,13 @@ class Findings:
             for (model, reason), rows in not_run.groupby(["model", "reason"], sort=False)
         ]
         return replace(self, sentences=self.sentences + reasons)
+
+    def with_borrowed(self, header: Header) -> Self:
+        loan = header.get("borrowed", {})
+        if not (models := [look(m).label for m, tasks in loan.get("tasks", {}).items() if tasks]):
+            return self
+        sentence = f"Borrowed from {loan['from']}, not computed by this run: {'; '.join(models)}."
+        return replace(self, sentences=[*self.sentences, sentence])
 
     def text(self) -> str:
         bullets = [

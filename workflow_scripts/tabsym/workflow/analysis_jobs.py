@@ -23,6 +23,7 @@ from tabsym.workflow.layout import (
     table_of,
     typeset_files,
 )
+from tabsym.workflow.namesakes import with_names
 from tabsym.workflow.study import AnyStudy
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
     from tabsym.reporting.typeset import TypesetTable
 
-LEDGER = "ledger"
+LEDGER, LEADERBOARD = "ledger", "leaderboard"
 
 
 class StudyStep(Job):
@@ -38,10 +39,11 @@ class StudyStep(Job):
     results: Path
     scores: Path | None  # the study's own, so that another study's failure does not hold it up
     reads: list[str]  # the names of its rule's inputs
+    tasks: list[str] | None = None
 
     def read(self) -> tuple[Archive, Tables, Tables, bool]:
         """The archive, the measured and the derived inputs, and whether any model took any task."""
-        archive, analysis = Archive(self.results, self.scores), self.study.analysis()
+        archive, analysis = Archive(self.results, self.scores, self.tasks), self.study.analysis()
         names = {"scores", *self.study.measured_tables}
         measured = archive.measured(self.study, [name for name in self.reads if name in names])
         has_results = analysis.results not in measured or analysis.has_results(measured)
@@ -94,7 +96,8 @@ class Draw(StudyStep):
         # That no model takes any task must not hold up the other studies or the report.
         no_table = TypesetTable("No model takes any of the tasks.", _nothing(), _nothing())
         no_findings = Findings(f"The {self.study.name} study, preset {preset}", _nothing(), [])
-        shown, figures = analysis.narrowed(measured, derived, self.figures)
+        chosen = with_names(self.figures, archive.renamed())
+        shown, figures = analysis.narrowed(measured, derived, chosen)
         with paper_style(figures):
             for draw in analysis.figures:
                 figure = draw(shown) if has_results else not_run("a model that takes a task")
@@ -108,17 +111,19 @@ class Draw(StudyStep):
                 )
             tables = {**measured, **derived}
             findings = analysis.findings(tables, preset) if has_results else no_findings
-            text = findings.with_not_run(tables["not_run"]).text()
+            header = archive.studies[self.study.name]
+            text = findings.with_not_run(tables["not_run"]).with_borrowed(header).text()
         write_text(findings_of(self.output, self.study.name), text)
 
 
 class Report(Job):
-    """The ledger of claims and report.html, from every study that has been drawn in `output`."""
+    """The ledger, the leaderboard and report.html, from every study drawn in `output`."""
 
     step = "report"
     studies: list[ImportString[Any]]
     results: Path
     figures: Figures
+    tasks: list[str] | None = None
 
     @property
     def name(self) -> str:
@@ -129,7 +134,8 @@ class Report(Job):
         from tabsym.reporting.page import report_page
         from tabsym.reporting.style import paper_style
 
-        archive, analyses = Archive(self.results), {s.name: s.analysis() for s in self.studies}
+        archive = Archive(self.results, tasks=self.tasks)
+        analyses = {study.name: study.analysis() for study in self.studies}
         headers = {name: archive.studies[name] for name in analyses if name in archive.studies}
         studies, preset = self._tables(archive), archive.preset
         evidence = {
@@ -148,16 +154,38 @@ class Report(Job):
         )
         claims_csv = claims.assign(preset=preset).to_csv(index=False)
         write_text(self.output / "tables" / "claims.csv", claims_csv)
-        with paper_style(self.figures):
+        with paper_style(with_names(self.figures, archive.renamed())):
             write_text(findings_of(self.output, LEDGER), judging.findings(claims, preset).text())
             overviews = []
             for name, make, typeset in (o for one in analyses.values() for o in one.overviews):
                 overviews.append(typeset(saved(make(evidence), name)))
                 _save_typeset(overviews[-1], typeset, self.output, typeset.__name__, preset)
+            board = self._leaderboard(archive, studies)
             page = report_page(
-                analyses, studies, self.output / "figures", claims, overviews, headers
+                analyses, studies, self.output / "figures", claims, board, overviews, headers
             )
         write_text(self.output / "report.html", page)
+
+    def _leaderboard(self, archive: Archive, studies: dict[str, Tables]) -> "TypesetTable":
+        from tabsym.reporting import leaderboard
+        from tabsym.reporting.style import save_figure
+
+        loans = (
+            archive.studies[name].get("borrowed", {}) for name in leaderboard.PARTS.keys() & studies
+        )
+        borrowed = {m for loan in loans for m, tasks in loan.get("tasks", {}).items() if tasks}
+        board, preset = leaderboard.leaderboard(studies, borrowed), archive.preset
+        table = leaderboard.leaderboard_table(board)
+        table.save(
+            typeset_files(self.output, LEADERBOARD),
+            figure_files(self.output, f"{LEADERBOARD}_table"),
+            preset,
+        )
+        _save_caption(leaderboard.leaderboard_table, self.output, f"{LEADERBOARD}_table")
+        figure = leaderboard.leaderboard_figure(board)
+        save_figure(figure, figure_files(self.output, LEADERBOARD), preset)
+        _save_caption(leaderboard.leaderboard_figure, self.output, LEADERBOARD)
+        return table
 
     def _tables(self, archive: Archive) -> dict[str, Tables]:
         """With fresh statistics, since another version may have stored an earlier study's."""
@@ -167,7 +195,8 @@ class Report(Job):
             if study.name in archive.studies and findings_of(self.output, study.name).exists():
                 measured = archive.measured(study)
                 if study.analysis().has_results(measured):
-                    studies[study.name] = {**measured, **study.analysis().derive(measured)}
+                    derived = study.analysis().derive(measured)
+                    studies[study.name] = {**measured, **derived, "seconds": archive.seconds(study)}
         return studies
 
 

@@ -2,6 +2,7 @@
 
 from typing import NoReturn
 
+from tabsym.data.catalogue import find_task
 from tabsym.errors import TabsymError, require_known
 from tabsym.workflow.archive import Archive
 from tabsym.workflow.run import BaseRun, Registry
@@ -10,7 +11,13 @@ from tabsym.workflow.settings import Settings
 
 class CachedRun(BaseRun):
     def __init__(self, settings: Settings, registry: Registry) -> None:
-        archive = Archive(settings.results)
+        if settings.baselines:
+            raise TabsymError(
+                "A cached redraw shows the folder as its run left it, with what that borrowed. "
+                "Leave out `baselines`, or cached=true."
+            )
+        tasks = _tasks_of(Archive(settings.results), settings)
+        archive = Archive(settings.results, tasks=tasks)
         figures = settings.figures.model_copy(
             update={
                 "models": settings.figures.models or settings.models,
@@ -18,15 +25,16 @@ class CachedRun(BaseRun):
             }
         )
         super().__init__(settings, registry, archive.studies, figures)
-        self.preset = archive.preset
+        self.preset, self.tasks = archive.preset, tasks
         # A bad folder stops here, before any job and with one message.
         for study in self.studies:
             archive.check(registry[study])
-        if figures.models:
+        if figures.models or figures.skip_models:
             known = {m for study in self.studies for m in archive.models(registry[study])}
-            require_known(f"model of {settings.results}", sorted(known), *figures.models)
-        if settings.tasks is not None:
-            raise TabsymError("A cached redraw covers the folder's own tasks. Leave out `tasks`.")
+            require_known(f"model of {settings.results}", sorted(known), *figures.models or ())
+            # Leaving out a model that the folder lacks is harmless. A mistyped name is not.
+            known |= {*settings.definitions, *settings.recipes}
+            require_known("model", sorted(known), *figures.skip_models)
 
     def require(self, study: str) -> None:
         if study not in self.studies:
@@ -42,3 +50,13 @@ class CachedRun(BaseRun):
         return (
             f"tabsym: redrawing the tables of {self.results} (preset {self.preset}) in {self.out}."
         )
+
+
+def _tasks_of(archive: Archive, settings: Settings) -> list[str] | None:
+    """The names of those that `tasks` asks for, which may give data ids."""
+    if settings.tasks is None:
+        return None
+    known = {task for header in archive.studies.values() for task in header["data_checksums"]}
+    tasks = [name if name in known else find_task(name).name for name in settings.tasks]
+    require_known(f"task of {settings.results}", sorted(known), *tasks)
+    return tasks

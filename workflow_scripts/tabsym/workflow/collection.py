@@ -1,12 +1,15 @@
 """The job that turns the files of single jobs into a study's scores and other measured tables."""
 
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tabsym.files import digest
 from tabsym.networks.checkpoints import load_header
 from tabsym.provenance import Header
-from tabsym.tables import load_table, save_table
+from tabsym.tables import load_table, save_table, table_header
+from tabsym.workflow.borrowing import Loan
 from tabsym.workflow.header_tables import FROM_HEADER
 from tabsym.workflow.jobs import Job
 from tabsym.workflow.model_jobs import Predictions
@@ -36,6 +39,7 @@ class CollectScores(Job):
     probes: list[tuple[str, Path]]  # the name of a measured table, and a file with some of its rows
     planned_tables: dict[str, PlannedTable]
     measured: dict[str, Path]
+    loan: Loan | None = None
 
     @property
     def name(self) -> str:
@@ -63,20 +67,35 @@ class CollectScores(Job):
             "checkpoints": checkpoints,
             "computed_with": list({digest(one): one for one in environments}.values()),
             "not_run": self.header["not_run"] + not_run,
+            "seconds": _seconds(self.predictions),
         }
 
-        tables = {
+        tables = {name: pd.DataFrame() for name in self.measured if name not in FROM_HEADER} | {
+            "scores": scores,
             "datasets": pd.DataFrame(datasets, columns=DATASET_COLUMNS),
             "curves": pd.DataFrame(curves, columns=CURVE_COLUMNS),
-            **{name: make(header) for name, make in FROM_HEADER.items()},
             **{n: pd.DataFrame(t.rows, columns=t.columns) for n, t in self.planned_tables.items()},
         }
         for name in {name for name, _ in self.probes}:
             parts = [rows for of_table, rows, _ in probes if of_table == name]
             tables[name] = pd.concat(parts, ignore_index=True)
-        save_table(scores.assign(preset=header["preset"]), self.output, header)
-        for name, path in self.measured.items():
+        if self.loan:
+            tables, header = self.loan.joined(tables, header)
+        tables |= {name: make(header) for name, make in FROM_HEADER.items()}
+        for name, path in {"scores": self.output, **self.measured}.items():
             save_table(tables[name].assign(preset=header["preset"]), path, header)
+
+
+def _seconds(files: list[Predictions]) -> list[Header]:
+    """The median CPU time of a fit and its prediction, so that warming up does not count."""
+    times = defaultdict(list)
+    for file in files:
+        times[file.task, file.model] += table_header(file.path).get("seconds", [])
+    return [
+        {"task": task, "model": model, "seconds": float(f"{median(seconds):.3g}")}
+        for (task, model), seconds in times.items()
+        if seconds
+    ]
 
 
 def _describe(task: str, dataset: "Dataset") -> dict[str, Any]:

@@ -34,8 +34,7 @@ class MergeScores(Job):
         studies = {name: load_table(path) for name, path in self.scores.items()}
         for name, (scores, header) in self._earlier_scores().items():
             taken = {k: v for _, other in studies.values() for k, v in _name_digests(other).items()}
-            own = _name_digests(header)
-            if changed := [key for key in own if taken.get(key, own[key]) != own[key]]:
+            if changed := disagreements(header, taken):
                 say(
                     f"Note: the {name} study was run with another {changed[0]}, so it is left out "
                     f"of {self.output.name}. Run it again to bring it back; its jobs are kept."
@@ -45,6 +44,8 @@ class MergeScores(Job):
         names = sorted(studies)
         frames = [studies[name][0] for name in names]
         merged = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+        if "borrowed" in merged:
+            merged["borrowed"] = merged.borrowed.eq(True)
         save_table(merged, self.output, {"studies": {name: studies[name][1] for name in names}})
 
     def _earlier_scores(self) -> dict[str, Scores]:
@@ -64,6 +65,11 @@ class MergeScores(Job):
             elif scores.exists() and header == table_header(scores):
                 found[name] = load_table(scores)
         return found
+
+
+def disagreements(header: Header, meanings: dict[str, str]) -> list[str]:
+    """The names that stand for something else in the study's header."""
+    return [name for name, own in _name_digests(header).items() if meanings.get(name, own) != own]
 
 
 def _name_digests(header: Header) -> dict[str, str]:

@@ -7,27 +7,43 @@ from pathlib import Path
 
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
+from tabsym.models.kinds import Pretrained
 from tabsym.provenance import code_digest
 from tabsym.settings.lineup import Lineup
+from tabsym.workflow.borrowing import Loan
 from tabsym.workflow.collection import CollectScores
 from tabsym.workflow.jobs import Job
 from tabsym.workflow.materials import Materials
 from tabsym.workflow.model_jobs import Evaluate, ModelJob, Predictions
+from tabsym.workflow.revisions import EVALUATOR_REVISION, revisions_of
 from tabsym.workflow.selection import Selection
 from tabsym.workflow.slow_models import slow_jobs
 from tabsym.workflow.study import AnyStudy
 
-# Raise this when predictions come out differently for every model: the splits, the draws, the
-# seeds or a wrapper.
-EVALUATOR_REVISION = 1
-
 
 class StudyPlan(Materials):
-    def __init__(self, study: AnyStudy, selection: Selection, has_gpu: Callable[[], bool]) -> None:
-        super().__init__(study.settings, selection.tasks, selection.models, study.recipes())
-        self.study = study
-        evaluations = [job for model in selection.models for job in self._evaluations(model)]
-        probes = list(study.probes(self))
+    """With a `loan`, only what the baselines lack has jobs. `models` has the borrowed ones too."""
+
+    def __init__(
+        self,
+        study: AnyStudy,
+        selection: Selection,
+        has_gpu: Callable[[], bool],
+        loan: Loan | None = None,
+    ) -> None:
+        self.study, self.loan = study, loan
+        models, recipes, self.models = selection.models, study.recipes(), selection.models
+        if loan:
+            tasks = [task.name for task in selection.tasks]
+            models = [m for m in models if not loan.covered >= {(task, m) for task in tasks}]
+            recipes = [recipe for recipe in recipes if recipe not in loan.recipes]
+            every = dict.fromkeys([*loan.models, *selection.models])
+            self.models = list(
+                dict.fromkeys([*(m for m in study.section.models if m in every), *every])
+            )
+        super().__init__(study.settings, selection.tasks, models, recipes)
+        evaluations = [j for m in models for j in self._evaluations(m) if not self._is_borrowed(j)]
+        probes = [job for job in study.probes(self) if not self._is_borrowed(job)]
         of_models = (job for job in (*evaluations, *probes) if isinstance(job, ModelJob))
         self.slow = slow_jobs(of_models, self.settings, has_gpu)
         self.evaluations = [self._add(job) for job in evaluations if self._runs(job)]
@@ -38,11 +54,16 @@ class StudyPlan(Materials):
         """Of all that the study's tables and figures depend on. Their headers record it."""
         made = [str(path.relative_to(self.settings.results)) for path in self.jobs]
         settings = [self.settings.preset, self.settings.figures.plain(), self.study.section.plain()]
-        return digest(made, settings, code_digest())
+        borrowed = self.loan and self.loan.model_dump(mode="json", exclude={"folder"})
+        return digest(made, settings, borrowed, code_digest())
 
     def name_digests(self) -> dict[str, str]:
         """What each name stands for. Studies that disagree on one must not share a table."""
         models = {f"model {model}": digest(self.model_identity(model)) for model in self.weights}
+        for model in self.models:  # a borrowed one has no weights here to be known by
+            if isinstance(definition := self.settings.definitions.get(model), Pretrained):
+                recipe = self.settings.recipes[definition.recipe]
+                models[f"recipe of {model}"] = digest(definition.plain(), recipe.plain())
         tasks = {f"table {task}": path.name for task, path in self.tables.items()}
         source = self.study.protocol_source
         protocol = digest(source.section.model_dump(exclude=set(Lineup.model_fields)))
@@ -58,11 +79,13 @@ class StudyPlan(Materials):
             header={
                 "preset": self.settings.preset,
                 "settings": self.settings.portable(),
-                "models": list(self.weights),
+                "models": self.models,
+                "computed": list(self.weights),
+                "revisions": revisions_of(self.study, self.weights),
                 "meanings": self.name_digests(),
                 "plan": self.digest,
                 "not_run": [
-                    {"task": task, "model": model, "reason": reason}
+                    {"task": task, "model": model, "reason": reason, "postponed": True}
                     for (task, model), reason in self.slow.left_out.items()
                 ],
             },
@@ -73,7 +96,19 @@ class StudyPlan(Materials):
             ],
             probes=[(job.table_name, job.output) for job in self.probes],
             planned_tables=self.study.planned_tables(self),
+            loan=self.loan,
         )
+
+    def _is_borrowed(self, job: Job) -> bool:
+        if self.loan is None:
+            return False
+        if isinstance(job, ModelJob):
+            return (job.task, job.model) in self.loan.covered
+        # A probe of no task is lacking only if it looks at a network that the baselines lack.
+        recipes = self.settings.recipes
+        known = [None, *(recipes[name].network for name in self.loan.recipes if name in recipes)]
+        is_known = getattr(job, "network", None) in known and not getattr(job, "trained", None)
+        return self.loan.has_probes and is_known
 
     def _runs(self, job: Job) -> bool:
         return not (isinstance(job, ModelJob) and (job.task, job.model) in self.slow.left_out)

@@ -7,7 +7,13 @@ from tabsym.files import write_bytes, write_text
 from tabsym.workflow.archive import Archive
 from tabsym.workflow.jobs import Job
 
-KEPT = ("tables/*.parquet", "tables/claims.csv", "figures/*.png", "findings/*.txt")
+KEPT = (
+    "tables/*.parquet",
+    "tables/claims.csv",
+    "tables/leaderboard.csv",
+    "figures/*.png",
+    "findings/*.txt",
+)
 
 
 class CopyReference(Job):

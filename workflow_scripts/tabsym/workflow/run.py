@@ -7,11 +7,15 @@ from functools import cache
 from pathlib import Path
 
 from tabsym.errors import TabsymError
+from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
 from tabsym.settings.figures import Figures
 from tabsym.tables import table_header
 from tabsym.workflow.analysis_jobs import LEDGER, Draw, Report, Statistics
+from tabsym.workflow.baselines import Terms, open_baselines
+from tabsym.workflow.header_tables import FROM_HEADER
 from tabsym.workflow.job_files import save_jobs
 from tabsym.workflow.jobs import Job
+from tabsym.workflow.keeping import refuse_to_lose_scores
 from tabsym.workflow.layout import collected_scores, findings_of, merged_scores, table_of
 from tabsym.workflow.merging import EarlierStudy, MergeScores
 from tabsym.workflow.plan import StudyPlan
@@ -32,6 +36,7 @@ class BaseRun(ABC):
         self.settings, self.registry, self.figures = settings, registry, figures
         self.studies = [name for name in registry if name in studies]
         self.results, self.out = settings.results, settings.out or settings.results
+        self.tasks: list[str] | None = None  # those that a redraw is narrowed to
         self._plans: dict[str, StudyPlan] = {}
         self._plan_of = cache(self._find_plan)
         self._job_file = cache(lambda plan: save_jobs(plan.jobs.values()))
@@ -75,7 +80,13 @@ class BaseRun(ABC):
 
     def report(self) -> Job:
         studies = list(self.registry.values())
-        return Report(output=self.out, results=self.results, figures=self.figures, studies=studies)
+        return Report(
+            output=self.out,
+            results=self.results,
+            figures=self.figures,
+            studies=studies,
+            tasks=self.tasks,
+        )
 
     def check_is_reference(self) -> None:
         settings = self.settings
@@ -115,6 +126,7 @@ class BaseRun(ABC):
             "results": self.results,
             "scores": None if self.settings.cached else collected_scores(self.results, study),
             "reads": list(reads),
+            "tasks": self.tasks,
         }
 
 
@@ -122,14 +134,16 @@ class Run(BaseRun):
     """A study is planned when a target first asks for it, so it alone needs its files."""
 
     def __init__(self, settings: Settings, registry: Registry, has_gpu: Callable[[], bool]) -> None:
-        if settings.results.resolve() == REFERENCE.resolve():
+        if settings.results.resolve() in (REFERENCE.resolve(), REFERENCE_OF_THE_PACKAGE.resolve()):
             raise TabsymError(
-                f"A run would overwrite {REFERENCE}. Add cached=true to redraw from it."
+                f"A run would overwrite {REFERENCE}. Add cached=true to redraw from it, or give "
+                "`results` another folder and add baselines=reference."
             )
+        self.baselines = open_baselines(settings)
         self.selections = select(settings, registry)
         super().__init__(settings, registry, self.selections, settings.figures)
         self._has_gpu = cache(has_gpu)
-        self._noticed: set[str] = set()
+        self._notices: dict[str, list[str]] = {}
 
     def require(self, study: str) -> None:
         if study not in self.selections:
@@ -141,15 +155,31 @@ class Run(BaseRun):
     def plan(self, study: str) -> StudyPlan:
         self.require(study)
         if study not in self._plans:
-            own = self.registry[study](self.settings)
-            self._plans[study] = StudyPlan(own, self.selections[study], self._has_gpu)
+            own, selection = self.registry[study](self.settings), self.selections[study]
+            loan, notices = None, list[str]()
+            if self.baselines and study in self.baselines.studies:
+                loan, notices = Terms(self.baselines, own).loan(selection.tasks)
+            elif self.baselines:
+                notices = [f"nothing is borrowed: {self.settings.baselines} has no such study."]
+            self._plans[study] = StudyPlan(own, selection, self._has_gpu, loan)
+            self._notices[study] = notices + self._plans[study].slow.notices
         return self._plans[study]
+
+    def borrowed_files(self, study: str) -> list[Path]:
+        if (loan := self.plan(study).loan) is None:
+            return []
+        names = set(loan.study.measured_tables) - FROM_HEADER.keys()
+        tables = (table_of(loan.folder, loan.study, name) for name in sorted(names))
+        return [merged_scores(loan.folder), *tables]
 
     def new_notices(self, study: str) -> list[str]:
         """What the user should know before the study's jobs start. Each is given once."""
-        notices = [] if study in self._noticed else self.plan(study).slow.notices
-        self._noticed.add(study)
-        return [f"Note: in the {study} study, {notice}" for notice in notices]
+        self.plan(study)
+        return [f"Note: in the {study} study, {text}" for text in self._notices.pop(study, ())]
+
+    def check_nothing_is_lost(self, studies: Iterable[str]) -> None:
+        plans = {study: self.plan(study) for study in studies}
+        refuse_to_lose_scores(self.settings, self.registry, plans, self.baselines)
 
     def is_current(self, study: str, table: Path) -> bool:
         """Whether `table` was made from this run's plan of the study. File times cannot say."""

@@ -1,0 +1,185 @@
+"""Borrowing scores from another folder, and never dropping any."""
+
+import shutil
+
+import pandas as pd
+import pytest
+
+import tabsym
+from tabsym.errors import TabsymError
+from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
+from tabsym.studies.registry import load_settings, start_run
+from workflow import TABSYM_RUN, file_times, run, write_config
+
+MINE = {"kind": "imported", "path": "sklearn.naive_bayes:GaussianNB"}
+ON_THE_REFERENCE = {"preset": "standard", "baselines": "reference", "definitions": {"mine": MINE}}
+SMALL = {
+    "sequence": {
+        "tasks": ["iris", "wine", "breast_cancer"],
+        "models": ["logistic", "xgboost"],
+        "splits": 2,
+    },
+    "definitions": {"xgboost": {"trees": 5}},
+}
+WITH_MINE = {"definitions": {"mine": MINE}}
+
+
+def started(*layers):
+    return start_run(load_settings(*layers), has_gpu=lambda: False)
+
+
+def computed(whole):
+    plans = [whole.plan(study) for study in whole.studies]
+    jobs = [job for plan in plans for job in plan.jobs.values()]
+    return {(job.step, getattr(job, "model", "")) for job in jobs if job.step != "download"}
+
+
+def test_beside_the_reference_only_the_named_model_runs(tmp_path):
+    tasks = {"models": "mine", "tasks": "credit,diabetes,vehicle", "results": tmp_path}
+    whole = started(ON_THE_REFERENCE, tasks)
+    assert {model for _, model in computed(whole)} == {"mine"}
+    assert {"xgboost", "hydra_pfn", "mine"} <= set(whole.plan("sequence").models)
+    assert [notice for study in whole.studies for notice in whole.new_notices(study)] == []
+
+
+@pytest.mark.parametrize(
+    ("change", "notice", "jobs"),
+    [
+        (
+            {"definitions": {"xgboost": {"trees": 7}}},
+            "for xgboost: definitions.xgboost.trees is 7 here and 100 there",
+            {("evaluate", "xgboost")},
+        ),
+        (
+            {"definitions": {"xgboost": MINE}},
+            "for xgboost: its kind is imported here and xgboost there",
+            {("evaluate", "xgboost")},
+        ),
+        (
+            {"recipes": {"gram_pfn": {"seed": 5}}},
+            "for gram_pfn: recipes.gram_pfn.seed is 5 here and 0 there",
+            {("evaluate", "gram_pfn"), ("pretrain", "")},
+        ),
+        ({"rotation": {"sweep": [1, 50]}}, "for column_pfn, scalar_pfn: rotation.sweep is", set()),
+    ],
+)
+def test_a_model_that_differs_is_named_and_not_borrowed(tmp_path, change, notice, jobs):
+    narrowed = {"models": "xgboost,gram_pfn", "tasks": "pol", "results": tmp_path}
+    whole = started(ON_THE_REFERENCE, narrowed, change)
+    assert notice in " ".join(whole.new_notices("rotation"))
+    assert computed(whole) == jobs
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"rotation": {"draws": 3}}, "rotation.draws is 3 here and 10 there"),
+        ({"preset": "quick"}, r"preset standard\).*max_context_rows is 1000 here and 10000 there"),
+        ({"baselines": "nowhere"}, "there is no nowhere/tables/scores.parquet"),
+        ({"results": REFERENCE_OF_THE_PACKAGE}, "would overwrite"),
+    ],
+)
+def test_baselines_that_cannot_serve_stop_the_run(change, message):
+    with pytest.raises(TabsymError, match=message):
+        started(ON_THE_REFERENCE, change).plan("rotation")
+
+
+@pytest.mark.parametrize(
+    "change", [{"preset": "quick"}, {"preset": "standard", "models": "xgboost", "tasks": "credit"}]
+)
+@pytest.mark.parametrize("studies", [["rotation"], ["audit"]])
+def test_a_run_that_would_drop_the_only_copy_of_scores_is_refused(tmp_path, change, studies):
+    shutil.copytree(REFERENCE_OF_THE_PACKAGE / "tables", tmp_path / "tables")
+    with pytest.raises(TabsymError, match=r"would drop them.*baselines=.*cached=true"):
+        started(change, {"results": tmp_path}).check_nothing_is_lost(studies)
+
+
+def sequence(folder, *layers, **checks):
+    return run(folder, *TABSYM_RUN, "sequence", *write_config(folder, SMALL, *layers), **checks)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """`first` lacks one task. `second` borrows from it, and `whole` is computed in one go."""
+    folder = tmp_path_factory.mktemp("baselines")
+    sequence(folder, {"results": "first", "tasks": "iris,wine"})
+    shutil.rmtree(folder / "first/jobs")
+    before = file_times(folder / "first")
+    chosen = {"results": "second", "baselines": "first", "models": "mine,logistic"}
+    sequence(folder, WITH_MINE, chosen)
+    assert file_times(folder / "first") == before
+    sequence(folder, WITH_MINE, {"results": "whole"})
+    return folder
+
+
+def test_borrowed_rows_are_marked_and_equal_computed_ones(folder):
+    second, whole = (tabsym.load_results(folder / name) for name in ("second", "whole"))
+    expected = whole["scores"].query("model != 'xgboost' or task != 'breast_cancer'")
+    scores = second["scores"]
+    pd.testing.assert_frame_equal(scores.drop(columns="borrowed"), expected.reset_index(drop=True))
+    assert scores.borrowed.equals((scores.model != "mine") & (scores.task != "breast_cancer"))
+    ran = {path.parts[-2:] for path in folder.glob("second/jobs/sequence/*/*")}
+    assert ran == set(
+        zip(scores.task[~scores.borrowed], scores.model[~scores.borrowed], strict=True)
+    )
+    findings = " ".join((folder / "second/findings/sequence.txt").read_text().split())
+    assert "XGBoost is not_run on breast_cancer. The baselines lack it" in findings
+    assert "Borrowed from first, not computed by this run: Logistic; XGBoost." in findings
+
+
+def test_the_leaderboard_is_on_the_shared_tasks(folder):
+    results = tabsym.load_results(folder / "second")
+    board = results["leaderboard"].set_index("model")
+    shared = results["scores"].query("task != 'breast_cancer'").groupby("model").auroc.mean()
+    pd.testing.assert_series_equal(board.auc.sort_index(), shared, check_names=False)
+    assert board.tasks.tolist() == [2, 2, 2]
+    assert board.borrowed.to_dict() == {"logistic": True, "xgboost": True, "mine": False}
+    assert (board.seconds > 0).all()
+    assert "on the 2 tasks that its models share" in (folder / "second/report.html").read_text()
+
+
+def test_the_workflow_refuses_before_it_writes(folder):
+    before = file_times(folder / "first")
+    output = sequence(folder, {"results": "first", "models": "logistic"}, succeeds=False)
+    assert "first has scores of the sequence study (xgboost) without the job files" in output
+    assert file_times(folder / "first") == before
+
+
+def test_other_data_under_the_same_name_are_not_borrowed(tmp_path):
+    table = pd.DataFrame({"x": range(60), "z": [n * n % 7 for n in range(60)], "y": [0, 0, 1] * 20})
+    own = {"tables": {"own": {"path": "own.csv", "target": "y"}}, "tasks": "own,iris"}
+    table.to_csv(tmp_path / "own.csv", index=False)
+    sequence(tmp_path, own, {"results": "first", "models": "logistic"})
+    table.assign(x=table.x % 5).to_csv(tmp_path / "own.csv", index=False)
+    # Its model has the name of the paper's, and another kind.
+    mine = {"definitions": {"hydra_pfn": MINE}, "models": "hydra_pfn"}
+    output = sequence(tmp_path, own, mine, {"results": "second", "baselines": "first"})
+
+    assert "nothing is borrowed on own: the data differ" in output
+    results = tabsym.load_results(tmp_path / "second")
+    assert set(results["scores"].query("model == 'logistic'").task) == {"iris"}
+    assert set(results["scores"].model) == {"logistic", "hydra_pfn"}
+    assert set(results["leaderboard"].model) == {"logistic", "hydra_pfn (yours)"}
+    claims = results["claims"]
+    assert set(claims.verdict[claims.claim.str.contains("Hydra")]) == {"not_run"}
+
+
+def test_tasks_narrow_a_redraw(folder):
+    redraw = {"cached": True, "results": "whole", "out": "narrow", "tasks": "iris"}
+    sequence(folder, redraw)
+    narrow, whole = (tabsym.load_results(folder / name) for name in ("narrow", "whole"))
+    expected = whole["scores"].query("task == 'iris'").groupby("model").auroc.mean()
+    found = narrow["sequence_means"].query("metric == 'auroc'").set_index("model")["mean"]
+    pd.testing.assert_series_equal(found.sort_index(), expected, check_names=False)
+    for change, message in (
+        ({"tasks": "digits"}, "digits"),
+        ({"skip_models": "XGBoost"}, "Did you mean 'xgboost'"),
+    ):
+        with pytest.raises(TabsymError, match=message):
+            started(redraw, {"results": folder / "whole"}, change)
+
+
+def test_load_results_gives_the_references_tables_by_default(tmp_path):
+    assert {"scores", "claims", "leaderboard"} <= tabsym.load_results().keys()
+    with pytest.raises(TabsymError, match="no tables"):
+        tabsym.load_results(tmp_path)
