@@ -30,6 +30,7 @@ for study in STUDIES:
 
 
 include: "rules/report.smk"
+include: "rules/verify.smk"
 
 
 for target, files in TARGETS.items():

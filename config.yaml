@@ -10,6 +10,7 @@ data_dir: null # a folder of <OpenML data id>.parquet, used instead of the netwo
 cached: false # true computes nothing, and redraws from the tables in `results`
 out: null # where a cached redraw writes; null is `results`
 baselines: null # `reference` or a results folder, whose scores are borrowed instead of computed
+verify_seed: 0 # chooses the scores that the target `verify` recomputes
 
 # Narrowing a run. Lists may be written with commas: models=mlp,xgboost
 models: null # null is every model of each study

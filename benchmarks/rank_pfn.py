@@ -46,7 +46,9 @@ def main() -> None:
     print(f"1,000 x 100: {rank:.2f} s, gram_pfn {gram:.2f} s, ratio {rank / gram:.1f}.")
     fit_and_predict("rank_pfn", 10_000)
     unit = 2**20 if sys.platform == "darwin" else 2**10
-    print(f"10,000 x 100: peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit:.0f} MiB.")
+    print(
+        f"10,000 x 100: peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit:.0f} MiB."
+    )
     if len(sys.argv) > 1:
         with tempfile.TemporaryDirectory() as folder:
             models = {name: make_model(name) for name in ("logistic", "gram_pfn", "rank_pfn")}

@@ -20,7 +20,7 @@ rule evaluate:
         **resources_of(PREDICTIONS),
     params:
         job=planned_job,
-        definition=lambda wildcards: SETTINGS.definitions[wildcards.model].plain(),
+        definition=lambda wildcards, output: RUN.job(output[0]).definition.plain(),
     message:
         "Run {wildcards.model} on {wildcards.task} ({wildcards.study})"
     shell:

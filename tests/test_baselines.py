@@ -9,6 +9,7 @@ import tabsym
 from tabsym.errors import TabsymError
 from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
 from tabsym.studies.registry import load_settings, start_run
+from tabsym.tables import load_table, save_table
 from workflow import TABSYM_RUN, file_times, run, write_config
 
 MINE = {"kind": "imported", "path": "sklearn.naive_bayes:GaussianNB"}
@@ -183,3 +184,24 @@ def test_load_results_gives_the_references_tables_by_default(tmp_path):
     assert {"scores", "claims", "leaderboard"} <= tabsym.load_results().keys()
     with pytest.raises(TabsymError, match="no tables"):
         tabsym.load_results(tmp_path)
+
+
+def test_verify_passes_on_sound_results_and_fails_on_one_altered_score(folder):
+    shutil.copytree(folder / "whole/tables", folder / "altered/tables")
+    verify = [*TABSYM_RUN, "verify", "--config", "results=checking", "baselines=altered"]
+    output = run(folder, *verify)
+    assert "Scores: 2 samples" in output
+    assert "6 scores of mine (sequence): the code or weights are someone else's" in output
+
+    path = folder / "altered/tables/scores.parquet"
+    scores, header = load_table(path)
+    for column, rows, place in (
+        ("auroc", scores.index[-1], "in sequence_summary"),  # a row that is not sampled
+        ("log_loss", scores.model == "xgboost", "log_loss of xgboost on"),  # in no statistic
+    ):
+        altered = scores.copy()
+        altered.loc[rows, column] -= 0.01
+        save_table(altered, path, header)
+        output = run(folder, *verify, succeeds=False)
+        assert "beyond their tolerance" in output
+        assert place in output

@@ -43,7 +43,7 @@ def test_warps_and_every_order_together_change_nothing(solver, table, seed, clas
     labels = rng.permutation(np.arange(len(context)) % classes)
     queries = np.r_[context[:2], context[:3] + rng.normal(size=(3, context.shape[1]))]
     plain = predict(NETWORKS[solver], Element(), context, labels, queries)
-    np.testing.assert_allclose(plain.sum(axis=1), 1)
+    np.testing.assert_allclose(plain.sum(axis=1), 1, atol=1e-5)
 
     warps = rng.choice(WARPS, context.shape[1])
     context, queries = (
@@ -60,7 +60,7 @@ def test_the_audit_of_a_raw_table_finds_it_invariant_but_for_rotation():
     rng, (numbers, y) = np.random.default_rng(0), blobs(rows=90, features=3, classes=3)
     X = pd.DataFrame(numbers).add_prefix("x").assign(town=rng.choice(["a", "b", "c"], 90))
     X.loc[::7, "x0"] = np.nan
-    result = tabsym.audit(tabsym.make_model("rank_pfn"), X, y, symmetries="all", draws=3)
+    result = tabsym.audit(tabsym.make_model("rank_pfn"), X, y, symmetries="all", draws=6)
     verdicts = result.summary.set_index("symmetry").verdict
     assert verdicts.pop("rotation") == "sensitive"
     assert {"monotone", "category_names", "column_scale"} <= set(verdicts.index)

@@ -8,12 +8,10 @@ from typing import Any
 from tabsym.data.catalogue import Task
 from tabsym.errors import TabsymError
 from tabsym.files import digest
-from tabsym.models.catalogue import Catalogue
 from tabsym.models.kinds import Pretrained, kind_of
 from tabsym.provenance import REFERENCE_OF_THE_PACKAGE, Header
 from tabsym.repeats import first_seed
 from tabsym.settings.lineup import Lineup
-from tabsym.settings.loading import validated
 from tabsym.tables import table_header
 from tabsym.workflow.archive import Archive
 from tabsym.workflow.borrowing import Loan
@@ -22,6 +20,7 @@ from tabsym.workflow.layout import merged_scores
 from tabsym.workflow.materials import Materials
 from tabsym.workflow.revisions import revisions_of
 from tabsym.workflow.settings import Settings
+from tabsym.workflow.stored_study import as_stored
 from tabsym.workflow.study import AnyStudy
 
 
@@ -47,30 +46,15 @@ class Terms:
     """How one study of the baselines compares with this run's."""
 
     def __init__(self, archive: Archive, study: AnyStudy) -> None:
-        archive.check(type(study))
         self.archive, self.study, self.settings = archive, study, study.settings
-        self.header = header = archive.studies[study.name]
-        if "meanings" not in header:
-            raise TabsymError(
-                f"{archive.results} does not record what its models were. Run its studies again, "
-                "or leave out `baselines`."
-            )
-        stored = header["settings"]
-        catalogue = validated(Catalogue, {key: stored[key] for key in Catalogue.model_fields})
-        sections = {
-            part.name: validated(part.settings_class, stored[part.name])
-            for part in (study.protocol_source, study)
-        }
+        self.header, self.theirs = archive.studies[study.name], as_stored(study, archive)
         # A model that only the baselines define is taken as they define it.
-        every = {"definitions": catalogue.definitions | self.settings.definitions}
+        every = {"definitions": self.theirs.settings.definitions | self.settings.definitions}
         self.ours = type(study)(self.settings.model_copy(update=every))
-        self.theirs = type(study)(self.settings.model_copy(update=dict(catalogue) | sections))
         self.changed_settings = [
             found
-            for name, theirs in sections.items()
-            for found in differences(
-                name, _protocol(getattr(self.settings, name)), _protocol(theirs)
-            )
+            for name in dict.fromkeys([study.protocol_source.name, study.name])
+            for found in differences(name, _protocol(study, name), _protocol(self.theirs, name))
         ]
 
     def loan(self, tasks: list[Task]) -> tuple[Loan, list[str]]:
@@ -186,7 +170,8 @@ def differences(place: str, ours: Any, theirs: Any) -> Iterator[str]:
         yield f"{place} is {ours} here and {theirs} there"
 
 
-def _protocol(section: Lineup) -> dict[str, Any]:
+def _protocol(study: AnyStudy, name: str) -> dict[str, Any]:
+    section: Lineup = getattr(study.settings, name)
     return section.model_dump(mode="json", exclude=set(Lineup.model_fields))
 
 

@@ -3,7 +3,8 @@
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 
 from tabsym.errors import TabsymError
@@ -11,6 +12,7 @@ from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
 from tabsym.settings.figures import Figures
 from tabsym.tables import table_header
 from tabsym.workflow.analysis_jobs import LEDGER, Draw, Report, Statistics
+from tabsym.workflow.archive import Archive
 from tabsym.workflow.baselines import Terms, open_baselines
 from tabsym.workflow.header_tables import FROM_HEADER
 from tabsym.workflow.job_files import save_jobs
@@ -19,6 +21,7 @@ from tabsym.workflow.keeping import refuse_to_lose_scores
 from tabsym.workflow.layout import collected_scores, findings_of, merged_scores, table_of
 from tabsym.workflow.merging import EarlierStudy, MergeScores
 from tabsym.workflow.plan import StudyPlan
+from tabsym.workflow.sampling import SamplePlan
 from tabsym.workflow.selection import select
 from tabsym.workflow.settings import Settings
 from tabsym.workflow.study import AnyStudy
@@ -50,6 +53,14 @@ class BaseRun(ABC):
 
     @abstractmethod
     def opening(self) -> str: ...
+
+    @cached_property
+    def sample(self) -> SamplePlan:
+        settings = self.settings
+        if settings.cached:
+            raise TabsymError("`verify` computes. Leave out cached=true.")
+        archive = open_baselines(settings) or Archive(REFERENCE_OF_THE_PACKAGE)
+        return SamplePlan(settings, self.registry, archive)
 
     def studies_of(self, targets: Iterable[str]) -> list[str]:
         """The studies that the targets name, or all of them if any target is something else."""
@@ -99,6 +110,8 @@ class BaseRun(ABC):
             )
 
     def closing(self, targets: Iterable[str]) -> str:
+        if set(targets) == {"verify"}:
+            return f"This comparison: {self.out / 'logs/verify.log'}"
         if set(targets) == {"download"}:
             return f"Tables: {self.results / 'data'}"
         if set(targets) and set(targets) <= {"download", "pretrain"}:
@@ -108,8 +121,11 @@ class BaseRun(ABC):
         places = [f"{name.capitalize()}: {self.out / name}" for name in ("tables", "figures")]
         return "\n".join(["", *findings, *places, f"Report: {self.out / 'report.html'}"])
 
-    def _find_plan(self, output: str) -> StudyPlan:
+    def _find_plan(self, output: str) -> StudyPlan | SamplePlan:
         path, obstacle = Path(output), TabsymError(f"With these settings, no job writes {output}.")
+        is_sampled = path.parent.parent.parent.name == "verify" or "sample" in vars(self)
+        if is_sampled and path in self.sample.jobs:
+            return self.sample
         likely = [study for study in self.studies if study == path.parent.parent.parent.name]
         for study in dict.fromkeys([*self._plans, *likely, *self.studies]):
             try:
@@ -117,6 +133,9 @@ class BaseRun(ABC):
                     return self.plan(study)
             except TabsymError as error:  # a study that is not wanted may lack its files
                 obstacle = error
+        with suppress(TabsymError):  # a table that only `verify` wants
+            if path in self.sample.jobs:
+                return self.sample
         raise obstacle
 
     def _step_fields(self, study: str, reads: Iterable[str]) -> dict[str, object]:

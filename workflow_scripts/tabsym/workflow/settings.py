@@ -42,6 +42,7 @@ class Settings(Catalogue):
     tasks: Names | None
     suite: PositiveInt | None = None
     baselines: Folder | None = None
+    verify_seed: NonNegativeInt = 0
     draws_per_job: PositiveInt
     splits_per_job: PositiveInt
     published: Names

@@ -1,0 +1,82 @@
+"""The jobs of `verify`: for each model of each study, one cell of one task, chosen by a seed."""
+
+import random
+from collections.abc import Mapping
+from pathlib import Path
+
+from tabsym.data.catalogue import all_tasks, find_task
+from tabsym.files import digest
+from tabsym.models.kinds import Definition, FoundationModel, Imported, PerTaskNetwork, Pretrained
+from tabsym.networks.checkpoints import load_header, published_checkpoint
+from tabsym.provenance import Header, code_digest
+from tabsym.workflow.archive import Archive
+from tabsym.workflow.jobs import Job
+from tabsym.workflow.materials import Materials
+from tabsym.workflow.model_jobs import Evaluate, Predictions
+from tabsym.workflow.settings import Settings
+from tabsym.workflow.stored_study import as_stored
+from tabsym.workflow.study import AnyStudy
+from tabsym.workflow.verification import TOLERANCE, TRAINED_TOLERANCE, Sample, Verify
+
+
+class SamplePlan:
+    def __init__(
+        self, settings: Settings, registry: Mapping[str, type[AnyStudy]], archive: Archive
+    ) -> None:
+        self.jobs: dict[Path, Job] = {}
+        samples, reasons = [], {}
+        for name, header in archive.studies.items():
+            shipped = tuple(r for r, stored in header["checkpoints"].items() if _ships(r, stored))
+            own = registry[name](settings.model_copy(update={"published": shipped}))
+            study = as_stored(own, archive)
+            for model in header["models"]:
+                if reason := _obstacle(study.settings.definitions[model], shipped):
+                    reasons[name, model] = reason
+                elif sample := self._sample(study, model, header):
+                    samples.append(sample)
+        self.check = Verify(
+            output=archive.results,
+            studies=[study for name, study in registry.items() if name in archive.studies],
+            samples=samples,
+            reasons=[(*key, reason) for key, reason in reasons.items()],
+        )
+
+    def _sample(self, study: AnyStudy, model: str, header: Header) -> Sample | None:
+        settings, owner = study.settings, study.owner(model)
+        left_out = {row["task"] for row in header.get("not_run", ()) if row["model"] == model}
+        tasks = [t for t in header["data_checksums"] if t in all_tasks() and t not in left_out]
+        if not tasks or not (cells := list(owner.cells(model))):
+            return None
+        chance = random.Random(f"{settings.verify_seed} {study.name} {model}")
+        task, cell = chance.choice(tasks), chance.choice(cells)
+        materials = Materials(settings, [find_task(task)], [model], [])
+        table = materials.tables[task]
+        # With the code in the name, no prediction of an earlier version is reused.
+        name = digest(materials.model_identity(model), table.name, cell, header, code_digest())
+        job = Evaluate(
+            output=settings.results / "jobs/verify" / task / model / f"{study.name}-{name}.parquet",
+            **materials.model_fields(task, model),
+            split=owner.split,
+            members=owner.members(model),
+            member_seed=owner.member_seed,
+            cells=tuple(dict.fromkeys([cell._replace(draw=0), cell])),  # changes are from draw 0
+        )
+        self.jobs |= materials.jobs | {job.output: job}
+        is_trained = isinstance(job.definition, PerTaskNetwork)
+        predictions = Predictions(task, model, job.output, job.cells)
+        return Sample(study.name, predictions, TRAINED_TOLERANCE if is_trained else TOLERANCE)
+
+
+def _ships(recipe: str, stored: Header) -> bool:
+    if not published_checkpoint(recipe).exists():
+        return False
+    shipped = load_header(published_checkpoint(recipe))
+    return stored == {key: value for key, value in shipped.items() if key != "curve"}
+
+
+def _obstacle(definition: Definition, shipped: tuple[str, ...]) -> str | None:
+    if isinstance(definition, Imported | FoundationModel):
+        return "the code or weights are someone else's"
+    if isinstance(definition, Pretrained) and definition.recipe not in shipped:
+        return "the package does not ship those weights"
+    return None
