@@ -5,7 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - charset-normalizer
+      - chardet
       - joblib
       - liac-arff
       - openpyxl

@@ -6,7 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - charset-normalizer==3.5.3
+      - chardet==7.8.0
       - huggingface_hub==2.8.0
       - Jinja2==3.1.6
       - joblib==1.6.0

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 import threading
 from html.parser import HTMLParser
 
@@ -71,6 +72,16 @@ def test_json_is_the_summary_and_all_that_is_printed(folder, capfd):
     expected = tabsym.audit(GaussianNB(var_smoothing=0.5), *table, draws=5).summary
     pd.testing.assert_frame_equal(rows[:6], expected)
     assert "own.py:make: row_order, 2 of 6" in printed.err
+
+
+def test_a_file_without_a_header_in_another_encoding(folder, capfd):
+    rows = (f"{n % 7};{'İzmir' if n % 3 else 'Muş'};{'ab'[n % 2]}\n" for n in range(40))
+    Path("plots.data").write_text("".join(rows), encoding="utf-16-be")
+    words = f"audit plots.data --model {BAYES} --symmetries row_order --target -1".split()
+    assert main(words) == 2
+    assert "--no-header" in capfd.readouterr().err
+    assert main([*words, "--no-header", "--encoding", "utf-16-be"]) == 0
+    assert "The target is column 3 of 3" in capfd.readouterr().out
 
 
 def test_the_summary_is_printed_and_saved(folder, capfd):

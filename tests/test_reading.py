@@ -12,7 +12,9 @@ import tarfile
 import zipfile
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
+import arff
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -23,7 +25,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from tabsym.data.reading import limits, read_table
+from tabsym.data.reading import delimited, limits, read_table
 from tabsym.errors import TabsymError
 
 TABLE = pd.DataFrame(
@@ -115,9 +117,9 @@ def read(tmp_path_factory):
     """The extension is wrong for most of what is read here, and must not matter."""
     path = tmp_path_factory.mktemp("tables") / "table.csv"
 
-    def read(content, target="label"):
+    def read(content, target="label", **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, target)
+        return read_table(path, target, **options)
 
     return read
 
@@ -135,6 +137,9 @@ FORMATS = {
     "parquet": written(TABLE.to_parquet),
     "xlsx": as_workbook(data=ROWS),
     "arff": ARFF.encode(),
+    "feather": written(TABLE.to_feather),
+    "orc": written(TABLE.to_orc),
+    "stata": written(TABLE.to_stata, write_index=False, version=118),
 }
 SAME_TABLE = {
     "tabs": as_csv(sep="\t"),
@@ -197,15 +202,74 @@ def test_every_format_reads_compressed_or_not(read, content, compress):
     ("encoding", "words"),
     [
         ("cp1252", ["Århus", "Tromsø", "crème"]),
-        ("cp1252", ["5 €", "µg", "°C"]),
+        ("cp1250", ["Plzeň", "Třebíč", "Děčín"]),
         ("cp1251", ["Москва", "Новгород", "Казань"]),
-        ("cp932", ["東京", "おおさか", "さっぽろ"]),
+        ("cp932", ["東京都", "大阪府", "北海道", "会社員", "学生", "はい", "いいえ"]),
     ],
 )
 def test_a_guessed_encoding_is_noted(read, encoding, words):
     features, _ = read(column_of(words * 5).encode(encoding))
     assert list(features["x"]) == words * 5
     assert encoding in features.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("word", ["Köln", "crème", "São Paulo", "niño"])
+def test_an_accent_may_first_come_late(read, encoding, word):
+    content = "x,town,label\n" + "1.25,?,0\n" * 30_000 + f"2,{word},1\n"
+    assert read(content.encode(encoding))[0].town.iloc[-1] == word
+
+
+def test_a_given_encoding_replaces_the_guess(read):
+    features, _ = read(column_of(["İzmir", "Muş"]).encode("cp1254"), encoding="cp1254")
+    assert (list(features.x), features.attrs["notes"]) == (["İzmir", "Muş"], [])
+    for encoding, cause in [("utf-8", "can't decode"), ("klingon", "unknown encoding")]:
+        with pytest.raises(TabsymError, match=cause):
+            read(CSV.encode("cp1252"), encoding=encoding)
+
+
+HEADERLESS = {
+    "numbers": [[5.1, 3.5, 24.5], [4.9, 3.0, 21.5], [5.4, 3.9, 34.5]],
+    "words": [[a, b, c] for a in ("red", "blue") for b in ("ash", "elm") for c in ("low", "high")],
+    "a class of one": [[39, "ash", "rare"], [50, "elm", "a"], [28, "ash", "a"], [31, "elm", "b"]],
+}
+
+
+@pytest.mark.parametrize("separator", [",", ", ", " ", None])
+@pytest.mark.parametrize("rows", HEADERLESS.values(), ids=HEADERLESS)
+def test_a_record_is_never_taken_for_the_header(read, rows, separator):
+    lines = (separator.join(map(str, row)) for row in rows)
+    content = "\n".join(lines) if separator else as_workbook(data=rows)
+    for target in ["class", *rows[0], rows[1][-1]]:
+        with pytest.raises(TabsymError, match=r"no header.*header=False.*header=True"):
+            read(content, target)
+    for position in (3, -1, "3"):
+        features, labels = read(content, position, header=False)
+        assert features.assign(label=labels).to_numpy(object).tolist() == rows
+    with pytest.raises(TabsymError, match="position from 1 to 3"):
+        read(content, 0, header=False)
+
+
+def test_a_header_that_is_like_a_record_is_asked_about(read):
+    content = "text,spam\nhello,ham\nbuy now,spam\n"
+    with pytest.raises(TabsymError, match="may have no header"):
+        read(content, "spam")
+    assert list(read(content, "spam", header=True)[1]) == ["ham", "spam"]
+
+
+@pytest.mark.parametrize("separator", " \t,")
+@pytest.mark.parametrize(
+    "words", [['5" pipe', '6" pipe'], ['say "hi"', "C:\\dir\\"], ['a","b', '"']], ids=str
+)
+def test_what_write_table_of_r_writes_comes_back(read, separator, words):
+    rows = [["x", "label"], ["1", words[0], "a"], ["2", words[1], "b"]]
+    quoted = ([f'"{cell.replace(chr(34), chr(92) + chr(34))}"' for cell in row] for row in rows)
+    features, labels = read("".join(separator.join(row) + "\n" for row in quoted))
+    assert (features.to_dict("list"), list(labels)) == ({"x": words}, ["a", "b"])
+
+
+def test_a_backslash_before_a_closing_quote_is_no_escape(read):
+    assert read('x,label\n"C:\\dir\\","a"\n"D:\\","b"\n')[0].x.tolist() == ["C:\\dir\\", "D:\\"]
 
 
 @pytest.mark.parametrize(
@@ -369,6 +433,16 @@ REFUSED = [
     (as_parquet(x=[[1, 2]], label=["a"]), "'x' holds lists"),
     (ARFF.replace("severe\n", "grave\n"), "grave.* line 12"),
     (ARFF + "5,'10%'", "line 14"),
+    (ARFF + "5 1 a 10001 mild", "Line 14 has spaces"),
+    (ARFF + "5\t1\ta\t10001\tmild", "Line 14 has tabs"),
+    (ARFF + "5,1,a,10001,mild,", "Line 14 ends in a comma"),
+    (b"$FL2@(#) IBM SPSS STATISTICS" + bytes(100), "SPSS.*read_spss"),
+    (gzip.compress(b"RDX3\nX\n\0\0\0\x03"), "RData"),
+    (gzip.compress(b"X\n\0\0\0\x03"), "RDS"),
+    (written(TABLE.to_pickle), "pickle"),
+    (written(lambda file: np.save(file, np.eye(2))), "NumPy"),
+    (f"x,label\n{'x' * 131_073},a\n", "131,072 characters"),
+    ("x,label\n" + "1,a\n" * 300 + f"{'x' * 131_073},a\n1,a\n", "Line 302 .* 131,072"),
 ]
 
 
@@ -379,7 +453,7 @@ def test_a_refusal_names_the_file_and_the_cause(read, content, cause):
 
 
 BINARY = {name: compress(CSV.encode()) for name, compress in COMPRESSORS.items()} | {
-    name: FORMATS[name] for name in ("parquet", "xlsx")
+    name: FORMATS[name] for name in ("parquet", "xlsx", "feather")
 }
 
 
@@ -479,6 +553,54 @@ def test_what_pandas_writes_comes_back(read, table, separator, mark, encoding, n
     assert [*features, labels.name] == list(table)
     for name, column in features.assign(label=labels).items():
         assert values(column) == values(table[name])
+
+
+def as_arff(table):
+    kinds = [
+        "STRING" if values(c) and str in map(type, values(c)) else "REAL" for _, c in table.items()
+    ]
+    names = [f"x{i}" for i in range(len(kinds) - 1)] + ["label"]
+    rows = [list(row) for row in zip(*(values(column) for _, column in table.items()), strict=True)]
+    return arff.dumps(
+        {"relation": "r", "attributes": list(zip(names, kinds, strict=True)), "data": rows}
+    ).encode()
+
+
+WRITERS = {
+    "parquet": lambda table: written(table.to_parquet),
+    "feather": lambda table: written(table.to_feather),
+    "xlsx": lambda table: written(table.to_excel, index=False),
+    "arff": as_arff,
+    "spaces": lambda table: table.to_csv(sep=" ", na_rep="NA", index=False).encode(),
+    "quoted": lambda table: table.to_csv(quoting=csv.QUOTE_ALL, lineterminator="\r\n").encode(),
+}
+
+
+@settings(max_examples=100)
+@given(tables(), st.sampled_from(sorted(WRITERS)), st.sampled_from([bytes, *COMPRESSORS.values()]))
+def test_every_format_comes_back(read, table, style, compress):
+    table = table.select_dtypes(exclude=bool).dropna(axis=1, how="all")
+    table = table.map(
+        lambda v: float(f"{min(max(v, -1e99), 1e99):.9g}") if type(v) is float and v == v else v
+    )
+    features, labels = read(compress(WRITERS[style](table)))
+    found = features.assign(label=labels)
+    assert [values(c) for _, c in found.items()] == [values(c) for _, c in table.items()]
+
+
+@settings(max_examples=150)
+@given(st.lists(st.text('a1 ,"-\n', max_size=4), min_size=1, max_size=4))
+def test_the_fast_splitting_agrees_with_the_csv_module(read, cells):
+    def outcome():
+        try:
+            features, labels = read("x,label\n" + "".join(f"{cell},p\n" for cell in cells))
+        except TabsymError as error:
+            return str(error)
+        return values(features.x), values(labels), features.attrs
+
+    with patch.object(delimited, "_regular_columns", return_value=None):
+        slow = outcome()
+    assert outcome() == slow
 
 
 @settings(max_examples=150)

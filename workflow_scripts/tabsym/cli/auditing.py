@@ -28,7 +28,7 @@ STDOUT, STDERR = 1, 2
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits with 1 if --require is not met, and with 2 on bad input."
     add = parser.add_argument
-    add("files", type=Path, nargs="+", metavar="FILE", help="CSV, TSV, Parquet, ARFF or xlsx")
+    add("files", type=Path, nargs="+", metavar="FILE", help="CSV, Parquet, xlsx and others")
     add(
         "--target",
         required=True,
@@ -36,6 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="the column to predict; once, or once for each file",
     )
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether a row names the columns. With none, --target is a position, from 1, or -1",
+    )
+    add("--encoding", metavar="NAME", help="of a text file, as in cp1250 (default: detected)")
     add("--task", choices=("classification", "regression"), help="default: as the model says")
     add_model_options(parser)
     add_names = partial(add, action="extend", type=_names, default=[], metavar="SYMMETRY,...")
@@ -100,7 +106,7 @@ def _compare(arguments: argparse.Namespace) -> "Comparison":
     models = {str(one): resolve_model(one.name, one.parameters) for one in arguments.models}
     tables = {
         f"{file} ({target})" if files.count(file) > 1 else str(file): tabsym.read_table(
-            file, target
+            file, target, encoding=arguments.encoding, header=arguments.header
         )
         for file, target in zip(files, targets, strict=True)
     }

@@ -20,7 +20,7 @@ def store_own_table(
     """`copy` is the table's file, or its copy in `data_dir`."""
     if copy:
         assert table.target is not None
-        (X, y), source = read_table(copy, table.target), copy.name
+        (X, y), source = read_table(copy, table.target, **table.reading), copy.name
     else:
         assert table.openml is not None
         X, y = _from_openml(name, table.openml, table.target, openml)

@@ -64,7 +64,7 @@ def download_job(task: Task, settings: Settings) -> Download:
     else:
         identity = f"OpenML {_data_id(task, settings)}"  # a data id's content never changes
     if own:
-        identity = [identity, own.target]
+        identity = [identity, own.target, *own.reading.items()]
     return Download(
         output=settings.results / "data" / f"{task.name}-{digest(identity, DATA_REVISION)}.parquet",
         task=task.name,

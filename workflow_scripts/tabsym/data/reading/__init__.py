@@ -1,59 +1,62 @@
 """A user's file, read as features and labels.
 
-The contents decide the format, never the file's name. Parquet and ARFF declare their types.
-Delimited text and workbooks become a grid of text first, and share one way of typing it.
+The contents decide the format, never the file's name. Parquet, ARFF and their like declare their
+types. Delimited text and workbooks become a grid of text first, and share one way of typing it.
 """
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
-from tabsym.data.reading.arff_files import is_arff, read_arff
+from tabsym.data.reading.arff_files import read_arff
 from tabsym.data.reading.columns import typed_frame
 from tabsym.data.reading.decoding import as_utf8
 from tabsym.data.reading.delimited import read_delimited
-from tabsym.data.reading.names import find_target
-from tabsym.data.reading.notes import Notes
-from tabsym.data.reading.parquet_files import is_parquet, read_parquet
-from tabsym.data.reading.unpacking import is_workbook, unpack
+from tabsym.data.reading.formats import format_of
+from tabsym.data.reading.request import Request
+from tabsym.data.reading.typed_files import read_typed
+from tabsym.data.reading.unpacking import unpack
 from tabsym.errors import TabsymError
 
 __all__ = ["read_table"]
 
 
-def read_table(path: str | Path, target: str) -> tuple[pd.DataFrame, pd.Series]:
-    """The features and the labels of a CSV, TSV, Parquet, ARFF or xlsx file, compressed or not.
+def read_table(
+    path: str | Path, target: str | int, *, encoding: str | None = None, header: bool | None = None
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The features and the labels of a table in any usual format, compressed or not.
 
-    `target` names the column of labels; case and surrounding spaces do not matter. Only empty
-    rows are dropped, and missing labels stay missing. The features' `attrs["notes"]` says what
-    was done to which column and row. A file that is damaged or ambiguous raises a TabsymError.
+    `target` names the column of labels; case and surrounding spaces do not matter. With
+    `header=False` it is a position: 1 is the first column, and -1 the last. `header=True` says that
+    the row with that name is the header, and `encoding` replaces the guess for text. The features'
+    `attrs["notes"]` says what was done. A file that is damaged or ambiguous raises a TabsymError.
     """
-    target, notes = str(target), Notes()
+    request = Request(str(target), header)
     try:
-        features = _read_frame(Path(path), target, notes)
-        name = find_target(list(features.columns), target)
+        features = _read_frame(unpack(Path(path), request), encoding, request)
+        name = request.find_target(list(features.columns))
         if len(features) == 0:
             raise TabsymError("The table has a header but no rows. Export it again with its rows.")
         if features.shape[1] == 1:
             raise TabsymError(f"{name!r} is the only column. Add the features to the table.")
     except TabsymError as error:
         raise TabsymError(f"{path}: {error}") from error.__cause__
-    if name != target:
-        notes.add(f"Took the column {name!r} for the target {target!r}.")
+    if name != request.target:
+        request.note(f"Took the column {name!r} for the target {request.target!r}.")
     labels = features.pop(name)
-    features.attrs = {"notes": notes.sentences()}
+    features.attrs = {"notes": request.notes()}
     return features, labels
 
 
-def _read_frame(path: Path, target: str, notes: Notes) -> pd.DataFrame:
-    content = unpack(path, notes)
-    if is_parquet(content):
-        return read_parquet(content, target, notes)
-    if is_workbook(content):
+def _read_frame(content: bytes, encoding: str | None, request: Request) -> pd.DataFrame:
+    if (kind := format_of(content)) == "xlsx":
         from tabsym.data.reading.workbooks import read_workbook
 
-        return typed_frame(read_workbook(content, target, notes), target, notes)
-    content = as_utf8(content, notes)
-    if is_arff(content):
-        return read_arff(content, target, notes)
-    return typed_frame(read_delimited(content, target, notes), target, notes)
+        return typed_frame(read_workbook(content, request), request)
+    if kind:
+        return read_typed(kind, content, request)
+    content = as_utf8(content, encoding, request)
+    if re.match(rb"(?i)(\s|%[^\r\n]*+)*+@relation\b", content):
+        return read_arff(content, request)
+    return typed_frame(read_delimited(content, request), request)

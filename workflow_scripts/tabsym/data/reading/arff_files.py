@@ -2,79 +2,60 @@
 
 import csv
 import re
-from collections.abc import Iterator
 from io import BytesIO, TextIOWrapper
-from itertools import islice
-from typing import Any
+from operator import length_hint
 
 import arff
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from tabsym.data.reading.limits import check_shape
-from tabsym.data.reading.names import distinct_names
-from tabsym.data.reading.notes import Notes
+from tabsym.data.reading.request import Request
 from tabsym.errors import TabsymError
 
 _ATTRIBUTE = re.compile(r"""(?i)@attribute\s+('(?:\\.|[^'])*'|"[^"]*"|[^\s{]+)\s*(.*)""")
-_BATCH_CELLS = 500_000
+# Weka accepts these in a line of data, and liac-arff cannot be asked to.
+_LAYOUTS = {
+    ",$": "ends in a comma",
+    r"^[^,]*\t[^,]*$": "has tabs between its values",
+    "^[^,]* [^,]*$": "has spaces between its values",
+}
 
 
-def is_arff(content: bytes) -> bool:
-    return bool(re.match(rb"(?i)(\s|%[^\r\n]*+)*+@relation\b", content))
-
-
-def read_arff(content: bytes, target: str, notes: Notes) -> pd.DataFrame:
+def read_arff(content: bytes, request: Request) -> pd.DataFrame:
+    lines = [_plain(line.strip()) for line in TextIOWrapper(BytesIO(content), encoding="utf-8")]
+    unread = iter(lines)
     try:
-        declared = arff.load(_lines(content), return_type=arff.DENSE_GEN)
-        names, kinds = zip(*declared["attributes"], strict=True)
+        table = arff.load(unread, return_type=arff.DENSE_GEN)
+        names, kinds = zip(*table["attributes"], strict=True)
         # A sparse file is small on disk, however large it is in memory.
-        check_shape(_count_rows(content), len(names))
-        schema = pa.schema(
-            (name, pa.float64() if kind in ("NUMERIC", "REAL") else pa.large_string())
-            for name, kind in zip(distinct_names(names, target, notes), kinds, strict=True)
-        )
-        return pa.Table.from_batches(_batches(declared["data"], schema), schema).to_pandas()
+        check_shape(sum(line[:1] not in "%@" for line in lines), len(names))
+        types = [("", float if kind == "NUMERIC" else object) for kind in kinds]
+        rows = np.fromiter(map(tuple, table["data"]), types)
     except TabsymError:
         raise
     except (arff.ArffException, csv.Error, ValueError, TypeError) as error:
-        raise TabsymError(
-            f"The ARFF file is malformed or cut short: {_cause(error, content)} Mend it, or copy "
-            "the file again."
-        ) from error
+        number = len(lines) - length_hint(unread)
+        raise _refusal(error, number, lines[number - 1]) from error
+    columns = (rows[f"f{i}"] for i in range(len(names)))
+    cells = [c if c.dtype == float else pa.array(c, pa.large_string()) for c in columns]
+    return pa.table(cells, request.distinct(names)).to_pandas()
 
 
-def _lines(content: bytes) -> Iterator[str]:
+def _refusal(error: Exception, number: int, line: str) -> TabsymError:
+    for layout, cause in _LAYOUTS.items():
+        if line[:1] not in "@{" and re.search(layout, line):
+            return TabsymError(f"Line {number} {cause}. Put one comma between each two values.")
+    # liac-arff's own str() fails if the line holds a per cent sign.
+    cause = str(getattr(error, "message", error)).replace("%d", str(number), 1)[:200].rstrip(".")
+    return TabsymError(f"The ARFF file is malformed or cut short: {cause}. Mend or copy it again.")
+
+
+def _plain(line: str) -> str:
     """With declarations as liac-arff needs them: it lacks dates, and truncates "integers"."""
-    for raw in TextIOWrapper(BytesIO(content), encoding="utf-8"):
-        line = raw.strip()
-        if attribute := _ATTRIBUTE.match(line):
-            name, kind = attribute.groups()
-            kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", "numeric", kind)
-            kind = re.sub(r"(?i)^(date|string)\b.*", "string", kind)
-            kind = re.sub(r"(?<=})\s*%[^}]*$", "", kind)
-            line = f"@attribute {name} {kind}"
-        elif line.lower().startswith("@relation"):
-            line = "@relation table"
-        yield line
-
-
-def _count_rows(content: bytes) -> int:
-    return sum(line[:1] not in "%@" for line in _lines(content))
-
-
-def _batches(rows: Iterator[list[Any]], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    while batch := list(islice(rows, max(1, _BATCH_CELLS // len(schema)))):
-        yield pa.record_batch([list(column) for column in zip(*batch, strict=True)], schema)
-
-
-def _cause(error: Exception, content: bytes) -> str:
-    """liac-arff tells the line only when it reads the whole file at once."""
-    try:
-        arff.load(_lines(content))
-    except arff.ArffException as located:
-        # Its own str() fails if the line holds a per cent sign.
-        return str(located.message).replace("%d", str(located.line), 1)[:200].rstrip(".") + "."
-    except (csv.Error, ValueError):
-        pass
-    return f"{error}."
+    if attribute := _ATTRIBUTE.match(line):
+        kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", "numeric", attribute[2])
+        kind = re.sub(r"(?i)^(date|string)\b.*", "string", kind)
+        return f"@attribute {attribute[1]} " + re.sub(r"(?<=})\s*%[^}]*$", "", kind)
+    return "@relation table" if line.lower().startswith("@relation") else line

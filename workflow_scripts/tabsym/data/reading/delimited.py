@@ -4,69 +4,101 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from io import BytesIO, TextIOWrapper
 from itertools import chain, islice
 from statistics import mode
 from typing import Any
 
-from tabsym.data.reading.grid import Grid, Row, gather
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from tabsym.data.reading import limits
+from tabsym.data.reading.grid import Columns, Grid, Row, gather
 from tabsym.data.reading.header import SAMPLE_ROWS, extent, find_header
-from tabsym.data.reading.limits import check_shape
-from tabsym.data.reading.notes import Notes
+from tabsym.data.reading.request import Request
 from tabsym.errors import TabsymError
 
 # Of two separators that fit equally well, the one that is rarer inside values wins.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_SAMPLE_BYTES = 2**23
+_QUOTED = rb'(?<![^\s,;|])"((?:%b|[^"])*)"(?![^\s,;|])'  # a whole cell, given its escaped quote
 
 
-def read_delimited(content: bytes, target: str, notes: Notes) -> Grid:
-    content = content.removesuffix(b"\x1a")  # DOS's end-of-file mark
-    separators = list(_SEPARATORS)
-    if declared := re.match(rb'(?i)"?sep=([ -~\t])"?[,;\t]*(?=[\r\n])', content):
+def read_delimited(content: bytes, request: Request) -> Grid:
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    content, separators = content.rstrip(b"\n\x1a"), list(_SEPARATORS)  # \x1a ends a DOS file
+    if declared := re.match(rb'(?i)"?sep=([ -~\t])"?[,;\t]*(?=\n)', content):
         separators, content = [declared[1].decode()], content[declared.end() :]
-    head = content[:_SAMPLE_BYTES]
-    lines = max(content.count(b"\n"), content.count(b"\r"))
-    check_shape(lines - 1, 1)
-    dialects = [(s, quote) for quote in "\"'" for s in separators if s != quote]
-    separator, quote = max(dialects, key=lambda pair: _fit(head, pair[0], pair[1], target))
-    _check_size(content, separator, quote, lines)
+    if b'\\"' in content and b'"' in re.sub(_QUOTED % b'""', b"", content):  # as R escapes quotes
+        content = re.sub(_QUOTED % rb'\\"', _with_doubled_quotes, content)
+    limits.check_shape(lines := content.count(b"\n"), 1)
+    head, dialects = content[: 2**23], [(s, q) for q in "\"'" for s in separators if s != q]
+    dialects = [d for d in dialects if d[0].encode() in head] or dialects
+    separator, quote = max(dialects, key=lambda pair: _fit(head, pair[0], pair[1], request))
     if separator not in ",\t":
-        notes.add(f"Split the columns at {_SEPARATORS.get(separator, repr(separator))}.")
-    return gather(_rows(content, separator, quote), target, separator, notes)
+        request.note(f"Split the columns at {_SEPARATORS.get(separator, repr(separator))}.")
+    if len(content) > limits.MAX_CELLS and separator != " " and quote.encode() not in content:
+        limits.check_shape(lines, content.count(separator.encode()) // (lines + 2))
+    shortcut = partial(_regular_columns, content, separator, quote, lines + 1)
+    return gather(_rows(content, separator, quote), separator, request, shortcut)
 
 
-def _check_size(content: bytes, separator: str, quote: str, lines: int) -> None:
-    """Without quotes or padding, a count of the separators gives the size before any parsing."""
-    if separator != " " and quote.encode() not in content:
-        check_shape(lines - 1, content.count(separator.encode()) // (lines + 1))
+def _with_doubled_quotes(cell: re.Match[bytes]) -> bytes:
+    return b'"%b"' % cell[1].replace(b'\\"', b'""')
 
 
-def _fit(head: bytes, separator: str, quote: str, target: str) -> tuple[float, ...]:
+def _regular_columns(
+    content: bytes, separator: str, quote: str, last: int, first: int, width: int
+) -> Columns | None:
+    """Arrow's reader is ten times as fast as `_rows`, and agrees with it on tidy lines."""
+    lines = last + 1 - first
+    is_padded = separator == " " or (quote.encode() in content and f" {quote}".encode() in content)
+    if is_padded or lines * width > limits.MAX_CELLS:
+        return None
+    names = list(map(str, range(width)))
+    try:
+        list(_rows(content[content.rfind(b"\n") + 1 :], separator, quote))  # a quote left open
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(skip_rows=first - 1, column_names=names, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=separator, quote_char=quote, newlines_in_values=True),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except (TabsymError, pa.ArrowInvalid):
+        return None
+    columns, blank = [cells.combine_chunks() for cells in table.columns], np.arange(len(table))
+    for cells in columns:
+        blank = blank[np.asarray(pc.match_substring_regex(cells.take(blank), r"^[\s\pZ-]*$"))]
+    longest = max(pc.max(pc.binary_length(cells)).as_py() for cells in columns)
+    is_tidy = len(table) == lines and not len(blank) and longest <= csv.field_size_limit()
+    return (first + np.arange(lines), columns) if is_tidy else None
+
+
+def _fit(head: bytes, separator: str, quote: str, request: Request) -> tuple[float, ...]:
     """How well a dialect splits the first rows. More is better."""
     sample: list[list[str]] = []
     with suppress(TabsymError):  # reading the whole file reports it
         rows = (cells for _, cells in _rows(head, separator, quote) if extent(cells))
         sample.extend(islice(rows, SAMPLE_ROWS))
-    start = find_header(sample, target)
+    start = None if request.header is False else find_header(sample, request)
     widths = [len(cells) for cells in sample[start:]] or [1]
-    splits = mode(widths) > 1
-    evenness = widths.count(mode(widths)) / len(widths)
+    splits, evenness = mode(widths) > 1, widths.count(mode(widths)) / len(widths)
     return (start is not None and splits, splits, separator != " ", quote == '"', evenness)
 
 
 def _rows(content: bytes, separator: str, quote: str) -> Iterator[Row]:
     dialect: dict[str, Any] = {"delimiter": separator, "quotechar": quote, "skipinitialspace": True}
-    record: list[str] = []
+    number, record = 1, list[str]()
 
     def lines() -> Iterator[str]:
         # A sample may end inside a character. The extra line shows a quote left open at the end.
-        text = TextIOWrapper(BytesIO(content), encoding="utf-8", errors="ignore", newline=None)
-        for line in chain(text, ["\n"]):
+        for line in chain(TextIOWrapper(BytesIO(content), "utf-8", errors="ignore"), ["\n"]):
             record.append(line)
             yield line
 
-    number = 1
     try:
         for cells in csv.reader(lines(), **dialect):
             if len(record) > 1:
@@ -78,6 +110,5 @@ def _rows(content: bytes, separator: str, quote: str) -> Iterator[Row]:
     except csv.Error as error:
         raise TabsymError(
             f"Line {number} opens a quote that is not closed properly, or has a value of more than "
-            f"{csv.field_size_limit():,} characters. Mend it, or copy the file again if it is cut "
-            "short."
+            f"{csv.field_size_limit():,} characters. Mend it, or copy the file again."
         ) from error

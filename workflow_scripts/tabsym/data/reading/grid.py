@@ -1,71 +1,89 @@
 """Rows of text, from a delimited file or a sheet, gathered into named columns."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from statistics import mode
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabsym.data.reading.header import SAMPLE_ROWS, extent, find_header, no_header
+from tabsym.data.reading.header import SAMPLE_ROWS, checked_header, extent
 from tabsym.data.reading.limits import check_bytes, check_shape
-from tabsym.data.reading.missing import says_nothing
-from tabsym.data.reading.names import distinct_names, target_positions, tidy
-from tabsym.data.reading.notes import Notes, listed
+from tabsym.data.reading.missing import without
+from tabsym.data.reading.numerals import some
+from tabsym.data.reading.request import Request, listed, tidy
 from tabsym.errors import TabsymError
 
 Row = tuple[int, list[str]]  # its number in the file, and its cells
+Columns = tuple[np.ndarray, list[pa.Array]]  # the rows' numbers, and their cells by column
+Shortcut = Callable[[int, int], Columns | None]  # from a line on, if all have that many cells
 _BATCH_CELLS = 500_000
-_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)*")
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     """Cells are trimmed, and an empty one is null. A sheet has no separator."""
 
     columns: dict[str, pa.Array]
-    row_numbers: list[int]
+    row_numbers: np.ndarray
     separator: str | None
 
     def place(self, index: int) -> str:
-        return f"{_unit(self.separator)} {self.row_numbers[index]}"
+        return f"{'line' if self.separator else 'row'} {self.row_numbers[index]}"
 
 
-def gather(rows: Iterable[Row], target: str, separator: str | None, notes: Notes) -> Grid:
-    unit = _unit(separator)
-    empty: list[int] = []
-    filled = _without_empty(rows, empty)
-    sample = list(islice(filled, SAMPLE_ROWS))
-    start = find_header([cells for _, cells in sample], target)
-    if start is None:
-        raise no_header([cells for _, cells in sample], target)
-    if start:
-        titles = [number for number, _ in sample[:start]]
-        notes.add(f"Skipped {listed(unit, titles)}, above the header.")
-    (first, header), body = sample[start], sample[start + 1 :]
-    if separator and _lacks_row_names(header, [cells for _, cells in body]):
-        header = ["", *header]
-    numbers, columns = _transpose(chain(body, filled), header, separator)
-    if gaps := [number for number in empty if numbers and first < number < numbers[-1]]:
-        notes.add(f"Dropped the empty {listed(unit, gaps)}.")
-    kept = _without_fillers([tidy(name) for name in header], columns, target, notes)
-    names = distinct_names([name for name, _ in kept], target, notes)
+def gather(
+    rows: Iterable[Row], separator: str | None, request: Request, shortcut: Shortcut | None = None
+) -> Grid:
+    unit, empty = "line" if separator else "row", list[int]()
+    records = _without_empty(rows, empty)
+    if not (head := list(islice(records, SAMPLE_ROWS))):
+        raise TabsymError("The file is empty. Export the table again.")
+    sample = [cells for _, cells in head]
+    if request.header is False:
+        width = max(map(extent, sample))
+        header = _by_position(min(width, len(sample[0])) if separator else width, request)
+        first, body = head[0][0], head
+    else:
+        if start := checked_header(sample, request):
+            titles = [number for number, _ in head[:start]]
+            request.note(f"Skipped {listed(unit, titles)}, above the header.")
+        (first, header), body = head[start], head[start + 1 :]
+        if separator and _lacks_row_names(header, sample[start + 1 :]):
+            header = ["", *header]
+    at_once = shortcut(body[0][0], len(header)) if shortcut and body else None
+    numbers, columns = at_once or _transpose(chain(body, records), header, separator)
+    check_shape(len(numbers), len(header))
+    if gaps := [number for number in empty if len(numbers) and first < number < numbers[-1]]:
+        request.note(f"Dropped the empty {listed(unit, gaps)}.")
+    columns = [without(pc.utf8_trim_whitespace(cells), [""]) for cells in columns]
+    kept = _without_fillers([tidy(name) for name in header], columns, request)
+    names = request.distinct([name for name, _ in kept])
     return Grid(dict(zip(names, (cells for _, cells in kept), strict=True)), numbers, separator)
 
 
-def _unit(separator: str | None) -> str:
-    return "line" if separator else "row"
-
-
 def _without_empty(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
+    """A row of blanks or dashes is a gap or a rule, not a record."""
     for number, cells in rows:
-        if says_nothing(cells):
-            empty.append(number)
-        else:
+        if any(cell.strip().strip("-") for cell in cells):
             yield number, cells
+        else:
+            empty.append(number)
+
+
+def _by_position(width: int, request: Request) -> list[str]:
+    """Names for a table that has none. The target becomes one of them."""
+    position = int(request.target) if re.fullmatch(r"-?[0-9]{1,9}", request.target) else 0
+    if not 0 < abs(position) <= width:
+        raise TabsymError(
+            f"Without a header the target is a position from 1 to {width}, or -1 for the last "
+            f"column, and not {request.target!r}."
+        )
+    request.target = f"column {position if position > 0 else width + 1 + position}"
+    request.note(f"The table has no header. The target is {request.target} of {width}.")
+    return [f"column {number}" for number in range(1, width + 1)]
 
 
 def _lacks_row_names(header: list[str], body: list[list[str]]) -> bool:
@@ -77,35 +95,29 @@ def _lacks_row_names(header: list[str], body: list[list[str]]) -> bool:
     )
 
 
-def _transpose(
-    rows: Iterable[Row], header: list[str], separator: str | None
-) -> tuple[list[int], list[pa.Array]]:
+def _transpose(rows: Iterator[Row], header: list[str], separator: str | None) -> Columns:
     width, named = len(header), extent(header)
-    numbers, batches, batch, padded = [], [], [], []
-    characters = 0  # a workbook stores a repeated text once
-    for number, cells in rows:
-        characters += sum(map(len, cells))
-        check_bytes(characters)
-        if extent(cells) > width or (separator and len(cells) < named):
-            raise _ragged(number, cells, named, separator)
-        if len(cells) > width:
-            padded.append(number)
-        numbers.append(number)
-        batch += cells[:width] + [""] * (width - len(cells))
-        if len(batch) >= _BATCH_CELLS:
-            check_shape(len(numbers), width)
-            batches.append(_trimmed(batch))
-            batch = []
-    check_shape(len(numbers), width)
-    flat = pa.concat_arrays([*batches, _trimmed(batch)])
-    columns = [flat.take(np.arange(column, len(flat), width)) for column in range(width)]
-    if 0 < len(padded) < len(numbers) and columns[-1].null_count:
+    numbers, batches, padded, size = list[int](), [], [], 0
+    while batch := list(islice(rows, 1 + _BATCH_CELLS // width)):
+        flat = []
+        for number, cells in batch:
+            check_bytes(size := size + sum(map(len, cells)))  # a workbook stores a text once
+            if extent(cells) > width or (separator and len(cells) < named):
+                raise _ragged(number, cells, named, separator)
+            padded += [number] * (len(cells) > width)
+            numbers.append(number)
+            flat += cells[:width] + [""] * (width - len(cells))
+        check_shape(len(numbers), width)
+        batches.append(pa.array(flat, pa.large_string()))
+    whole = pa.chunked_array(batches, pa.large_string()).combine_chunks()
+    columns = [whole.take(np.arange(column, len(whole), width)) for column in range(width)]
+    if 0 < len(padded) < len(numbers) and some(columns[-1], r"^\s*$"):
         # Its last value may be missing, and an unquoted separator have shifted the others.
         raise TabsymError(
             f"Line {padded[0]} has more separators than the header and other lines. Delete the "
             f"last, or put quotes around any value that contains {separator!r}."
         )
-    return numbers, columns
+    return np.array(numbers), columns
 
 
 def _ragged(number: int, cells: list[str], named: int, separator: str | None) -> TabsymError:
@@ -116,33 +128,26 @@ def _ragged(number: int, cells: list[str], named: int, separator: str | None) ->
     else:
         remedy = "Name that column, or clear it."
     return TabsymError(
-        f"The header names {named} columns, but {_unit(separator)} {number}, which starts with "
-        f"{cells[0][:40]!r}, has {len(cells)}. {remedy}"
+        f"The table has {named} columns, but {'line' if separator else 'row'} {number}, which "
+        f"starts with {cells[0][:40]!r}, has {len(cells)}. {remedy}"
     )
 
 
-def _trimmed(cells: list[str]) -> pa.Array:
-    trimmed = pc.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
-    return pc.if_else(pc.equal(trimmed, ""), None, trimmed)
-
-
 def _without_fillers(
-    names: list[str], columns: list[pa.Array], target: str, notes: Notes
+    names: list[str], columns: list[pa.Array], request: Request
 ) -> list[tuple[str, pa.Array]]:
     """Without the nameless columns that are empty, or that lead the table and name its rows."""
     kept: list[tuple[str, pa.Array]] = []
     for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1):
-        nameless = _UNNAMED.fullmatch(name) and not target_positions([name], target)
-        if nameless and cells.null_count == len(cells):
-            continue
+        nameless = re.fullmatch(r"|Unnamed: \d+(\.\d+)*", name) and not request.positions([name])
         if nameless and not kept and _is_index(cells):
-            notes.add(f"Dropped column {position}, which has no name: it is a saved index.")
-        else:
+            request.note(f"Dropped column {position}, which has no name: it is a saved index.")
+        elif not nameless or cells.null_count < len(cells):
             kept.append((name, cells))
     return kept
 
 
 def _is_index(cells: pa.Array) -> bool:
     """Whole numbers or text, and hardly a value twice; tables that were stacked repeat a few."""
-    fractions = pc.any(pc.match_substring_regex(cells, r"^[+-]?\d*[.,]\d+$")).as_py()
-    return not fractions and not cells.null_count and 4 * len(cells.unique()) > len(cells)
+    has_fractions = some(cells, r"^[+-]?\d*[.,]\d+$")
+    return not has_fractions and not cells.null_count and 4 * len(cells.unique()) > len(cells)

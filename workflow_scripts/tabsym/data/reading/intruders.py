@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabsym.data.reading.grid import Grid
-from tabsym.data.reading.notes import Notes
 from tabsym.data.reading.numerals import are_numbers, every
+from tabsym.data.reading.request import Request
 from tabsym.errors import TabsymError
 
 _TOTAL = (
@@ -54,7 +54,7 @@ def refuse_totals(frame: pd.DataFrame, label: str, grid: Grid) -> None:
 
 
 def refuse_stray_words(
-    name: str, cells: pa.Array, grid: Grid, notes: Notes, *, is_label: bool
+    name: str, cells: pa.Array, grid: Grid, request: Request, *, is_label: bool
 ) -> None:
     """A word among measurements would turn them all into categories."""
     numeric = max((are_numbers(cells, mark) for mark in ".,"), key=lambda mask: mask.true_count)
@@ -74,7 +74,9 @@ def refuse_stray_words(
             f"{cells[first].as_py()[:40]!r}. Write it like the other numbers, or leave it empty. "
             "If the column is text, save the table as Parquet, which records that."
         )
-    notes.about(name, f"kept as text, since {cells[first].as_py()[:40]!r} stands among its numbers")
+    request.note(
+        f"kept as text, since {cells[first].as_py()[:40]!r} stands among its numbers", name
+    )
 
 
 def _totals(cells: pa.Array) -> pa.Array:

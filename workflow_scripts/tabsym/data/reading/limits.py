@@ -1,4 +1,7 @@
-"""The largest table that is read. Each format checks as soon as it knows a size."""
+"""The largest table that is read, and the refusal of one that its library cannot read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tabsym.errors import TabsymError
 
@@ -9,20 +12,28 @@ MAX_CELLS = 100_000_000
 
 
 def check_bytes(size: int) -> None:
-    if size > MAX_BYTES:
-        raise TabsymError(
-            f"The table takes more than {MAX_BYTES / 2**30:g} GiB uncompressed, which is the "
-            "limit. Save a sample of its rows."
-        )
+    _check(size, MAX_BYTES, "bytes uncompressed")
 
 
 def check_shape(rows: int, columns: int) -> None:
-    for count, limit, noun in [
-        (columns, MAX_COLUMNS, "columns"),
-        (rows, MAX_ROWS, "rows"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ]:
-        if count > limit:
-            raise TabsymError(
-                f"The table has more than {limit:,} {noun}, which is the limit. Save a part of it."
-            )
+    _check(columns, MAX_COLUMNS, "columns")
+    _check(rows, MAX_ROWS, "rows")
+    _check(rows * columns, MAX_CELLS, "cells")
+
+
+def _check(count: int, limit: int, noun: str) -> None:
+    if count > limit:
+        raise TabsymError(
+            f"The table has more than {limit:,} {noun}, the limit. Save a part of it."
+        )
+
+
+@contextmanager
+def reported_as(message: str) -> Iterator[None]:
+    """The libraries let through whatever their parsers raise."""
+    try:
+        yield
+    except TabsymError:
+        raise
+    except Exception as error:
+        raise TabsymError(message.format(error)) from error

@@ -12,17 +12,12 @@ _AMONG_WORDS = {
     *("#N/A", "#NA", "#NV", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!"),
 }
 # Among words the others may well be categories, such as a class "None", or "-" beside "+".
-_AMONG_NUMBERS = {
+AMONG_NUMBERS = {
     *(word.lower() for word in _AMONG_WORDS),
     *("none", "nil", "missing", "unknown", "undefined", "n.d.", "-nan"),
     *(".", "..", "\N{EN DASH}", "\N{EM DASH}", "-", "--", "---"),
 }
-_LOWER_CASE = pa.array(sorted(_AMONG_NUMBERS), pa.large_string())
-
-
-def says_nothing(row: list[str]) -> bool:
-    """A row of blanks or dashes is a gap or a rule, not a record."""
-    return not any(cell.strip().strip("-") for cell in row)
+_LOWER_CASE = pa.array(sorted(AMONG_NUMBERS), pa.large_string())
 
 
 def spellings_among_numbers(cells: pa.Array) -> list[str]:
@@ -38,9 +33,8 @@ def spellings_among_words(cells: pa.Array, candidates: list[str]) -> list[str]:
 
 
 def without(cells: pa.Array, spellings: list[str]) -> pa.Array:
-    if not spellings:
-        return cells
-    return pc.if_else(pc.is_in(cells, pa.array(spellings, cells.type)), None, cells)
+    found = pc.is_in(cells, pa.array(spellings, cells.type)) if spellings else pa.array([False])
+    return pc.if_else(found, None, cells) if found.true_count else cells
 
 
 def _are_abbreviations(cells: pa.Array) -> bool:

@@ -1,6 +1,7 @@
 """Numbers as they are written: decimal points or commas, thousands separators, % and currencies."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,7 +10,6 @@ _GAPS = " '\u2019\u00a0\u2009\u202f"
 _UNIT = "[%$€£¥₹]"
 _EXPONENT = r"([eE][+-]?\d+)?"
 _INFINITY = "(?i:inf|infinity)"
-_PLAIN = rf"^[+-]?((\d+\.?\d*|\.\d+){_EXPONENT}|{_INFINITY})$"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -21,35 +21,39 @@ def _pattern(mark: str) -> str:
     return rf"^[+-]?((({whole})([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}|{_INFINITY})$"
 
 
-@dataclass(frozen=True)
-class Numerals:
+class Numerals(NamedTuple):
     """A column's cells without their unit, and the decimal marks under which all are numbers."""
 
     cells: pa.Array
     marks: str
     unit: str = ""
-
-    @property
-    def plain(self) -> bool:
-        return not self.unit and every(self.cells, _PLAIN)
+    plain: pa.Array | None = None  # their values, if they are written as a program writes them
 
     def values(self, mark: str) -> pa.Array:
         """Whole numbers as int64 if none is missing, anything else as float64."""
-        cells = self.cells
-        if mark == "," or not self.plain:
-            cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[mark]}{_GAPS}]", "")
-            cells = pc.replace_substring(cells, ",", ".")
+        if self.plain is not None and mark == ".":
+            return self.plain
+        cells = pc.replace_substring_regex(self.cells, f"[{_OTHER_MARK[mark]}{_GAPS}]", "")
+        cells = pc.replace_substring(cells, ",", ".")
         if self.unit == "%":
             # Moving the point in the text gives the very float that 0.123 would.
             cells = pc.replace_substring_regex(cells, r"([\d.])$", r"\1e-2")
-        if not cells.null_count and every(cells, r"^[+-]?\d{1,18}$"):
-            return pc.utf8_ltrim(cells, "+").cast(pa.int64())
-        return cells.cast(pa.float64())
+        return _parsed(cells)
+
+
+def _parsed(cells: pa.Array) -> pa.Array:
+    if not cells.null_count and every(cells, r"^[+-]?\d{1,18}$"):
+        return pc.ascii_ltrim(cells, "+").cast(pa.int64())
+    return cells.cast(pa.float64())
 
 
 def as_numerals(cells: pa.Array) -> Numerals:
-    if every(cells, _PLAIN):
-        return Numerals(cells, ".," if every(cells, _pattern(",")) else ".")
+    with suppress(pa.ArrowInvalid):
+        if not pc.is_nan(plain := _parsed(cells)).true_count:
+            is_whole = pa.types.is_integer(plain.type)
+            return Numerals(
+                cells, ".," if is_whole or every(cells, _pattern(",")) else ".", "", plain
+            )
     if every(cells, r"^([12]?\d?\d\.){3}[12]?\d?\d$"):
         return Numerals(cells, "")  # IP addresses
     cells = pc.replace_substring(cells, "\u2212", "-")
@@ -64,8 +68,15 @@ def are_numbers(cells: pa.Array, mark: str) -> pa.Array:
 
 
 def every(cells: pa.Array, pattern: str) -> bool:
-    """Whether all cells that are not missing match."""
-    return bool(pc.all(pc.match_substring_regex(cells, pattern), min_count=0).as_py())
+    """Whether all cells that are not missing match. The first few settle most columns."""
+    matches = (pc.match_substring_regex(part, pattern) for part in (cells[:100], cells[100:]))
+    return not any(found.false_count for found in matches)
+
+
+def some(cells: pa.Array, pattern: str) -> bool:
+    return any(
+        pc.match_substring_regex(part, pattern).true_count for part in (cells[:100], cells[100:])
+    )
 
 
 def _without_unit(cells: pa.Array) -> tuple[pa.Array, str]:

@@ -14,8 +14,9 @@ from openpyxl import load_workbook
 from openpyxl.utils import range_boundaries
 
 from tabsym.data.reading.grid import Grid, Row, gather
-from tabsym.data.reading.header import SAMPLE_ROWS, extent, find_header, no_header
-from tabsym.data.reading.notes import Notes, listed
+from tabsym.data.reading.header import SAMPLE_ROWS, extent, find_header
+from tabsym.data.reading.limits import reported_as
+from tabsym.data.reading.request import Request, listed
 from tabsym.errors import TabsymError
 
 # When it streams a sheet, openpyxl reports both of these as empty cells.
@@ -25,48 +26,38 @@ _UNCOMPUTED = re.compile(
 )
 
 
-def read_workbook(content: bytes, target: str, notes: Notes) -> Grid:
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="openpyxl")  # styles that it does not know
-            book = load_workbook(BytesIO(content), read_only=True, data_only=True)
-            sheet = _the_sheet(book.worksheets, target, notes)
-            return gather(_whole_rows(sheet, notes), target, None, notes)
-    except TabsymError:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its parsers raise
-        raise TabsymError(
-            f"The file is not an xlsx workbook, or it is damaged ({error}). "
-            "Open it in a spreadsheet program and save it as xlsx or CSV."
-        ) from error
+def read_workbook(content: bytes, request: Request) -> Grid:
+    damage = "The file is not an xlsx workbook, or it is damaged ({}). Save it as xlsx or CSV."
+    with reported_as(damage), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # styles that it does not know
+        book = load_workbook(BytesIO(content), read_only=True, data_only=True)
+        sheet = _the_sheet(book.worksheets, request)
+        return gather(_whole_rows(sheet, request), None, request)
 
 
-def _the_sheet(sheets: list[Any], target: str, notes: Notes) -> Any:
+def _the_sheet(sheets: list[Any], request: Request) -> Any:
     samples = {}
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs state them wrongly
         filled = (cells for _, cells in _rows(sheet) if extent(cells))
         samples[sheet] = list(islice(filled, SAMPLE_ROWS))
-    tables = [sheet for sheet, sample in samples.items() if _is_table(sample, target)]
+    tables = [sheet for sheet, sample in samples.items() if _is_table(sample, request)]
     tables = [sheet for sheet in tables if sheet.sheet_state == "visible"] or tables
     if not tables:
-        fullest = max(sheets, key=lambda sheet: sum(map(extent, samples[sheet])))
-        if find_header(samples[fullest], target) is None:
-            raise no_header(samples[fullest], target)
-        return fullest
+        return max(sheets, key=lambda sheet: sum(map(extent, samples[sheet])))
     if len(tables) > 1:
         raise TabsymError(
             f"The {listed('sheet', [sheet.title for sheet in tables])} each have a column "
-            f"{target!r}. Save the one that you mean as a file of its own."
+            f"{request.target!r}. Save the one that you mean as a file of its own."
         )
     if sum(map(bool, samples.values())) > 1:
-        notes.add(f"Read the sheet {tables[0].title!r}, and no other.")
+        request.note(f"Read the sheet {tables[0].title!r}, and no other.")
     return tables[0]
 
 
-def _is_table(sample: list[list[str]], target: str) -> bool:
+def _is_table(sample: list[list[str]], request: Request) -> bool:
     """A sheet that describes the columns names the target too, but below a header of its own."""
-    start = find_header(sample, target)
+    start = 0 if sample and request.header is False else find_header(sample, request)
     if start is None or start == len(sample) - 1:
         return False
     width = extent(sample[start])
@@ -81,7 +72,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
         yield number, cells[: extent(cells)]
 
 
-def _whole_rows(sheet: Any, notes: Notes) -> Iterator[Row]:
+def _whole_rows(sheet: Any, request: Request) -> Iterator[Row]:
     """With the value of a cell that is merged downwards repeated in each of its rows."""
     with sheet._get_source() as source:
         xml = source.read()
@@ -95,7 +86,7 @@ def _whole_rows(sheet: Any, notes: Notes) -> Iterator[Row]:
         left, top, _, bottom = range_boundaries(reference.decode())
         if bottom > top:
             merges[top].append((left - 1, bottom))
-            notes.add("Repeated the value of each merged cell in the rows that it spans.")
+            request.note("Repeated the value of each merged cell in the rows that it spans.")
     del xml
     spanning: list[tuple[int, int, str]] = []
     for number, cells in _rows(sheet):

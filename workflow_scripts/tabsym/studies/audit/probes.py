@@ -53,6 +53,6 @@ class RunAudit(ModelProbe):
         from tabsym.data.reading import read_table
         from tabsym.data.store import load_dataset
 
-        if self.own_table and self.own_table.path and self.own_table.target:
-            return read_table(self.own_table.path, self.own_table.target)
+        if (own := self.own_table) and own.path and own.target:
+            return read_table(own.path, own.target, **own.reading)
         return as_frame(load_dataset(self.table))
