@@ -46,7 +46,8 @@ figures:
   width: 7.0 # inches; a journal's column is about 3.3
   models: null # those shown; null is all. The statistics and findings always cover all
   skip_models: []
-  labels: {} # by model, as in {xgboost: Boosted trees}
+  labels: {} # by model, as in {xgboost: Boosted trees}; mathematics goes in \( and \)
+  stamp: true # names tabsym and the preset below each figure and in each table's caption
 
 # Your own tables, which join the rotation, sequence and audit studies. See docs/your-own.md.
 #   churn: {path: churn.csv, target: churned}

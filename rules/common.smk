@@ -22,6 +22,7 @@ shell.prefix('set -euo pipefail; export PYTHONPATH="$TABSYM_SOURCE${{PYTHONPATH:
 from snakemake.settings.types import DeploymentMethod
 
 from tabsym.errors import TabsymError
+from tabsym.settings.as_typed import checked_file
 from tabsym.settings.loading import typed_parameters
 from tabsym.studies.registry import STUDIES, load_settings, start_run
 from tabsym.workflow import cuda_check, gpus, run_lock, server
@@ -46,7 +47,12 @@ def explained(function):
 
 
 def start(command_line):
-    layers = config, typed_parameters(command_line)
+    checked_file(HOME / "config.yaml")
+    spelt = {}
+    for file in workflow.config_settings.configfiles:
+        spelt |= checked_file(Path(file))
+    folders = {key: text for key, text in spelt.items() if not isinstance(config[key], str)}
+    layers = config, folders, typed_parameters(command_line)
     return start_run(load_settings(*layers, config_file=HOME / "config.yaml"), has_gpu)
 
 

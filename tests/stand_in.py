@@ -41,7 +41,7 @@ def pages(address, table, *, parquet, data_id=43):
         "row_id_attribute": "id",
         "md5_checksum": hashlib.md5(arff).hexdigest(),
     }
-    description = "".join(f"<oml:{key}>{value}</oml:{key}>" for key, value in fields.items())
+    description = _tags(**fields)
     features = "".join(
         f"<oml:feature><oml:index>{index}</oml:index><oml:name>{name}</oml:name>"
         f"<oml:data_type>{'nominal' if name in nominal else 'numeric'}</oml:data_type>"
@@ -56,6 +56,30 @@ def pages(address, table, *, parquet, data_id=43):
         "/datasets": b"<LocationConstraint></LocationConstraint>",
         f"/datasets/{data_id:04}/dataset_{data_id}.pq": table.to_parquet() if parquet else None,
     }
+
+
+def suite_pages(suite, tasks):
+    """`tasks` has each task's data id and type: 1 is classification, and 2 regression."""
+    about = {"id": suite, "main_entity_type": "task", "name": "s", "description": "A stand-in."}
+    about |= {"status": "active", "creation_date": "2020-01-01", "creator": 1}
+    members = "".join(_tags(task_id=task) for task in tasks)
+    found = {f"/api/v1/xml/study/{suite}": _xml("study", _tags(**about, tasks=members))}
+    for task, (data_id, kind) in tasks.items():
+        data = _tags(data_set=_tags(data_set_id=data_id, target_feature="Survival_status"))
+        folds = '<oml:parameter name="number_folds">2</oml:parameter>' * 2
+        splits = _tags(id=1, type="crossvalidation", data_splits_url="unused") + folds
+        found[f"/api/v1/xml/task/{task}"] = _xml(
+            "task",
+            _tags(task_id=task, task_type_id=kind, task_type="Supervised")
+            + f'<oml:input name="source_data">{data}</oml:input>'
+            + f'<oml:input name="estimation_procedure">{_tags(estimation_procedure=splits)}'
+            + "</oml:input>",
+        )
+    return found
+
+
+def _tags(**fields):
+    return "".join(f"<oml:{key}>{value}</oml:{key}>" for key, value in fields.items())
 
 
 def _xml(tag, body):

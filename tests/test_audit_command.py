@@ -1,9 +1,9 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 import threading
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pandas as pd
 import pytest

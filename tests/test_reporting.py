@@ -1,12 +1,25 @@
+import re
+
 import pandas as pd
 import pytest
+from matplotlib.image import imread
+from matplotlib.text import Text
+from scipy import stats
 
-from tabsym.reporting.style import LOOKS
+from tabsym.errors import TabsymError
+from tabsym.reporting.paired import paired_table
+from tabsym.reporting.saving import save_figure
+from tabsym.reporting.style import LOOKS, USUAL, panels, paper_style
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.studies.registry import load_settings
 from tabsym.studies.rotation import figures as rotation_figures
 from tabsym.studies.rotation import statistics as rotation
+from tabsym.studies.rotation.tables import medians_table, std_table
+from tabsym.studies.sequence import statistics as sequence
+from tabsym.studies.sequence import tables as sequence_typeset
 from tabsym.wording import decimals
+
+NARROW = USUAL.model_copy(update={"width": 3.3, "stamp": False})
 
 
 @pytest.fixture
@@ -20,9 +33,87 @@ def table():
 def test_latex_keeps_text_as_text(table):
     lines = table.latex("my_preset").splitlines()
     assert r"\caption{A \#caption. Preset: my\_preset.}" in lines
-    assert r"task & A B \\" in lines
+    assert r"task & \shortstack[r]{A\\B} \\" in lines
     assert r"house\_16H & \textbf{0.9$\pm$.1} \\" in lines
     assert r"50\% \& \$\textbackslash x\{ & \underline{0.8} \\" in lines
+
+
+def test_latex_has_a_label_and_keeps_only_marked_mathematics(tmp_path):
+    shown = pd.DataFrame({"x": ["1"]}, pd.Index([r"[a] $b_1$ \(c_1\)"]))
+    table = TypesetTable("Caption.", shown, shown)
+    with paper_style(NARROW):
+        table.save([tmp_path / "mine.csv", tmp_path / "mine.tex"], [tmp_path / "mine.png"], "quick")
+    lines = (tmp_path / "mine.tex").read_text().splitlines()
+    assert {r"\begin{table}", r"\caption{Caption.}", r"\label{tab:mine}"} <= set(lines)
+    assert r"{[}a] \$b\_1\$ $c_1$ & 1 \\" in lines
+    with pytest.raises(TabsymError, match=r"figures.labels.mlp(.|\n)*nosuch"):
+        load_settings({"figures": {"labels": {"mlp": r"\(\nosuch\)"}}})
+
+
+@pytest.mark.parametrize("stamp", [True, False])
+def test_a_figure_is_exactly_as_wide_as_asked_and_nothing_is_cut(tmp_path, stamp):
+    shown = pd.DataFrame("0.123±.456", pd.Index(["a task"]), [f"model {n}" for n in range(12)])
+    with paper_style(NARROW.model_copy(update={"stamp": stamp})):
+        plot, (axes,) = panels(1, 2)
+        axes.set(title="a title that is far too long for one column " * 2)
+        axes.set_yticks([0], [r"costs $5 or $6, \(\alpha\)"])
+        for figure in (plot, TypesetTable("Wide.", shown, shown).figure()):
+            save_figure(figure, [tmp_path / "f.png", tmp_path / "f.pdf"], "quick")
+            assert imread(tmp_path / "f.png").shape[1] == 3.3 * 200
+            assert re.search(rb"/MediaBox \[ 0 0 237.6\d* ", (tmp_path / "f.pdf").read_bytes())
+            assert figure.get_tightbbox().width <= 3.31
+            texts = [text for text in figure.findobj(Text) if text.get_text()]
+            assert min(text.get_fontsize() for text in texts) >= 5
+            assert any("preset quick" in text.get_text() for text in texts) == stamp
+    assert axes.get_yticklabels()[0].get_text() == r"costs \$5 or \$6, $\alpha$"
+
+
+def sequence_tables(aucs):
+    """`aucs` has each model's AUC on the tasks that it took."""
+    rows = [
+        {"task": f"t{task}", "model": model, "split": split, "auroc": auc + split / 1000}
+        for model, of_tasks in aucs.items()
+        for task, auc in enumerate(of_tasks)
+        for split in range(8)
+    ]
+    same = {"protocol": "single_pass", "symmetry": "row_order", "draw": 0, "seed": 0, "members": 1}
+    scores = pd.DataFrame(rows).assign(accuracy=0.5, **same)
+    tables = {"scores": scores, "summary": sequence.summarise(scores)}
+    return tables | sequence.wilcoxon(tables)
+
+
+def test_tables_compare_on_shared_tasks_and_the_best_of_all_is_bold():
+    tables = sequence_tables({"hydra_pfn": [0.7, 0.8, 0.1], "mine": [0.9, 0.85]})
+    means = sequence_typeset.means_table(tables)
+    assert "the 2 tasks" in means.caption
+    assert means.values.query("metric == 'auroc'")["mean"].tolist() == pytest.approx(
+        [0.7535, 0.8785]
+    )
+    by_task = sequence_typeset.auroc_table(tables)
+    assert by_task.marks["mine\nmeasured"].iloc[[0, 1, -1]].tolist() == ["best"] * 3
+    assert by_task.shown.index[-1] == "mean of 2 shared"
+
+
+def test_a_paired_interval_is_that_of_the_t_test():
+    ours, theirs = [0.9, 0.85, 0.7, 0.75], [0.7, 0.8, 0.72, 0.7]
+    table = paired_table(sequence_tables({"xgboost": theirs, "mine": ours}))
+    row = table.values.query("metric == 'auroc'").iloc[0]
+    interval = stats.ttest_rel(ours, theirs).confidence_interval()
+    assert (row.mean_difference_low, row.mean_difference_high) == pytest.approx(interval)
+    assert table.shown.iloc[-1].tolist()[:3] == ["AUROC", "+0.0700±.1478", "3/4"]
+
+
+def test_only_a_model_that_was_asked_for_is_shown_as_not_run():
+    scores = pd.DataFrame({"draw": range(3), "auroc": [0.9, 0.8, 0.7], "mean_change": 0.1}).assign(
+        task="pol", model="mine", protocol="coupled", seed=0, members=1
+    )
+    tables = rotation.controls({"scores": scores})
+    tables["models"] = pd.DataFrame({"model": ["mine", "tabpfn_v2"]})
+    assert std_table(tables).shown.loc["pol"].to_dict() == {
+        "TabPFN v2": "not_run",
+        "mine": "0.0707",
+    }
+    assert list(medians_table(tables).shown.index) == ["TabPFN v2", "mine"]
 
 
 def test_the_figure_of_a_table_has_every_cell(table):

@@ -6,6 +6,7 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from tabsym.errors import TabsymError
@@ -47,7 +48,13 @@ def write_text(path: Path, text: str) -> None:
 
 
 def checksum(path: Path) -> str:
-    """The SHA-256 of a file."""
+    """The SHA-256 of a file. Planning asks often, so an unchanged one is read once."""
+    status = path.stat()
+    return _checksum(path.absolute(), (status.st_ino, status.st_ctime_ns, status.st_size))
+
+
+@cache
+def _checksum(path: Path, _version: object) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

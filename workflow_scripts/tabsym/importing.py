@@ -1,6 +1,5 @@
 """Users' own code, named as `package.module:name` or `file.py:name`."""
 
-import ast
 import runpy
 import sys
 from functools import cache, reduce
@@ -10,14 +9,13 @@ from types import SimpleNamespace
 from typing import Any
 
 from tabsym.errors import TabsymError, unknown_name
-from tabsym.files import digest
 
 FORMS = "package.module:Class or file.py:factory"
 
 
 def import_object(path: str) -> Any:
-    home, name = _parts(path)
-    file = _named_file(home)
+    home, name = split_path(path)
+    file = named_file(home)
     # Last on the path, so that a user's file cannot hide a library.
     folder = str(file.parent if file else Path.cwd())
     if folder not in sys.path:
@@ -36,31 +34,14 @@ def import_object(path: str) -> Any:
         raise unknown_name(f"name in {home}", name, public) from None
 
 
-def source_digest(path: str) -> str | None:
-    """Identifies the file that `path` names, comments and layout aside, without running it.
-
-    A module counts only if it lies in the current folder: an installed one may exist in the
-    model's own environment alone.
-    """
-    home, _ = _parts(path)
-    module = Path(*home.split("."))
-    candidates = [_named_file(home) or module.with_suffix(".py"), module / "__init__.py"]
-    for file in filter(Path.is_file, candidates):
-        try:
-            return digest(ast.unparse(ast.parse(file.read_bytes())))
-        except SyntaxError as error:
-            raise TabsymError(f"{file} has a syntax error in line {error.lineno}.") from error
-    return None
-
-
-def _parts(path: str) -> tuple[str, str]:
+def split_path(path: str) -> tuple[str, str]:
     home, _, name = path.rpartition(":")
     if not home.strip(".") or not name:
         raise TabsymError(f"Cannot import {path!r}. Write it as {FORMS}.")
     return home, name
 
 
-def _named_file(home: str) -> Path | None:
+def named_file(home: str) -> Path | None:
     if not home.endswith(".py"):
         return None
     file = Path(home).expanduser().resolve()

@@ -25,6 +25,14 @@ TEST_COLUMNS = [
     "can_reject",
     "significant",
 ]
+INTERVAL = ["mean_difference_low", "mean_difference_high"]
+
+
+def on_shared_tasks(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the tasks that every model has. If there is none, all of them."""
+    models = rows.groupby("task").model.transform("nunique")
+    is_shared = models == rows.model.nunique()
+    return rows[is_shared] if is_shared.any() else rows
 
 
 def at_full_size(table: pd.DataFrame) -> pd.DataFrame:
@@ -102,16 +110,16 @@ def compare_across_tasks(contrasts: Mapping[str, pd.Series]) -> pd.DataFrame:
 def paired_tests(by_metric: Tables) -> pd.DataFrame:
     """Each table has a row for each task and a column for each model. A pair is compared on the
     tasks that both took, and Holm's correction is over one model's rivals in one metric."""
-    parts = [
-        compare_across_tasks(
-            {other: table[model] - table[other] for other in table.columns.drop(model)}
-        ).assign(model=model, metric=metric)
-        for metric, table in by_metric.items()
-        for model in table
-    ]
-    columns = ["model", "metric", *TEST_COLUMNS]
-    tests = [part for part in parts if not part.empty] or [pd.DataFrame(columns=columns)]
-    return pd.concat(tests, ignore_index=True)[columns].rename(columns={"contrast": "other"})
+    parts = []
+    for metric, table in by_metric.items():
+        for model in table:
+            leads = {other: table[model] - table[other] for other in table.columns.drop(model)}
+            tests = compare_across_tasks(leads).assign(model=model, metric=metric)
+            means = [mean_estimate("mean_difference", leads[o].dropna()) for o in tests.contrast]
+            parts.append(tests.join(pd.DataFrame(means, columns=INTERVAL, dtype=float)))
+    columns = ["model", "metric", *TEST_COLUMNS, *INTERVAL]
+    made = [part for part in parts if not part.empty] or [pd.DataFrame(columns=columns)]
+    return pd.concat(made, ignore_index=True)[columns].rename(columns={"contrast": "other"})
 
 
 def critical_difference(models: int, tasks: int) -> float:

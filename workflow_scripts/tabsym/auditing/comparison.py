@@ -55,7 +55,7 @@ class Comparison:
             cells += [
                 [(model, ""), (table, ""), *(found.get(s, (MISSING, "")) for s in symmetries)]
             ]
-        return latex_table(cells, CAPTION, align="l")
+        return latex_table(cells, CAPTION, align="l", label="audit")
 
     def plot(self) -> "Figure":
         """A map of the verdicts and their sizes."""

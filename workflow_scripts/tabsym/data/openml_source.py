@@ -5,8 +5,9 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -36,38 +37,63 @@ def fetch(name: str, data_id: int, settings: OpenML) -> tuple[pd.DataFrame, str 
     """The table, and the name of its default target."""
     import openml
 
+    def table() -> tuple[pd.DataFrame, str | None]:
+        dataset = _within(settings.answer_seconds, lambda: openml.datasets.get_dataset(data_id))
+        frame = _within(
+            settings.download_seconds, lambda: dataset.get_data(dataset_format="dataframe")[0]
+        )
+        return frame, dataset.default_target_attribute
+
+    remedy = (
+        f"put {data_id}.parquet and the other tables in a folder and pass --config data_dir=FOLDER"
+    )
+    return _retried(table, f"{name} (data id {data_id})", remedy, settings)
+
+
+def tasks_of_suite(suite: int, settings: OpenML) -> list[dict[str, Any]]:
+    """The name, data id and target of each classification task."""
+    import openml
+
+    def described(task_id: int) -> dict[str, Any] | None:
+        task = openml.tasks.get_task(task_id)
+        if not isinstance(task, openml.tasks.OpenMLClassificationTask):
+            return None
+        name = task.get_dataset().name
+        return {"name": name, "data_id": task.dataset_id, "target": task.target_name}
+
+    def ask(request: Callable[[], Result], what: str) -> Result:
+        timed = partial(_within, settings.answer_seconds, request)
+        return _retried(timed, what, "check `suite`", settings)
+
+    ids = ask(lambda: openml.study.get_suite(suite).tasks or [], f"the suite {suite}")
+    found = (ask(partial(described, i), f"task {i} of the suite {suite}") for i in ids)
+    return list(filter(None, found))
+
+
+def _retried(request: Callable[[], Result], what: str, remedy: str, settings: OpenML) -> Result:
+    import openml
+
     if settings.server:
         openml.config.server = settings.server
     # The client retries only some faults, and never with an empty cache, so the retries are ours.
     openml.config.set_retry_policy("human", n_retries=1)
     for pause in (*PAUSES, None):
         try:
-            return _attempt(data_id, settings)
+            # Jobs that share the library's cache corrupt it, so each attempt has its own.
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+                openml.config.set_root_cache_directory(cache)
+                return request()
         except Exception as error:  # the client lets those of four libraries through
             cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
             # A request that timed out is still running, and would share the client with the next.
             if pause is None or isinstance(error, TimeoutError):
                 raise TabsymError(
-                    f"Could not get {name} (data id {data_id}) from OpenML at "
-                    f"{openml.config.server}. Try again later, or put {data_id}.parquet and the "
-                    f"other tables in a folder and pass --config data_dir=FOLDER. {cause}"
+                    f"Could not get {what} from OpenML at {openml.config.server}. Try again "
+                    f"later, or {remedy}. {cause}"
                 ) from error
-            say(f"{name}: trying again in {pause} s, after {cause}")
+            say(f"{what}: trying again in {pause} s, after {cause}")
             time.sleep(pause)
     raise AssertionError
-
-
-def _attempt(data_id: int, settings: OpenML) -> tuple[pd.DataFrame, str | None]:
-    import openml
-
-    # Jobs that share the library's cache corrupt it, so each attempt has its own.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
-        openml.config.set_root_cache_directory(cache)
-        dataset = _within(settings.answer_seconds, lambda: openml.datasets.get_dataset(data_id))
-        frame = _within(
-            settings.download_seconds, lambda: dataset.get_data(dataset_format="dataframe")[0]
-        )
-    return frame, dataset.default_target_attribute
 
 
 def read_copy(task: OpenMLTask, path: Path) -> tuple[pd.DataFrame, pd.Series]:

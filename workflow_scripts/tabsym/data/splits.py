@@ -9,12 +9,13 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from tabsym.data.store import Dataset
-from tabsym.errors import TabsymError
+from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.settings.splits import SplitDesign
 
 # Keeps a split's random numbers apart from those of the draw with the same number.
 SPLIT_STREAM = 1
 MAX_ATTEMPTS = 1000
+UNDEFINED = "AUROC is undefined: fewer than two of the classes have two rows or more."
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ def make_split(dataset: Dataset, design: SplitDesign, key: int, number: int) -> 
     context_rows, query_rows = _choose_rows(dataset, design, rng)
     context, queries = dataset.features[context_rows], dataset.features[query_rows]
     if dataset.is_own:
+        if len(np.unique(dataset.labels[query_rows])) < 2:
+            raise BeyondLimitsError(UNDEFINED)
         imputer = SimpleImputer(keep_empty_features=True).fit(context)
         context, queries = imputer.transform(context), imputer.transform(queries)
     if design.scaling == "quantile":

@@ -18,6 +18,7 @@ from pydantic import (
     model_validator,
 )
 
+from tabsym.errors import BeyondLimitsError
 from tabsym.settings.recipes import (
     ColumnNetwork,
     GramNetwork,
@@ -31,7 +32,8 @@ from tabsym.settings.recipes import (
     TabPFNv2Network,
     check_heads,
 )
-from tabsym.settings.section import Variant
+from tabsym.settings.section import Section, Variant
+from tabsym.settings.values import Files
 
 Ordering = Literal[
     "random", "class_sorted", "class_interleaved", "principal_component", "canonical"
@@ -40,6 +42,14 @@ Ordering = Literal[
 
 class Subcontexts(RowCounts):
     members: PositiveInt
+
+
+class Limits(Section):
+    """The largest table that a model takes. `rows` are those of one fit."""
+
+    rows: PositiveInt | None = None
+    features: PositiveInt | None = None
+    classes: PositiveInt | None = None
 
 
 class Definition(Variant):
@@ -52,6 +62,7 @@ class Definition(Variant):
     subcontexts: Subcontexts | None = None
     ordering: Ordering | None = None
     ensemble: PositiveInt | None = None  # the most members of TabPFN v1's ensemble
+    limits: Limits | None = None
 
     @staticmethod
     @abstractmethod
@@ -65,6 +76,14 @@ class Definition(Variant):
 
     def arguments(self, weights: Path | None) -> dict[str, Any]:
         return self.model_dump(exclude={*Definition.model_fields, "recipe"})
+
+    def check_limits(self, rows: int, features: int, classes: int) -> None:
+        if self.subcontexts:
+            rows = min(rows, max(self.subcontexts.sizes))
+        found = {"rows": rows, "features": features, "classes": classes}
+        for noun, limit in self.limits or ():
+            if limit and found[noun] > limit:
+                raise BeyondLimitsError(f"The model's `limits` allow at most {limit:,} {noun}.")
 
 
 ModelDefinition = Annotated[SerializeAsAny[Definition], BeforeValidator(Definition.of_its_kind)]
@@ -200,6 +219,7 @@ class Imported(Definition):
     kind: Literal["imported"]
     path: str
     parameters: Parameters = Field(default={})
+    files: Files = ()
     revision: NonNegativeInt = 0
     gpu: bool = False
     conda: str | None = None

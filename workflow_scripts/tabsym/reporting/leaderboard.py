@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from tabsym.repeats import first_seed
 from tabsym.reporting.style import drawn_as, error_bars, is_shown, look, not_run, panels
-from tabsym.reporting.typeset import TypesetTable
+from tabsym.reporting.typeset import TypesetTable, best_marks
 from tabsym.statistics import at_full_size, mean_estimate
 from tabsym.tables import Tables
 from tabsym.wording import MISSING, counted
@@ -108,8 +108,7 @@ def leaderboard_table(board: pd.DataFrame) -> TypesetTable:
     cells, marks = {}, {}
     for name, (heading, places, sign) in estimates.items():
         if rows[name].notna().any():
-            value = (sign * rows[name]).round(places)
-            marks[heading] = value.eq(value.max()).map({True: "best", False: ""})
+            marks[heading] = best_marks(rows[name], places, lowest=sign < 0)
             cells[heading] = _with_interval(rows, name, places)
     if (kept := rows.symmetries_kept).notna().any():
         shares = kept.map("{:.0f}/".format) + rows.symmetries_judged.map("{:.0f}".format)

@@ -5,7 +5,14 @@ import pandas as pd
 from tabsym.reporting.style import LOOKS, look
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.tables import Tables
-from tabsym.wording import decimals
+from tabsym.wording import MISSING, decimals
+
+METRICS = {
+    "auroc": "AUROC",
+    "accuracy": "Accuracy",
+    "auroc_drop": "AUROC lost",
+    "rotation_std": "Rotation SD",
+}
 
 
 def paired_table(tables: Tables) -> TypesetTable:
@@ -15,15 +22,27 @@ def paired_table(tables: Tables) -> TypesetTable:
     if own.empty:
         shown = pd.DataFrame({"Paired tests": "not_run"}, pd.Index(["your own"], name="model"))
         return TypesetTable("This run has no model of yours to set against others.", own, shown)
+    own = own.sort_values(["model", "metric"], kind="stable")
+    margins = (own.mean_difference_high - own.mean_difference).map(decimals)
+    p_values = own.p_holm.map(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")
     shown = {
-        "Against": own.other.map(lambda model: look(model).label),
-        "Metric": own.metric,
-        "Mean\ndifference": own.mean_difference.map(decimals),
-        "Larger\non": own.first_larger.astype(str) + " of " + own.tasks.astype(str),
-        "Holm p": own.p_holm.map("{:.2g}".format).where(own.can_reject, "too few tasks"),
+        "Score": own.metric.map(METRICS),
+        "Mean\ndifference": own.mean_difference.map("{:+z.4f}".format)
+        + ("±" + margins.str.removeprefix("0")).where(margins != MISSING, ""),
+        "Larger\non": own.first_larger.astype(str) + "/" + own.tasks.astype(str),
+        "Holm\np": p_values.where(own.can_reject, MISSING),
     }
-    return TypesetTable(
-        caption="Your models minus each other model, paired by task, with Wilcoxon's test.",
-        values=own,
-        shown=pd.DataFrame(shown).set_index(own.model.map(lambda model: look(model).label)),
+    ours, others = (
+        models.map(lambda model: look(model).label) for models in (own.model, own.other)
     )
+    is_alone = own.model.nunique() == 1
+    names = (others if is_alone else ours + " vs " + others).rename(
+        "Against" if is_alone else "Pair"
+    )
+    caption = (
+        f"{ours.iloc[0] if is_alone else 'Each of your models'} minus each other model, on the "
+        "tasks that both took, with Student's 95% interval. The p-value is Wilcoxon's, with Holm's "
+        "correction over the rivals shown."
+    )
+    too_few = "" if own.can_reject.all() else " A dash means too few tasks for a test."
+    return TypesetTable(caption + too_few, own, pd.DataFrame(shown).set_index(names))

@@ -4,7 +4,6 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -12,9 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.text import Text
 
-from tabsym.files import atomic
 from tabsym.repeats import first_seed, seed_of
 from tabsym.settings.figures import Figures
 
@@ -80,7 +77,6 @@ STYLE: Any = {
     "lines.markersize": 4,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "savefig.dpi": 200,
-    "savefig.pad_inches": 0.03,
 }
 SPARE_COLOURS = ("#999933", "#661100", "#6699CC", "#DDCC77")
 SPARE_MARKERS = ("*", "P", "H")
@@ -92,6 +88,10 @@ _chosen = ContextVar("figures", default=USUAL)
 
 def figure_width() -> float:
     return _chosen.get().width
+
+
+def has_stamp() -> bool:
+    return _chosen.get().stamp
 
 
 def is_shown(model: str) -> bool:
@@ -195,17 +195,3 @@ def count_axis(axes: Axes, counts: Iterable[int], label: str) -> None:
     axes.set_xticks(ticks, map(str, ticks))
     axes.set_xticks([], minor=True)
     axes.set_xlabel(label)
-
-
-def save_figure(figure: Figure, paths: Iterable[Path], preset: str) -> None:
-    below = -0.04 / figure.get_figheight()
-    figure.text(1, below, f"tabsym, preset {preset}", ha="right", va="top", size=6, color=GREY)
-    for text in figure.findobj(Text):
-        # A label is text. Only matplotlib's own tick labels are mathematics.
-        if "$" in text.get_text() and "\\mathdefault" not in text.get_text():
-            text.set_parse_math(False)
-    for path in paths:
-        kind = path.suffix.removeprefix(".")
-        undated = {"CreationDate": None} if kind == "pdf" else None
-        with atomic(path) as scratch:
-            figure.savefig(scratch, format=kind, bbox_inches="tight", metadata=undated)

@@ -1,20 +1,26 @@
 """A table for a paper, as CSV, LaTeX and a figure."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
 from tabsym.files import write_text
 from tabsym.latex import latex_table
-from tabsym.reporting.style import PAGE_WIDTH, save_figure
+from tabsym.reporting.saving import MARGIN, save_figure
+from tabsym.reporting.style import figure_width, has_stamp
 
-FONT_SIZE = 7.5
-ROW_INCHES, CHARACTER_INCHES = 0.19, 0.066
+SMALLEST_TYPE, LARGEST_TYPE = 5, 7.5  # points
+ROW_INCHES_PER_POINT = 0.025
 
 
 @dataclass(frozen=True)
@@ -27,59 +33,95 @@ class TypesetTable:
     def save(self, texts: Sequence[Path], figures: Sequence[Path], preset: str) -> None:
         csv, latex = texts
         write_text(csv, self.csv(preset))
-        write_text(latex, self.latex(preset))
+        write_text(latex, self.latex(preset, latex.stem))
         save_figure(self.figure(), figures, preset)
 
     def csv(self, preset: str) -> str:
         text: str = self.values.assign(preset=preset).to_csv(index=False, lineterminator="\n")
         return text
 
-    def latex(self, preset: str) -> str:
-        return latex_table(self.cells(), f"{self.caption} Preset: {preset}.", align="r")
+    def latex(self, preset: str, label: str = "tabsym") -> str:
+        caption = self.caption + f" Preset: {preset}." * has_stamp()
+        return latex_table(self.cells(), caption, align="r", label=label)
 
     def figure(self) -> Figure:
-        cells = self.cells()
-        characters = [
-            max(len(line) for text, _ in column for line in text.split("\n")) + 2
-            for column in zip(*cells, strict=True)
-        ]
-        right_edges = np.cumsum(characters) * CHARACTER_INCHES
-        right_edges *= max(1, 0.7 * PAGE_WIDTH / right_edges[-1])
-        width, header_lines = right_edges[-1], max(text.count("\n") for text, _ in cells[0]) + 1
-        top, bottom = -0.75 * header_lines + 0.1, len(cells) - 0.4
+        """Columns that do not fit the figure's width in legible type continue below."""
+        columns, width = list(zip(*self.cells(), strict=True)), figure_width() - 2 * MARGIN
+        points = list(map(_width_per_point, columns))
+        size = min(max(width / sum(points), SMALLEST_TYPE), LARGEST_TYPE)
+        blocks = [[0]]
+        for column in range(1, len(columns)):
+            if (
+                len(blocks[-1]) > 1
+                and size * sum(points[c] for c in [*blocks[-1], column]) > width + 1e-9
+            ):
+                blocks.append([0])
+            blocks[-1].append(column)
+        size = min(size, *(width / sum(points[c] for c in block) for block in blocks))
+        header = 0.75 * max(column[0][0].count("\n") + 1 for column in columns)
+        pitch = len(columns[0]) + header + 0.3  # in rows, from one block to the next
 
-        figure = Figure(figsize=(width, (bottom - top) * ROW_INCHES))
-        axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(bottom, top))
+        height = len(blocks) * pitch
+        figure = Figure(figsize=(figure_width(), height * size * ROW_INCHES_PER_POINT))
+        area = (MARGIN / figure_width(), 0, width / figure_width(), 1)
+        axes = figure.add_axes(area, xlim=(0, width), ylim=(height - header - 0.6, -header))
         axes.set_axis_off()
-        axes.hlines([top, 0.45, bottom], 0, width, "black", lw=[0.9, 0.5, 0.9], clip_on=False)
-        caption = textwrap.fill(self.caption, int(width / CHARACTER_INCHES * 1.1))
-        axes.set_title(caption, loc="left", fontsize=FONT_SIZE)
-        for y, row in enumerate(cells):
-            for column, (text, mark) in enumerate(row):
-                x = right_edges[column] if column else 0
-                axes.text(
-                    x,
-                    y + 0.3,
-                    text,
-                    ha="right" if column else "left",
-                    va="bottom",
-                    fontsize=FONT_SIZE,
-                    fontweight="bold" if mark == "best" else "normal",
-                    parse_math=False,
-                )
-                if mark == "not_worse":
-                    axes.hlines(
-                        y + 0.33, x - 0.92 * len(text) * CHARACTER_INCHES, x, "black", lw=0.5
-                    )
+        caption = textwrap.fill(self.caption, int(width / size * 72 / 0.56))
+        axes.set_title(caption, loc="left", fontsize=size)
+        for number, block in enumerate(blocks):
+            edges = np.cumsum([points[c] for c in block])
+            edges *= min(width / edges[-1], 1.6 * size)
+            rules = number * pitch + np.array([0.1 - header, 0.45, len(columns[0]) - 0.4])
+            axes.hlines(rules, 0, edges[-1], "black", lw=[0.9, 0.5, 0.9], clip_on=False)
+            for column, edge in zip(block, edges, strict=True):
+                _draw_column(axes, columns[column], edge if column else 0, number * pitch, size)
         return figure
 
     def cells(self) -> list[list[tuple[str, str]]]:
         """The text and mark of every cell, header first."""
         marks = pd.DataFrame() if self.marks is None else self.marks
-        marks = marks.reindex(index=self.shown.index, columns=self.shown.columns).fillna("")
+        if not marks.index.equals(self.shown.index):
+            marks = marks.reindex(self.shown.index)
+        if not marks.columns.equals(self.shown.columns):  # two models may share a label
+            marks = marks.reindex(columns=self.shown.columns)
+        marks = marks.fillna("")
         header = [(str(name), "") for name in (self.shown.index.name or "", *self.shown.columns)]
         body = [
             [(str(name), ""), *zip(row, marked, strict=True)]
             for (name, row), marked in zip(self.shown.iterrows(), marks.to_numpy(), strict=True)
         ]
         return [header, *body]
+
+
+def _width_per_point(column: Sequence[tuple[str, str]]) -> float:
+    """Inches for each point of the type's size, with the gap to the next column."""
+    widest = max(
+        _inches(line, mark == "best") for text, mark in column for line in text.split("\n")
+    )
+    return widest + 0.8 / 72
+
+
+def _inches(line: str, is_bold: bool) -> float:
+    return _measured(re.sub(r"\d", "0", line), is_bold)  # digits are equally wide
+
+
+@cache
+def _measured(line: str, is_bold: bool) -> float:
+    font = FontProperties(size=100, weight="bold" if is_bold else "normal")
+    return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 7200
+
+
+def _draw_column(
+    axes: Axes, column: Sequence[tuple[str, str]], x: float, top: float, size: float
+) -> None:
+    for row, (text, mark) in enumerate(column):
+        y, weight = top + row + 0.3, "bold" if mark == "best" else "normal"
+        axes.text(x, y, text, ha="right" if x else "left", va="bottom", size=size, weight=weight)
+        if mark == "not_worse":
+            axes.hlines(y + 0.03, x - size * _inches(text, False), x, "black", lw=0.5)
+
+
+def best_marks(values: pd.Series, places: int, *, lowest: bool = False) -> pd.Series:
+    """For the best value, and any that looks the same at that many decimals."""
+    shown = values.astype(float).round(places)
+    return shown.eq(shown.min() if lowest else shown.max()).map({True: "best", False: ""})

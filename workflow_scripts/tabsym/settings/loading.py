@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from tabsym.errors import TabsymError, require_known, unknown_name
 from tabsym.provenance import PACKAGE
+from tabsym.settings.as_typed import nested, refuse_misplaced
 from tabsym.settings.section import Section
 
 Config = Mapping[str, Any]
@@ -31,7 +33,9 @@ def layered(*layers: Config, config_file: Path = CONFIG_FILE) -> Layered:
     """Each of `layers` overrides what comes before it."""
     current = defaults = _read(config_file)
     edits: dict[str, Any] = {}
-    for layer in layers:
+    for typed in layers:
+        layer = reduce(_merge, (nested(str(key), value) for key, value in typed.items()), {})
+        refuse_misplaced(layer, defaults)
         is_copy = layer.keys() >= KEYS_OF_A_COPY
         # In a whole copy of config.yaml, what was not edited must not undo the preset.
         if is_copy:
@@ -76,7 +80,7 @@ def typed_parameters(layer: Config, *, inside: bool = False) -> dict[str, Any]:
 
 
 def _explain(problem: ErrorDetails) -> str:
-    place = ".".join(map(str, problem["loc"])) or "the settings"
+    place = ".".join(str(part) for part in problem["loc"] if part != "[key]") or "the settings"
     context = problem.get("ctx", {})
     if problem["type"] in ("literal_error", "union_tag_invalid"):
         listed = context.get("expected") or context["expected_tags"]

@@ -1,5 +1,6 @@
 """Kinds of value that settings share, as a file or the command line gives them."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,7 +10,6 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
-    StringConstraints,
 )
 
 
@@ -35,8 +35,24 @@ def _usable_in_rules(path: Path) -> Path:
     return path.expanduser()
 
 
+def _usable_as_file_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+        raise ValueError(
+            f"{name!r} becomes part of file names, so it takes only letters, digits, _, . and -, "
+            f"as in {file_name(name)!r}. `figures.labels` gives a model any other text."
+        )
+    return name
+
+
+def file_name(text: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", text).strip("_.-") or "table"
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 Seeds = Annotated[tuple[NonNegativeInt, ...], BeforeValidator(as_list), Field(min_length=1)]
 Counts = Annotated[tuple[PositiveInt, ...], BeforeValidator(as_list), Field(min_length=1)]
 Folder = Annotated[Path, BeforeValidator(as_text), AfterValidator(_usable_in_rules)]
-FileName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+Files = Annotated[
+    tuple[Annotated[Path, AfterValidator(Path.expanduser)], ...], BeforeValidator(as_list)
+]
+FileName = Annotated[str, BeforeValidator(as_text), AfterValidator(_usable_as_file_name)]

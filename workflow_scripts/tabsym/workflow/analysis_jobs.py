@@ -88,7 +88,8 @@ class Draw(StudyStep):
 
     def run(self) -> None:
         from tabsym.reporting.prose import Findings
-        from tabsym.reporting.style import not_run, paper_style, save_figure
+        from tabsym.reporting.saving import save_figure
+        from tabsym.reporting.style import not_run, paper_style
         from tabsym.reporting.typeset import TypesetTable
 
         archive, measured, derived, has_results = self.read()
@@ -168,7 +169,7 @@ class Report(Job):
 
     def _leaderboard(self, archive: Archive, studies: dict[str, Tables]) -> "TypesetTable":
         from tabsym.reporting import leaderboard
-        from tabsym.reporting.style import save_figure
+        from tabsym.reporting.saving import save_figure
 
         loans = (
             archive.studies[name].get("borrowed", {}) for name in leaderboard.PARTS.keys() & studies

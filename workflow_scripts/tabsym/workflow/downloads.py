@@ -1,6 +1,5 @@
 """The jobs that fetch tables and weights, and the name that its content gives a table."""
 
-from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -60,7 +59,7 @@ def download_job(task: Task, settings: Settings) -> Download:
     if isinstance(task, BundledTask):
         identity = f"{task.library} {metadata.version(task.library)}"
     elif file:
-        identity = _checksum(file, file.stat().st_mtime_ns, file.stat().st_size)
+        identity = checksum(file)
     else:
         identity = f"OpenML {_data_id(task, settings)}"  # a data id's content never changes
     if own:
@@ -109,9 +108,3 @@ def _file_of(task: Task, settings: Settings) -> Path | None:
 
 def _data_id(task: Task, settings: Settings) -> int | None:
     return task.data_id if isinstance(task, OpenMLTask) else settings.tables[task.name].openml
-
-
-@cache
-def _checksum(file: Path, _modified: int, _size: int) -> str:
-    """Several studies ask about the same file."""
-    return checksum(file)

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, TypeVar
 from tabsym.data.catalogue import Task, find_task
 from tabsym.errors import TabsymError
 from tabsym.files import checksum, digest
-from tabsym.importing import source_digest
 from tabsym.models.hub import HUB_FILES
 from tabsym.models.kinds import FoundationModel, Imported, Pretrained, kind_of
 from tabsym.networks.checkpoints import load_header, published_checkpoint
@@ -19,6 +18,7 @@ from tabsym.repeats import first_seed
 from tabsym.settings.section import Section
 from tabsym.workflow.downloads import FetchWeights, download_job, size_of
 from tabsym.workflow.jobs import Job
+from tabsym.workflow.own_code import source_identity
 from tabsym.workflow.pretraining import Pretrain
 from tabsym.workflow.probes import ModelProbe, Probe
 from tabsym.workflow.settings import Settings
@@ -86,10 +86,11 @@ class Materials:
         """The weights enter by their content or recipe, so moving them reruns nothing."""
         definition, weights = self.settings.definitions[model], self.weights[model]
         described = definition.model_dump(
-            mode="json", exclude_defaults=True, exclude={"weights", "recipe", "gpu"}
+            mode="json", exclude_defaults=True, exclude={"weights", "recipe", "gpu", "files"}
         )
         if isinstance(definition, Imported):
-            described["source"] = source_digest(definition.path)
+            own = definition.path, definition.parameters, definition.files
+            described["source"] = source_identity(*own)
             if definition.conda and Path(definition.conda).is_file():
                 described["conda"] = checksum(Path(definition.conda))
         return [described, definition.revisions(), weights and weights.identity]
@@ -154,7 +155,7 @@ class Materials:
         revision = kind_of(recipe.network).training_revision
         identity: list[object] = [recipe.plain(), revision, self.settings.pretraining_threads]
         if backbone := getattr(recipe.network, "backbone", None):
-            identity.append(source_digest(backbone.path))
+            identity.append(source_identity(backbone.path, backbone.parameters))
         if recipe.trainer.select == "validation_auroc":
             validation = self.settings.validation
             tasks = (find_task(name, self.settings.tables) for name in validation.tasks)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.protocols import Cell
@@ -22,6 +22,9 @@ from tabsym.workflow.needs import (
     Size,
     memory_of_fit,
 )
+
+if TYPE_CHECKING:
+    from tabsym.data.store import Dataset
 
 # A fit to 10,000 rows takes a few seconds, or minutes if we know nothing of the model.
 OUR_SECONDS, OTHERS_SECONDS = 15, 120
@@ -95,6 +98,13 @@ class ModelJob(Job):
         own = {"backbone": self.backbone.path} if self.backbone else {}
         return build_model(self.definition, weights, columns=columns, **own)
 
+    def check_limits(self, dataset: "Dataset", split: SplitDesign) -> None:
+        from tabsym.data.splits import make_split
+
+        if self.definition.limits:
+            rows, features = make_split(dataset, split, self.task_key, 0).context.shape
+            self.definition.check_limits(rows, features, dataset.classes)
+
     def backend(self) -> str:
         if not self.definition.uses_torch:
             return "the model's own device" if self.gpu else "cpu"
@@ -149,6 +159,7 @@ class Evaluate(ModelJob):
             return predictions.assign(model=model)
 
         try:
+            self.check_limits(dataset, self.split)
             predictions = pd.concat(predict(*variant) for variant in self._variants().items())
         except BeyondLimitsError as error:
             say(f"{self.model} on {self.task} is not_run. {error}")

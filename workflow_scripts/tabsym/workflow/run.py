@@ -25,6 +25,7 @@ from tabsym.workflow.sampling import SamplePlan
 from tabsym.workflow.selection import select
 from tabsym.workflow.settings import Settings
 from tabsym.workflow.study import AnyStudy
+from tabsym.workflow.suites import with_suite
 
 REFERENCE = Path("results/reference")
 Registry = Mapping[str, type[AnyStudy]]
@@ -102,7 +103,7 @@ class BaseRun(ABC):
     def check_is_reference(self) -> None:
         settings = self.settings
         has_own = settings.tables or any(map(settings.is_own, settings.definitions))
-        is_narrowed = settings.cached or settings.tasks or settings.models
+        is_narrowed = settings.cached or settings.tasks or settings.models or settings.suite
         if settings.preset != "standard" or is_narrowed or has_own:
             raise TabsymError(
                 "The reference results are a whole standard run. Use --config preset=standard, "
@@ -159,6 +160,7 @@ class Run(BaseRun):
                 "`results` another folder and add baselines=reference."
             )
         self.baselines = open_baselines(settings)
+        settings = with_suite(settings)
         self.selections = select(settings, registry)
         super().__init__(settings, registry, self.selections, settings.figures)
         self._has_gpu = cache(has_gpu)

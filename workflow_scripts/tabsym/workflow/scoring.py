@@ -5,6 +5,7 @@ from itertools import groupby
 
 import pandas as pd
 
+from tabsym.data.splits import UNDEFINED
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.metrics import score_predictions
 from tabsym.evaluation.protocols import Cell
@@ -51,6 +52,8 @@ def _scores_of(files: list[Predictions]) -> tuple[pd.DataFrame, list[Header]]:
             by_variant[variant].append(score_predictions(cells).assign(model=variant))
     order = [*Cell._fields, "members"]
     scores = pd.concat(pd.concat(parts).sort_values(order) for parts in by_variant.values())
+    if scores.auroc.isna().any():  # version 1 made such predictions
+        raise BeyondLimitsError(UNDEFINED)
     return scores, list(headers.values())
 
 

@@ -30,6 +30,8 @@ class Study(ABC, Generic[OwnSettings]):
     )
     # Users' own tables and models join it unasked.
     takes_own: ClassVar[bool] = False
+    # Users' own models join it if `models` names them.
+    offers_own: ClassVar[bool] = False
     # Its statistics pool the pretraining seeds. Other studies run only seed 0.
     takes_seeds: ClassVar[bool] = False
 
@@ -50,9 +52,11 @@ class Study(ABC, Generic[OwnSettings]):
     def lineup(self) -> Lineup:
         """The study's tasks and models, and the user's own if it takes those."""
         lineup = self.section
+        own = [m for m in self.settings.definitions if self.settings.is_own(m) and not seed_of(m)]
+        if self.offers_own:
+            return lineup.model_copy(update={"on_request": (*lineup.on_request, *own)})
         if not self.takes_own:
             return lineup
-        own = (m for m in self.settings.definitions if self.settings.is_own(m) and not seed_of(m))
         models = dict.fromkeys([*lineup.models, *(m for m in own if m not in lineup.on_request)])
         tasks = (*lineup.tasks, *self.settings.tables)
         return lineup.model_copy(update={"tasks": tasks, "models": tuple(models)})

@@ -6,9 +6,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
+from tabsym.reporting.saving import SMALLEST_FONT
 from tabsym.reporting.style import add_legend, figure_width, look, panels
 from tabsym.tables import Tables
 from tabsym.wording import COLOURS, decimals, shade
+
+SIGNS = {"invariant": "=", "negligible": "≈", "within_noise": "~", "sensitive": "≠", "error": "!"}
 
 
 def symmetry_map(tables: Tables) -> Figure:
@@ -18,25 +21,30 @@ def symmetry_map(tables: Tables) -> Figure:
     cell's symmetry applies to none of the tasks."""
     summary = tables["summary"]
     models, symmetries = list(summary.model.unique()), list(summary.symmetry.unique())
-    figure, (axes,) = panels(1, 1.1 + 0.32 * len(models))
     size = min(6.5, figure_width() * 6.5 / len(symmetries))
+    is_narrow = size < SMALLEST_FONT  # then a cell has only a sign
+    size = 6.5 if is_narrow else size
+    figure, (axes,) = panels(1, 1.1 + (0.2 if is_narrow else 0.32) * len(models) + 0.5 * is_narrow)
     for cell in summary.itertuples():
         x, y = symmetries.index(cell.symmetry), models.index(cell.model)
         colour = COLOURS[shade(cell.verdict, cell.size)]
         axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colour, ec="white"))
-        axes.text(x, y, _text(cell), ha="center", va="center", size=size)
+        text = SIGNS.get(shade(cell.verdict, cell.size), "") if is_narrow else _text(cell)
+        axes.text(x, y, text, ha="center", va="center", size=size)
     for y, auroc in enumerate(summary.groupby("model", sort=False).auroc.median()):
-        axes.text(len(symmetries), y, decimals(auroc, 3), ha="center", va="center", size=size)
-    headings = [name.replace("_", "\n") for name in symmetries]
-    axes.set_xticks(range(len(symmetries) + 1), [*headings, "AUROC"], size=size + 1)
-    axes.set_yticks(range(len(models)), [look(model).label for model in models], size=size + 1)
-    axes.set(xlim=(-0.5, len(symmetries) + 0.4), ylim=(len(models) - 0.5, -0.5))
-    axes.set_xlabel("Mean change in probability (seed noise)")
+        axes.text(len(symmetries) - 0.4, y, decimals(auroc, 3), va="center", size=size)
+    headings = [name.replace("_", " " if is_narrow else "\n") for name in symmetries]
+    places = [*range(len(symmetries)), len(symmetries) + 0.3 * is_narrow - 0.1]
+    axes.set_xticks(places, [*headings, "AUROC"], size=size + 0.5, rotation=90 * is_narrow)
+    axes.set_yticks(range(len(models)), [look(model).label for model in models], size=size + 0.5)
+    axes.set(xlim=(-0.5, len(symmetries) + 0.3 + is_narrow), ylim=(len(models) - 0.5, -0.5))
+    axes.set_xlabel("" if is_narrow else "Mean change in probability (seed noise)")
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     present = [key for key in COLOURS if key in set(map(shade, summary.verdict, summary["size"]))]
-    add_legend(figure, [], *(Patch(fc=COLOURS[v], ec="#CCCCCC", label=v) for v in present))
+    labels = {key: f"{SIGNS.get(key, '')} {key}" if is_narrow else key for key in present}
+    add_legend(figure, [], *(Patch(fc=COLOURS[k], ec="#CCCCCC", label=labels[k]) for k in present))
     return figure
 
 

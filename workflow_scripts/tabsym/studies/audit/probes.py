@@ -31,17 +31,20 @@ class RunAudit(ModelProbe):
     def measure(self) -> "pd.DataFrame":
         from tabsym.auditing import audit
         from tabsym.auditing.verdicts import summarise
+        from tabsym.auditing.views import MAX_QUERIES, QUERY_SHARE
         from tabsym.symmetries import SYMMETRIES
 
         name, model = f"{self.model} on {self.task}", self.estimator(self.weights)
         say(f"{name}: audit, on {self.backend()}")
         try:
-            result = audit(
-                model, *self._table(), symmetries="all", name=name, **self.options.model_dump()
-            )
+            X, y = self._table()
+            rows = min(y.count(), self.options.max_rows or len(y))
+            queries = min(round(QUERY_SHARE * rows), MAX_QUERIES)
+            self.definition.check_limits(rows - queries, X.shape[1], y.nunique())
+            result = audit(model, X, y, symmetries="all", name=name, **self.options.model_dump())
         except BeyondLimitsError as error:
-            rows = ({"symmetry": s, "verdict": "not_run", "note": str(error)} for s in SYMMETRIES)
-            summary = summarise(rows)
+            left_out = {"verdict": "not_run", "note": str(error)}
+            summary = summarise({"symmetry": s} | left_out for s in SYMMETRIES)
         else:
             say(str(result))
             summary = result.summary

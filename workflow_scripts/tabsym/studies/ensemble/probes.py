@@ -41,6 +41,7 @@ class MeasureArms(ModelProbe):
         cells = [Cell(0, "rotation", "fixed_subcontext", d, 0) for d in range(options.draws + 1)]
         whole_context = self.definition.model_copy(update={"subcontexts": None})
         try:
+            self.check_limits(dataset, options.split)
             for arm, parts in ARMS.items():
                 members = options.members if parts else (1,)
                 model = with_parts(build_model(whole_context, self.weights), parts, max(members))

@@ -38,6 +38,6 @@ def long_contexts(tables: Tables) -> Iterator[str]:
     yield f"The mean gain in AUROC is: {listed}."
     for model, early in tables["gains"].query("not is_whole").groupby("model", sort=False):
         yield (
-            f"{look(model).label} passed the time limit before the whole split on "
+            f"{look(model).label} reached the time limit or its own before the whole split on "
             f"{counted(len(early), 'task')}."
         )

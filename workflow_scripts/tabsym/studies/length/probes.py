@@ -39,7 +39,13 @@ class MeasureLengths(ModelProbe):
         on_gpu = self.backend().startswith("cuda")
         try:
             passes = measure_lengths(
-                model, dataset, self.task_key, self.options, label=label, on_gpu=on_gpu
+                model,
+                dataset,
+                self.task_key,
+                self.options,
+                label=label,
+                on_gpu=on_gpu,
+                check_limits=self.definition.check_limits,
             )
         except BeyondLimitsError as error:
             say(f"{label} is not_run. {error}")

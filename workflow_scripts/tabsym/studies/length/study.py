@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Length(Study[LengthSettings]):
     name = "length"
     settings_class = LengthSettings
+    offers_own = True
     measured_tables = (*Study.measured_tables, "passes")
 
     @staticmethod

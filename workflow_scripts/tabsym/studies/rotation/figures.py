@@ -14,7 +14,6 @@ from tabsym.reporting.style import (
     draw_seeds,
     drawn_as,
     error_bars,
-    is_shown,
     look,
     not_run,
     panels,
@@ -23,7 +22,8 @@ from tabsym.reporting.style import (
 )
 from tabsym.statistics import at_full_size
 from tabsym.studies.rotation import published
-from tabsym.studies.rotation.statistics import COMPONENTS, PAPER_MODELS
+from tabsym.studies.rotation.statistics import COMPONENTS
+from tabsym.studies.rotation.tables import asked_for
 from tabsym.tables import Tables
 
 # A logarithmic axis has no zero, and a deterministic refit gives exactly that.
@@ -43,9 +43,9 @@ def std(tables: Tables) -> Figure:
     The published values stand beside ours where the paper has our tasks."""
     summary = at_full_size(tables["summary"])
     tasks, models = list(summary.task.unique()), list(summary.model.unique())
-    paper = published.rotation_stds().reindex(tasks)
+    shown = asked_for(tables)
+    paper = published.rotation_stds().reindex(tasks).filter(items=shown)
     has_paper = paper.notna().any(axis=None)
-    shown = list(filter(is_shown, dict.fromkeys(PAPER_MODELS + models))) if has_paper else models
     figure, axes = panels(1 + has_paper, _height(tasks), share_x=True, share_y=True)
     _std_dots(axes[0], summary[summary.protocol == "coupled"], tables, shown)
     absent = [look(model).label for model in shown if model not in models]
@@ -53,7 +53,7 @@ def std(tables: Tables) -> Figure:
     axes[0].set_title("Measured, with 95% intervals" + note)
     if has_paper:
         positions = task_rows(axes[1], tasks, shown)
-        for model in filter(is_shown, paper):
+        for model in paper:
             axes[1].plot(paper[model], positions[model], ls="", mfc="white", **drawn_as(model))
         axes[1].set(title="Published", xlabel=STD_LABEL)
     add_legend(figure, shown, *seed_legend(tables["seed_summary"]))

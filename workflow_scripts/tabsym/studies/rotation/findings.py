@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tabsym.reporting.prose import Findings, describe_tests, verdict_of
 from tabsym.reporting.seeds import in_seeds
 from tabsym.reporting.style import look
-from tabsym.statistics import at_full_size
+from tabsym.statistics import at_full_size, on_shared_tasks
 from tabsym.studies.rotation.statistics import BEHIND_XGBOOST, MOSTLY_ROTATION, SEPARATIONS
 from tabsym.studies.rotation.tables import medians_table
 from tabsym.symmetries import TOLERANCE
@@ -16,7 +16,7 @@ COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the su
 
 
 def findings(tables: Tables, preset: str) -> Findings:
-    summary = tables["summary"]
+    summary = on_shared_tasks(tables["summary"])
     seeds = ("up to " if summary.seeds.nunique() > 1 else "") + counted(
         summary.seeds.max(), "evaluation seed"
     )

@@ -2,11 +2,13 @@
 
 import pandas as pd
 
+from tabsym.repeats import first_seed
 from tabsym.reporting.style import look
-from tabsym.reporting.typeset import TypesetTable
-from tabsym.studies.rotation.statistics import stds_under
+from tabsym.reporting.typeset import TypesetTable, best_marks
+from tabsym.statistics import on_shared_tasks
+from tabsym.studies.rotation.statistics import PAPER_MODELS, medians, stds_under
 from tabsym.tables import Tables
-from tabsym.wording import MISSING, decimals
+from tabsym.wording import MISSING, counted, decimals
 
 MEDIAN_HEADINGS = {
     "published_coupled": "Published\nrotation_std",
@@ -22,7 +24,7 @@ MEDIAN_HEADINGS = {
 def std_table(tables: Tables) -> TypesetTable:
     """The paper's Table 4: rotation_std for each task and model."""
     stds = _with_median(stds_under("coupled", tables["summary"]))
-    every_model = list(tables["medians"].model)
+    every_model = asked_for(tables)
     return TypesetTable(
         caption=(
             f"Measured rotation_std under the paper's protocol: the standard deviation of AUROC "
@@ -57,20 +59,36 @@ def controls_table(tables: Tables) -> TypesetTable:
 
 def medians_table(tables: Tables) -> TypesetTable:
     """Medians over tasks, beside the published rotation_std."""
-    medians = tables["medians"].set_index("model")
-    shown = medians[list(MEDIAN_HEADINGS)].map(decimals)
-    shown.loc[medians.status == "not_run", "coupled"] = "not_run"
+    summary = on_shared_tasks(tables["summary"])
+    values = medians(summary).set_index("model").reindex(asked_for(tables))
+    values = values.fillna({"status": "not_run", "tasks": 0}).astype({"tasks": int})
+    shown = values[list(MEDIAN_HEADINGS)].map(decimals)
+    shown.loc[values.status == "not_run", "coupled"] = "not_run"
     shown = shown.loc[:, (shown != MISSING).any()].rename(columns=MEDIAN_HEADINGS)
-    if medians.tasks[medians.status == "measured"].nunique() > 1:
-        shown["Tasks"] = medians.tasks.astype(str)
+    tasks = f"the {counted(summary.task.nunique(), 'task')} that the models share"
+    if values.tasks[values.status == "measured"].min() < summary.task.nunique():
+        shown["Tasks"], tasks = values.tasks.astype(str), "each model's own tasks: they share none"
+    marks = {
+        MEDIAN_HEADINGS["auroc"]: best_marks(values.auroc, 4),
+        MEDIAN_HEADINGS["auroc_drop"]: best_marks(values.auroc_drop, 4, lowest=True),
+    }
+    labels = pd.Index([look(model).label for model in values.index], name="model")
     return TypesetTable(
-        caption=f"Medians over {tables['summary'].task.nunique()} tasks. Measured, except where a "
-        "column says published.",
-        values=tables["medians"],
-        shown=shown.rename(index=lambda model: look(model).label),
+        caption=f"Medians over {tasks}. Measured, except where a column says published.",
+        values=values.reset_index(),
+        shown=shown.set_axis(labels),
+        marks=pd.DataFrame(marks).set_axis(labels),
     )
 
 
+def asked_for(tables: Tables) -> list[str]:
+    """The run's models, the paper's first. One that nobody asked for has no place in a table."""
+    asked = [*tables["summary"].model, *map(first_seed, tables.get("models", {}).get("model", ()))]
+    return list(dict.fromkeys([*(model for model in PAPER_MODELS if model in asked), *asked]))
+
+
 def _with_median(stds: pd.DataFrame) -> pd.DataFrame:
-    """A model that did not take every task has no median here."""
-    return pd.concat([stds, stds.median(skipna=False).to_frame("median").T]).rename_axis("task")
+    """Over the tasks that every column has."""
+    shared = stds.dropna()
+    name = "median" if len(shared) == len(stds) else f"median of {len(shared)} shared"
+    return pd.concat([stds, shared.median().to_frame(name).T]).rename_axis("task")

@@ -23,7 +23,7 @@ from tabsym.reporting.style import (
     panels,
     seed_legend,
 )
-from tabsym.studies.sequence.statistics import BASELINE, means_by_task
+from tabsym.studies.sequence.statistics import BASELINE, means_by_task, shared_means
 from tabsym.tables import Tables
 from tabsym.wording import counted
 
@@ -154,7 +154,7 @@ def _box_with_points(
 
 def ranks(tables: Tables) -> Figure:
     """Critical-difference diagrams, by Nemenyi's test. A lower rank is better."""
-    means = tables["means"].dropna(subset="mean_rank")
+    means = shared_means(tables).dropna(subset="mean_rank")
     models = means.model.nunique()
     if models < 2:
         return not_run("two models or more")
@@ -197,9 +197,7 @@ def pretraining(tables: Tables) -> Figure:
     """The loss on the prior and the AUC on the validation sets during pretraining, with a line
     for each seed."""
     # These have other priors, so their losses do not compare.
-    others = (
-        tables["models"].query("kind in ('gram_pfn', 'tabpfn_v2_small', 'tabicl_small')").recipe
-    )
+    others = tables["models"].query("kind != 'row_pfn'").recipe
     curves = tables["curves"][~tables["curves"].model.isin(others)]
     if curves.empty:
         return not_run("a pretrained model")

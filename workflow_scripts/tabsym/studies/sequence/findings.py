@@ -10,14 +10,14 @@ from tabsym.reporting.seeds import (
     on_every_headline,
 )
 from tabsym.reporting.style import look
-from tabsym.studies.sequence.statistics import BASELINE, LEADS
+from tabsym.studies.sequence.statistics import BASELINE, LEADS, shared_means
 from tabsym.studies.sequence.tables import means_table
 from tabsym.tables import Tables
 from tabsym.wording import counted
 
 
 def findings(tables: Tables, preset: str) -> Findings:
-    tasks = counted(tables["means"].tasks.max(), "task")
+    tasks = counted(shared_means(tables).tasks.max(), "task")
     sentences = [
         *describe_tests(tables["tests"].assign(contrast=lambda tests: "AUC of " + tests.contrast)),
         *on_every_headline(tables),

@@ -1,6 +1,6 @@
 """The state-space study's statistics."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from tabsym.statistics import (
     compare_across_tasks,
     critical_difference,
     mean_estimate,
+    on_shared_tasks,
     paired_tests,
     wilcoxon_p,
 )
@@ -35,9 +36,9 @@ CONTRASTS = [
 
 
 def means(tables: Tables) -> Tables:
-    scores = pooled(tables["scores"], ["task", *Cell._fields, "members"])
+    scores = _pooled(tables)
     single = single_seeds(at_full_size(tables["scores"]).query("protocol == 'single_pass'"))
-    summary = summarise(at_full_size(scores[scores.protocol == "single_pass"]))
+    summary = summarise(single_passes(tables))
     rcp = _rcp_by_split(scores[scores.protocol == "rcp"])
     return {
         "summary": summary,
@@ -49,6 +50,19 @@ def means(tables: Tables) -> Tables:
         ].mean(),
         "speed": speed(tables["timings"]),
     }
+
+
+def _pooled(tables: Tables) -> pd.DataFrame:
+    return pooled(tables["scores"], ["task", *Cell._fields, "members"])
+
+
+def single_passes(tables: Tables) -> pd.DataFrame:
+    return at_full_size(_pooled(tables).query("protocol == 'single_pass'"))
+
+
+def shared_means(tables: Tables) -> pd.DataFrame:
+    """As the table `means`, on the tasks that every model has."""
+    return overall_means(on_shared_tasks(tables["summary"]))
 
 
 def wilcoxon(tables: Tables) -> Tables:
@@ -70,28 +84,30 @@ def _headlines(tables: Tables) -> Iterator[Headline]:
         yield Headline(LEADS.format(*models), models, lead, lead > 0, test.p_holm)
 
 
-def summarise(scores: pd.DataFrame) -> pd.DataFrame:
+def summarise(
+    scores: pd.DataFrame, rivals: Sequence[str] = PAPER_MODELS, metrics: Sequence[str] = METRICS
+) -> pd.DataFrame:
     """Table 4: a row for each task, metric and model, with the published value beside it."""
     parts = []
     for task, cells in scores.groupby("task", sort=False):
-        for metric in METRICS:
+        for metric in metrics:
             splits = cells.pivot(index="split", columns="model", values=metric)[
                 cells.model.unique()
             ]
-            table = splits.agg(["mean", "std", "sem"]).T.join(marks(splits))
+            table = splits.agg(["mean", "std", "sem"]).T.join(marks(splits, rivals))
             table["difference"] = table["mean"] - table["mean"].get(BASELINE, np.nan)
             parts.append(table.reset_index().assign(task=task, metric=metric))
     summary = pd.concat(parts).set_index(["task", "metric", "model"]).reset_index()
     return summary.merge(published.sequence_scores(), how="left")
 
 
-def marks(splits: pd.DataFrame) -> pd.DataFrame:
-    """Among the paper's three models: the best, and those not significantly worse than it.
+def marks(splits: pd.DataFrame, rivals: Sequence[str] = PAPER_MODELS) -> pd.DataFrame:
+    """Among `rivals`: the best, and those not significantly worse than it.
 
     The splits overlap, so these tests only reproduce the paper's marks and prove nothing.
     """
     table = pd.DataFrame({"mark": "", "p_against_best": np.nan}, index=splits.columns)
-    means = splits.filter(items=PAPER_MODELS).mean().round(12)
+    means = splits.filter(items=rivals).mean().round(12)
     for model in means.index if len(means) > 1 else ():
         p_value = wilcoxon_p(splits[means.idxmax()] - splits[model])
         not_worse = "not_worse" if p_value >= ALPHA else ""

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
-from tabsym.importing import source_digest
 from tabsym.models.kinds import RowModel
 from tabsym.repeats import first_seed, seed_of
 from tabsym.settings.recipes import RowNetwork
@@ -14,6 +13,7 @@ from tabsym.studies.sequence.probes import Time
 from tabsym.studies.sequence.settings import TIMING_COLUMNS, SequenceSettings
 from tabsym.workflow.collection import PlannedTable
 from tabsym.workflow.materials import Materials
+from tabsym.workflow.own_code import source_identity
 from tabsym.workflow.study import Study
 
 if TYPE_CHECKING:
@@ -65,7 +65,8 @@ class Sequence(Study[SequenceSettings]):
                     f"sequence.timing.columns is {timing.columns}, but {recipe} takes at most "
                     f"{network.max_features} features. Lower it."
                 )
-            source = [source_digest(network.backbone.path)] if network.backbone else []
+            own = network.backbone
+            source = [source_identity(own.path, own.parameters)] if own else []
             identity = digest(
                 network.plain(), timing.plain(), RowModel.prediction_revision, *source
             )

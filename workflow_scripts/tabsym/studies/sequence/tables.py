@@ -4,10 +4,10 @@ import pandas as pd
 
 from tabsym.data.catalogue import OpenMLTask, all_tasks
 from tabsym.reporting.style import look
-from tabsym.reporting.typeset import TypesetTable
-from tabsym.studies.sequence.statistics import METRICS, means_by_task
+from tabsym.reporting.typeset import TypesetTable, best_marks
+from tabsym.studies.sequence.statistics import means_by_task, shared_means, single_passes, summarise
 from tabsym.tables import Tables
-from tabsym.wording import MISSING, decimals
+from tabsym.wording import MISSING, counted, decimals
 
 METRIC_NAMES = {"auroc": "AUC", "accuracy": "Accuracy"}
 MEAN_HEADINGS = {"mean": "measured", "published_mean": "published", "mean_rank": "mean rank"}
@@ -15,30 +15,35 @@ MEAN_HEADINGS = {"mean": "measured", "published_mean": "published", "mean_rank":
 
 def auroc_table(tables: Tables) -> TypesetTable:
     """The paper's Table 4: AUC for each task and model."""
-    return _scores_table(tables["summary"], "auroc")
+    return _scores_table(tables, "auroc")
 
 
 def accuracy_table(tables: Tables) -> TypesetTable:
     """The paper's Table 4: accuracy for each task and model."""
-    return _scores_table(tables["summary"], "accuracy")
+    return _scores_table(tables, "accuracy")
 
 
-def _scores_table(summary: pd.DataFrame, metric: str) -> TypesetTable:
-    """One half of the paper's Table 4."""
+def _scores_table(tables: Tables, metric: str) -> TypesetTable:
+    """One half of the paper's Table 4, with its marks among all the models that are shown."""
+    scores = single_passes(tables)
+    summary = summarise(scores, list(scores.model.unique()), [metric])
     means, stds, marks, paper = (
         means_by_task(summary, metric, value) for value in ("mean", "std", "mark", "published_mean")
     )
     paper = paper.dropna(axis=1, how="all")
     measured = means.map(decimals, places=3) + "±" + stds.map(decimals, places=3).map(_no_zero)
     measured = measured.mask(means.isna(), "not_run")
-    measured.loc["mean"] = means.mean(skipna=False).map(lambda mean: decimals(mean, 3))
-    paper.loc["mean"] = paper.mean(skipna=False)
+    shared = means.dropna()
+    last = "mean" if len(shared) == len(means) else f"mean of {len(shared)} shared"
+    measured.loc[last] = shared.mean().map(lambda mean: decimals(mean, 3))
+    marks.loc[last] = best_marks(shared.mean(), 3)
+    paper.loc[last] = paper.loc[shared.index].mean(skipna=False)
     shown = _headed(measured, "measured").join(_headed(paper.map(decimals, places=3), "published"))
     return TypesetTable(
         caption=(
             f"{METRIC_NAMES[metric]}: mean ± standard deviation over splits. A model has one pass "
             "unless it is an ensemble. "
-            "Among the paper's three models, bold is best and underlined is not significantly "
+            "Among the measured columns, bold is best and underlined is not significantly "
             "worse (two-sided Wilcoxon test over splits, 0.05)."
         ),
         values=summary[summary.metric == metric],
@@ -57,20 +62,20 @@ def _headed(table: pd.DataFrame, origin: str) -> pd.DataFrame:
 
 def means_table(tables: Tables) -> TypesetTable:
     """Mean scores and ranks over tasks, beside the published means."""
-    means = tables["means"]
-    columns = {
-        f"{METRIC_NAMES[metric]}\n{heading}": rows[value].map(
-            lambda number, value=value: decimals(number, 2 if value == "mean_rank" else 3)
-        )
-        for metric in METRICS
-        for rows in [means[means.metric == metric].set_index("model")]
-        for value, heading in MEAN_HEADINGS.items()
-    }
-    shown = pd.DataFrame(columns).rename(index=lambda model: look(model).label)
+    means, columns, marks = shared_means(tables), {}, {}
+    for metric, rows in means.set_index("model").groupby("metric", sort=False):
+        for value, heading in MEAN_HEADINGS.items():
+            name, places = f"{METRIC_NAMES[metric]}\n{heading}", 2 if value == "mean_rank" else 3
+            columns[name] = [decimals(number, places) for number in rows[value]]
+            if value != "published_mean":
+                marks[name] = best_marks(rows[value], places, lowest=value == "mean_rank").array
+    labels = pd.Index([look(model).label for model in means.model.unique()], name="model")
+    shown = pd.DataFrame(columns, labels)
     return TypesetTable(
-        caption=f"Means over {means.tasks.max()} tasks.",
+        caption=f"Means over the {counted(means.tasks.max(), 'task')} that the models share.",
         values=means,
-        shown=shown.loc[:, (shown != MISSING).any()],
+        shown=shown.loc[:, (shown != MISSING).any() | (shown.columns == shown.columns[0])],
+        marks=pd.DataFrame(marks, labels),
     )
 
 
