@@ -28,7 +28,7 @@ def finished(tmp_path_factory):
             "definitions": {"free": BAYES, "limited": BAYES | {"limits": {"rows": 150}}},
             "rotation": {"draws": 2},
             "length": {"options": {"context_rows": [100], "splits": 2}},
-            "audit": {"options": {"draws": 2}},
+            "audit": {"options": {"draws": 6}},
         }
         studies = ["rotation", "length", "audit"]
         output = run(folder, *TABSYM_RUN, *studies, *write_config(folder, settings))

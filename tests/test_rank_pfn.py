@@ -16,7 +16,7 @@ from tabsym.networks.rank import RankPFN
 from tabsym.networks.rank.forest import fit_forest
 from tabsym.networks.rank.ranks import Ranking
 from tabsym.networks.rank.trees import LEAF, add_votes, grow, mix
-from tabsym.symmetries import SYMMETRIES, Element, Shape
+from tabsym.symmetries import SYMMETRIES, TOLERANCE, Element, Shape
 from test_gram_pfn import TABLES, predict
 from tiny import blobs
 
@@ -53,7 +53,7 @@ def test_warps_and_every_order_together_change_nothing(solver, table, seed, clas
     for symmetry in ("row_order", "column_order", "label_order", "query_batch"):
         element = SYMMETRIES[symmetry](Shape(*context.shape, classes), rng)
         moved = predict(NETWORKS[solver], element, context, labels, queries)
-        np.testing.assert_allclose(moved, plain, atol=1e-5, rtol=0, err_msg=symmetry)
+        np.testing.assert_allclose(moved, plain, atol=TOLERANCE, rtol=0, err_msg=symmetry)
 
 
 def test_the_audit_of_a_raw_table_finds_it_invariant_but_for_rotation():

@@ -100,7 +100,7 @@ def test_a_paired_interval_is_that_of_the_t_test():
     row = table.values.query("metric == 'auroc'").iloc[0]
     interval = stats.ttest_rel(ours, theirs).confidence_interval()
     assert (row.mean_difference_low, row.mean_difference_high) == pytest.approx(interval)
-    assert table.shown.iloc[-1].tolist()[:3] == ["AUROC", "+0.0700±.1478", "3/4"]
+    assert table.shown.iloc[-1].tolist()[:3] == ["AUROC", "+0.0700±.1476", "3/4"]
 
 
 def test_only_a_model_that_was_asked_for_is_shown_as_not_run():

@@ -60,7 +60,7 @@ def for_snakemake(entry: str) -> str:
         ((key, value),) = nested(key, value).items()
     elif key not in FOLDERS and not _is_respelt(text):
         return entry
-    return f"{key}={json.dumps(value, ensure_ascii=False)}"
+    return f"{key}= {json.dumps(value, ensure_ascii=False)} "  # Snakemake strips quotes at the ends
 
 
 def _is_respelt(text: str) -> bool:
