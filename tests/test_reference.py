@@ -17,7 +17,6 @@ from workflow import ROOT
 
 REFERENCE = ROOT / "results/reference"
 ARCHIVE = Archive(REFERENCE)
-SMALL_MODELS = ROOT / "results/small_models"
 
 
 def assert_same(found, committed):
@@ -67,7 +66,7 @@ def test_it_is_the_whole_standard_run():
 
 
 def test_its_networks_are_those_of_the_package():
-    studies = [*ARCHIVE.studies.values(), *Archive(SMALL_MODELS).studies.values()]
+    studies = ARCHIVE.studies.values()
     used = {name: h for study in studies for name, h in study["checkpoints"].items()}
     for path in PACKAGE.glob("weights/*"):
         header = load_header(published_checkpoint(path.stem))
@@ -75,8 +74,6 @@ def test_its_networks_are_those_of_the_package():
         assert header == used[path.stem]
 
 
-@pytest.mark.parametrize(
-    ("folders", "limit"), [([REFERENCE, SMALL_MODELS], 25e6), ([PACKAGE / "weights"], 20e6)]
-)
-def test_what_is_committed_stays_small(folders, limit):
-    assert sum(path.stat().st_size for folder in folders for path in folder.rglob("*.*")) < limit
+@pytest.mark.parametrize(("folder", "limit"), [(REFERENCE, 25e6), (PACKAGE / "weights", 20e6)])
+def test_what_is_committed_stays_small(folder, limit):
+    assert sum(path.stat().st_size for path in folder.rglob("*.*")) < limit
