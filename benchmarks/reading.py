@@ -54,7 +54,7 @@ def main() -> None:
     pool = ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1)
     with pool, tempfile.TemporaryDirectory() as folder:
         pool.submit(int).result()
-        for rows in map(int, sys.argv[1:] or [200_000, 2_000_000]):
+        for rows in map(int, sys.argv[1:] or ["200000", "2000000"]):
             for name, style in STYLES.items():
                 write(path := Path(folder, "table.csv"), rows, style)
                 measure(path, f"{rows:,} rows, {name}", pool)

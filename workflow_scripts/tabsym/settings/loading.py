@@ -34,7 +34,7 @@ def layered(*layers: Config, config_file: Path = CONFIG_FILE) -> Layered:
     current = defaults = _read(config_file)
     edits: dict[str, Any] = {}
     for typed in layers:
-        layer = reduce(_merge, (nested(str(key), value) for key, value in typed.items()), {})
+        layer = reduce(_merge, (nested(str(k), v) for k, v in typed.items()), dict[str, Any]())
         refuse_misplaced(layer, defaults)
         is_copy = layer.keys() >= KEYS_OF_A_COPY
         # In a whole copy of config.yaml, what was not edited must not undo the preset.

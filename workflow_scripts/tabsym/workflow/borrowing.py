@@ -12,6 +12,7 @@ from tabsym.progress import say
 from tabsym.provenance import Header
 from tabsym.settings.section import Section
 from tabsym.tables import Tables
+from tabsym.workflow.archive import Archive
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,8 +41,6 @@ class Loan(Section):
 
     def joined(self, tables: Tables, header: Header) -> tuple[dict[str, "pd.DataFrame"], Header]:
         """`tables` has the computed scores and other measured tables, but for those of a header."""
-        from tabsym.workflow.archive import Archive
-
         archive = Archive(self.folder)
         theirs = archive.studies[self.study.name]
         if digest(theirs) != self.identity:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from tabsym.files import digest
 from tabsym.networks.checkpoints import load_header
@@ -13,6 +13,7 @@ from tabsym.workflow.borrowing import Loan
 from tabsym.workflow.header_tables import FROM_HEADER
 from tabsym.workflow.jobs import Job
 from tabsym.workflow.model_jobs import Predictions
+from tabsym.workflow.study import PlannedTable
 
 if TYPE_CHECKING:
     from tabsym.data.store import Dataset
@@ -20,11 +21,6 @@ if TYPE_CHECKING:
 DATASET_COLUMNS = ["task", "rows", "features", "classes", "missing", "smallest_class", "rows_used"]
 CURVE_COLUMNS = ["model", "step", "train_loss", "held_out_loss", "validation_auroc", "selected"]
 ENVIRONMENT = ("code", "versions", "device")
-
-
-class PlannedTable(NamedTuple):
-    columns: list[str]
-    rows: list[tuple[Any, ...]]
 
 
 class CollectScores(Job):
@@ -88,7 +84,7 @@ class CollectScores(Job):
 
 def _seconds(files: list[Predictions]) -> list[Header]:
     """The median CPU time of a fit and its prediction, so that warming up does not count."""
-    times = defaultdict(list)
+    times = defaultdict[tuple[str, str], list[float]](list)
     for file in files:
         times[file.task, file.model] += table_header(file.path).get("seconds", [])
     return [

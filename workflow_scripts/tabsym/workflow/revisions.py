@@ -14,14 +14,14 @@ EVALUATOR_REVISION = 1
 
 def revisions_of(study: AnyStudy, models: Iterable[str]) -> dict[str, object]:
     found: dict[str, object] = {"tables": DATA_REVISION, "cells": EVALUATOR_REVISION}
-    for kind in _kinds(Probe):
+    for kind in _with_subclasses(Probe.__subclasses__()):
         if getattr(kind, "table_name", None) in study.measured_tables:
             found |= {"probes": PROBE_REVISION, kind.table_name: kind.revision}
     definitions = study.settings.definitions
     return found | {f"model {model}": definitions[model].revisions() for model in models}
 
 
-def _kinds(base: type[Probe]) -> Iterator[type[Probe]]:
-    for kind in base.__subclasses__():
+def _with_subclasses(kinds: list[type[Probe]]) -> Iterator[type[Probe]]:
+    for kind in kinds:
         yield kind
-        yield from _kinds(kind)
+        yield from _with_subclasses(kind.__subclasses__())

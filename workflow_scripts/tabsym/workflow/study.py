@@ -2,13 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from tabsym.evaluation.protocols import Cell
 from tabsym.repeats import seed_of
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.splits import SplitDesign
-from tabsym.workflow.collection import PlannedTable
 from tabsym.workflow.materials import Materials
 from tabsym.workflow.probes import Probe
 from tabsym.workflow.settings import Settings
@@ -17,6 +16,11 @@ if TYPE_CHECKING:
     from tabsym.reporting.analysis import Analysis
 
 OwnSettings = TypeVar("OwnSettings", bound=Lineup)
+
+
+class PlannedTable(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
 
 
 class Study(ABC, Generic[OwnSettings]):

@@ -80,7 +80,8 @@ class Verify(Job):
     def _of_statistics(self, archive: Archive) -> Iterator[Difference]:
         from tabsym.reporting.ledger.judging import judge
 
-        evidence, papers = {}, []
+        evidence: dict[str, pd.DataFrame] = {}
+        papers: list[Any] = []
         for study in self.studies:
             analysis, measured = study.analysis(), archive.measured(study)
             papers += filter(None, [analysis.paper])

@@ -12,10 +12,9 @@ from tabsym.settings.recipes import MixturePrior, RowNetwork
 from tabsym.studies.prior.probes import MeasureFloors, MeasureStumpRisk, RunTheory
 from tabsym.studies.prior.settings import PriorSettings
 from tabsym.studies.rotation.study import Rotation
-from tabsym.workflow.collection import PlannedTable
 from tabsym.workflow.materials import Materials
 from tabsym.workflow.probes import Probe
-from tabsym.workflow.study import AnyStudy, Study
+from tabsym.workflow.study import AnyStudy, PlannedTable, Study
 
 if TYPE_CHECKING:
     from tabsym.reporting.analysis import Analysis

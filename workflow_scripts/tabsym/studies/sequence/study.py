@@ -11,10 +11,9 @@ from tabsym.repeats import first_seed, seed_of
 from tabsym.settings.recipes import RowNetwork
 from tabsym.studies.sequence.probes import Time
 from tabsym.studies.sequence.settings import TIMING_COLUMNS, SequenceSettings
-from tabsym.workflow.collection import PlannedTable
 from tabsym.workflow.materials import Materials
 from tabsym.workflow.own_code import source_identity
-from tabsym.workflow.study import Study
+from tabsym.workflow.study import PlannedTable, Study
 
 if TYPE_CHECKING:
     from tabsym.reporting.analysis import Analysis
