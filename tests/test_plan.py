@@ -107,7 +107,7 @@ def test_folding_keeps_the_cells():
 
 def test_paper_has_a_job_for_each_task_model_rotation_and_seed():
     plan = start_run(load_settings({"preset": "paper"})).plan("rotation")
-    assert len(plan.evaluations) == 9 * 9 * 11 * 3
+    assert len(plan.evaluations) == 9 * 11 * 11 * 3
 
 
 def test_paper_refuses_to_pretrain_without_cuda(monkeypatch):

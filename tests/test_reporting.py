@@ -79,7 +79,7 @@ def sequence_tables(aucs):
     same = {"protocol": "single_pass", "symmetry": "row_order", "draw": 0, "seed": 0, "members": 1}
     scores = pd.DataFrame(rows).assign(accuracy=0.5, **same)
     tables = {"scores": scores, "summary": sequence.summarise(scores)}
-    return tables | sequence.wilcoxon(tables)
+    return tables | sequence.wilcoxon(tables) | {"means": sequence.overall_means(tables["summary"])}
 
 
 def test_tables_compare_on_shared_tasks_and_the_best_of_all_is_bold():

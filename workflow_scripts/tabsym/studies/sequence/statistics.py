@@ -62,6 +62,8 @@ def single_passes(tables: Tables) -> pd.DataFrame:
 
 def shared_means(tables: Tables) -> pd.DataFrame:
     """As the table `means`, on the tasks that every model has."""
+    if tables["means"].mean_rank.notna().all():
+        return tables["means"]
     return overall_means(on_shared_tasks(tables["summary"]))
 
 
