@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+import tabsym
 from tabsym.studies.registry import STUDIES, load_settings, start_run
 from tabsym.tables import load_table
 
@@ -103,3 +104,37 @@ def test_ten_lines_put_a_model_beside_the_reference(tmp_path, capsys):
     assert [job.model for job in jobs] == ["mine"] * 39
     exec(*blocks("docs/leaderboard.md", "python"), {})
     assert "rank_pfn" in capsys.readouterr().out
+
+
+def test_the_readmes_numbers_are_those_of_the_reference():
+    tables, readme = tabsym.load_results(), " ".join((ROOT / "README.md").read_text().split())
+    board = tables["leaderboard"].set_index("model")
+    auc, on_nine = (board[name].map("{:.3f}".format) for name in ("auc", "rotation_auroc"))
+    separation = tables["rotation_separation"].query("comparison == 'paper'")
+    drops = tables["rotation_summary"].query("model == 'xgboost' and protocol == 'coupled'")
+    lead, tuned = (
+        tables[f"{study}_paired"]
+        .set_index(["model", "metric", "other"])
+        .loc["rank_pfn", "auroc", other]
+        for study, other in [("sequence", "xgboost"), ("rotation", "xgboost_tuned")]
+    )
+    verdicts = tables["claims"].verdict.value_counts()
+    tested = verdicts.reproduced + verdicts.same_direction + verdicts.differs
+    sentences = [
+        f"on {separation.separated.sum()} of {len(separation)} tasks",
+        f"median factor of {separation.factor.median():.1f}, which is not significant",
+        f"(Holm p = {tables['rotation_tests'].p_holm[0]:.2f})",
+        f"loses up to {drops.auroc_drop.max():.2f} AUROC",
+        f"{auc.transformer_pfn} for the Transformer, {auc.hydra_pfn} for Hydra",
+        f"{auc.mamba_pfn} for Mamba",
+        f"causal half reaches {auc.mamba2_pfn}",
+        f"scores {auc.gram_pfn} on those sets and {on_nine.gram_pfn} on the nine",
+        f"scores {auc.rank_pfn} and {on_nine.rank_pfn}",
+        f"on {lead.first_larger} of the {lead.tasks} sets",
+        f"tuned XGBoost is {tuned.mean_difference:.3f}, which is not significant",
+        f"test {tested} of the papers' [{verdicts.sum()} claims]",
+        f"{verdicts.reproduced} are reproduced, {verdicts.same_direction} have",
+        f"and {verdicts.differs} differ",
+    ]
+    assert [sentence for sentence in sentences if sentence not in readme] == []
+    assert lead.p_holm < 0.001 < 0.05 < tuned.p_holm
