@@ -125,7 +125,7 @@ def test_the_other_tables_and_the_figures(finished):
     assert table(folder, "rotation_curves").step.tolist() == [2, 4, 6]
     assert table(folder, "sequence_datasets").iloc[0, :6].tolist() == ["iris", 150, 4, 3, 0, 50]
     figures = folder / RESULTS / "figures"
-    assert [len(list(figures.glob(f"*.{end}"))) for end in ("pdf", "png")] == [38, 38]
+    assert [len(list(figures.glob(f"*.{end}"))) for end in ("pdf", "png")] == [40, 40]
     header = load_table(folder / RESULTS / "tables/scores.parquet")[1]["studies"]["rotation"]
     assert set(header["data_checksums"]) == {"breast_cancer", "anes96"}
     assert header["checkpoints"]["column_pfn"]["device"] == "cpu"
