@@ -13,6 +13,8 @@ if not SOURCE.exists():
     SOURCE.mkdir(parents=True, exist_ok=True)
     if not (SOURCE / "tabsym").exists():
         (SOURCE / "tabsym").symlink_to(HOME)
+    # Snakemake adds the package's own folder, where our statistics.py would hide Python's.
+    sys.path[:] = [folder for folder in sys.path if Path(folder) != HOME]
 
 # Jobs import this very package. A conda environment drops PYTHONPATH, so the job's shell sets it.
 sys.path.insert(0, str(SOURCE))
