@@ -47,6 +47,9 @@ class SamplePlan:
         tasks = [t for t in header["data_checksums"] if t in all_tasks() and t not in left_out]
         if not tasks or not (cells := list(owner.cells(model))):
             return None
+        # Whether a study shared a model's jobs depends on that run. Its own cells it always has.
+        if (own := list(study.cells(model))) and set(own) <= set(cells):
+            owner, cells = study, own
         chance = random.Random(f"{settings.verify_seed} {study.name} {model}")
         task, cell = chance.choice(tasks), chance.choice(cells)
         materials = Materials(settings, [find_task(task)], [model], [])

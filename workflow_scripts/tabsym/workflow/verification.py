@@ -48,6 +48,10 @@ class Verify(Job):
     def name(self) -> str:
         return self.step
 
+    @property
+    def needs_own_process(self) -> bool:
+        return True  # its output is the rule's, and not the job server's
+
     def run(self) -> None:
         archive = Archive(self.output)
         same_data = [sample for sample in self.samples if _has_the_stored_data(sample, archive)]
@@ -55,7 +59,7 @@ class Verify(Job):
         statistics = list(self._of_statistics(archive))
         _show(f"Scores: {len(scores)} samples, each of one model on one task.", scores)
         _show(f"Statistics: all {len(statistics)} tables, from the stored scores.", statistics)
-        print("Not recomputed:", *self._unchecked(archive, same_data), sep="\n  ")
+        print("Not recomputed:", *self._unchecked(archive, same_data), sep="\n  ", flush=True)
         if beyond := [found for found in scores + statistics if found.size > found.tolerance]:
             raise TabsymError(
                 f"{len(beyond)} of these are beyond their tolerance, first {beyond[0].place}. "
