@@ -16,7 +16,7 @@ from tabsym.networks.rank import RankPFN
 from tabsym.networks.rank.forest import fit_forest
 from tabsym.networks.rank.ranks import Ranking
 from tabsym.networks.rank.trees import LEAF, add_votes, grow, mix
-from tabsym.symmetries import SYMMETRIES, TOLERANCE, Element, Shape
+from tabsym.symmetries import SYMMETRIES, Element, Shape
 from test_gram_pfn import TABLES, predict
 from tiny import blobs
 
@@ -26,7 +26,7 @@ WARPS = [np.arcsinh, np.negative, lambda x: 1e3 * x + 5, lambda x: -np.exp(np.ar
 def network(**changes):
     trained = load_network(published_checkpoint("rank_pfn"), RankPFN, torch.device("cpu"))
     trained.settings, trained.trees = trained.settings.model_copy(update=changes), 10
-    return trained
+    return trained.double()  # as the estimator runs it
 
 
 NETWORKS = {"exact": network(), "landmarks": network(exact_rows=4, landmarks=8)}
@@ -43,7 +43,7 @@ def test_warps_and_every_order_together_change_nothing(solver, table, seed, clas
     labels = rng.permutation(np.arange(len(context)) % classes)
     queries = np.r_[context[:2], context[:3] + rng.normal(size=(3, context.shape[1]))]
     plain = predict(NETWORKS[solver], Element(), context, labels, queries)
-    np.testing.assert_allclose(plain.sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_allclose(plain.sum(axis=1), 1)
 
     warps = rng.choice(WARPS, context.shape[1])
     context, queries = (
@@ -53,7 +53,7 @@ def test_warps_and_every_order_together_change_nothing(solver, table, seed, clas
     for symmetry in ("row_order", "column_order", "label_order", "query_batch"):
         element = SYMMETRIES[symmetry](Shape(*context.shape, classes), rng)
         moved = predict(NETWORKS[solver], element, context, labels, queries)
-        np.testing.assert_allclose(moved, plain, atol=TOLERANCE, rtol=0, err_msg=symmetry)
+        np.testing.assert_allclose(moved, plain, atol=1e-7, rtol=0, err_msg=symmetry)
 
 
 def test_the_audit_of_a_raw_table_finds_it_invariant_but_for_rotation():
