@@ -1,10 +1,13 @@
 """The header that every stored table and checkpoint carries."""
 
 import json
+import os
 import platform
+import subprocess
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from shutil import which
 from typing import Any
 
 from tabsym.errors import TabsymError
@@ -37,9 +40,8 @@ Header = dict[str, Any]
 
 def encode_header(details: Header) -> str:
     """`details` with the format version and the versions of the code that is running."""
-    return json.dumps(
-        {"format_version": FORMAT_VERSION, "code": code_digest(), "versions": versions()} | details
-    )
+    running = {"code": code_digest(), "commit": commit(), "versions": versions()}
+    return json.dumps({"format_version": FORMAT_VERSION} | running | details)
 
 
 def decode_header(text: str | bytes | None, path: Path) -> Header:
@@ -63,6 +65,23 @@ def code_digest() -> str:
     """Identifies the package's source, with or without a git checkout around it."""
     sources = sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.csv"), *PACKAGE.rglob("*.html")])
     return digest([checksum(s) for s in sources if not s.is_relative_to(REFERENCE_OF_THE_PACKAGE)])
+
+
+@cache
+def commit() -> str | None:
+    """That of the checkout, if the package runs from one. Edits show in `code_digest` alone."""
+    checkout = PACKAGE.parents[1]
+    if not (checkout / ".git").exists() or not which("git"):
+        return None
+    asked = ["git", "rev-parse", "--short=12", "HEAD"]
+    return (
+        subprocess.run(asked, cwd=checkout, capture_output=True, text=True).stdout.strip() or None
+    )
+
+
+def cpu_time() -> Header:
+    """What this job's process has used so far, with those that it waited for."""
+    return {"cpu_seconds": round(sum(os.times()[:4]), 2)}
 
 
 @cache

@@ -10,10 +10,11 @@ class Lineup(Section):
     tasks: Names
     models: Names
     on_request: Names
+    recompute: Names = ()  # models whose rows are not taken from `baselines`
 
     def models_named(self) -> Iterable[str]:
         """Every model that the section refers to, so that a mistyped one is refused."""
-        return self.models + self.on_request
+        return self.models + self.on_request + self.recompute
 
     def recipes_named(self) -> Iterable[str]:
         return ()

@@ -89,7 +89,8 @@ class Terms:
         postponed = {
             (r["task"], r["model"]) for r in self.header.get("not_run", ()) if "postponed" in r
         }
-        pairs = [(t.name, m) for m in models for t in shared if t.name not in other_data]
+        kept = [model for model in models if model not in self.study.section.recompute]
+        pairs = [(t.name, m) for m in kept for t in shared if t.name not in other_data]
         recipes = [
             name
             for name in self.header["checkpoints"]

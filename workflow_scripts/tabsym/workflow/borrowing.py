@@ -1,5 +1,6 @@
 """Joining the rows that a study borrows to those that it has computed."""
 
+from collections import Counter
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -104,12 +105,23 @@ class Loan(Section):
             "seconds": ours["seconds"] + borrowed(theirs.get("seconds", [])),
             "borrowed": {
                 "from": self.source,
+                "cpu_seconds": {
+                    name: seconds
+                    for name, seconds in cpu_seconds_of(theirs).items()
+                    if name not in theirs["models"] or any(name == model for _, model in pairs)
+                },
                 "tasks": {
                     m: [t for t, of in self.pairs if of == m and (t, m) in pairs]
                     for m in self.models
                 },
             },
         }
+
+
+def cpu_seconds_of(header: Header) -> Counter[str]:
+    """What a study's jobs took, with those of the runs that it borrowed from."""
+    borrowed = header.get("borrowed", {})
+    return Counter(header.get("cpu_seconds", {})) + Counter(borrowed.get("cpu_seconds", {}))
 
 
 def _models(rows: "pd.DataFrame") -> "pd.Series":

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 DATASET_COLUMNS = ["task", "rows", "features", "classes", "missing", "smallest_class", "rows_used"]
 CURVE_COLUMNS = ["model", "step", "train_loss", "held_out_loss", "validation_auroc", "selected"]
-ENVIRONMENT = ("code", "versions", "device")
+ENVIRONMENT = ("code", "commit", "versions", "device")
 
 
 class CollectScores(Job):
@@ -48,9 +48,10 @@ class CollectScores(Job):
         from tabsym.workflow.scoring import score_files
 
         scores, headers, not_run = score_files(self.study, self.predictions)
+        evaluations = [(file, table_header(file.path)) for file in self.predictions]
         probes = [(name, *load_table(path)) for name, path in self.probes]
         headers += [header for *_, header in probes if "device" in header]
-        environments = ({key: header[key] for key in ENVIRONMENT} for header in headers)
+        environments = ({key: header.get(key) for key in ENVIRONMENT} for header in headers)
         checkpoints = {recipe: load_header(path) for recipe, path in self.checkpoints.items()}
         curves = [
             point | {"model": recipe, "selected": point["step"] == checkpoint["selected_step"]}
@@ -63,7 +64,11 @@ class CollectScores(Job):
             "checkpoints": checkpoints,
             "computed_with": list({digest(one): one for one in environments}.values()),
             "not_run": self.header["not_run"] + not_run,
-            "seconds": _seconds(self.predictions),
+            "seconds": _seconds_of_a_fit(evaluations),
+            "cpu_seconds": _cpu_seconds(
+                [(file.model, header) for file, header in evaluations]
+                + [(header["settings"].get("model", name), header) for name, _, header in probes]
+            ),
         }
 
         tables = {name: pd.DataFrame() for name in self.measured if name not in FROM_HEADER} | {
@@ -82,16 +87,25 @@ class CollectScores(Job):
             save_table(tables[name].assign(preset=header["preset"]), path, header)
 
 
-def _seconds(files: list[Predictions]) -> list[Header]:
+def _seconds_of_a_fit(evaluations: list[tuple[Predictions, Header]]) -> list[Header]:
     """The median CPU time of a fit and its prediction, so that warming up does not count."""
     times = defaultdict[tuple[str, str], list[float]](list)
-    for file in files:
-        times[file.task, file.model] += table_header(file.path).get("seconds", [])
+    for file, header in evaluations:
+        times[file.task, file.model] += header.get("seconds", [])
     return [
         {"task": task, "model": model, "seconds": float(f"{median(seconds):.3g}")}
         for (task, model), seconds in times.items()
         if seconds
     ]
+
+
+def _cpu_seconds(jobs: list[tuple[str, Header]]) -> dict[str, float]:
+    """That of whole jobs, by their model or else their table. Version 1 recorded none."""
+    totals = defaultdict[str, float](float)
+    for name, header in jobs:
+        if "cpu_seconds" in header:
+            totals[name] += header["cpu_seconds"]
+    return {name: round(seconds, 1) for name, seconds in totals.items()}
 
 
 def _describe(task: str, dataset: "Dataset") -> dict[str, Any]:

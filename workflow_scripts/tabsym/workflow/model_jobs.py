@@ -10,6 +10,7 @@ from tabsym.models.kinds import FoundationModel, Imported, ModelDefinition
 from tabsym.models.registry import build_model
 from tabsym.networks.checkpoints import snapshot_of
 from tabsym.progress import say
+from tabsym.provenance import cpu_time
 from tabsym.settings.recipes import AnyNetwork, Backbone
 from tabsym.settings.splits import SplitDesign
 from tabsym.workflow.jobs import Job
@@ -164,7 +165,7 @@ class Evaluate(ModelJob):
         except BeyondLimitsError as error:
             say(f"{self.model} on {self.task} is not_run. {error}")
             predictions, details["not_run"] = pd.DataFrame(), str(error)
-        save_table(predictions, self.output, details)
+        save_table(predictions, self.output, details | cpu_time())
 
     def _variants(self) -> dict[str, Path | None]:
         """The model and its snapshots, which share a job because they share a process start."""

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
-from tabsym.provenance import Header
+from tabsym.provenance import Header, cpu_time
 from tabsym.tables import save_table
 from tabsym.workflow.jobs import Job
 from tabsym.workflow.model_jobs import ModelJob
@@ -24,7 +24,7 @@ class Probe(Job):
         return {"settings": self.model_dump(mode="json", exclude={"output"})}
 
     def run(self) -> None:
-        save_table(self.measure(), self.output, self.details())
+        save_table(self.measure(), self.output, self.details() | cpu_time())
 
 
 class ModelProbe(ModelJob, Probe):

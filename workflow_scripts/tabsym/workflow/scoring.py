@@ -47,7 +47,9 @@ def _scores_of(files: list[Predictions]) -> tuple[pd.DataFrame, list[Header]]:
     headers: dict[str, Header] = {}
     for _, of_seed in groupby(files, key=lambda file: file.cells[0].seed):
         parts, of_files = zip(*map(_predictions, of_seed), strict=True)
-        headers |= {digest(h["code"], h["versions"], h["device"]): h for h in of_files}
+        headers |= {
+            digest(h["code"], h.get("commit"), h["versions"], h["device"]): h for h in of_files
+        }
         for variant, cells in pd.concat(parts).groupby("model", sort=False):
             by_variant[variant].append(score_predictions(cells).assign(model=variant))
     order = [*Cell._fields, "members"]
