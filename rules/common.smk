@@ -31,7 +31,7 @@ from tabsym.workflow import cuda_check, gpus, run_lock, server
 from tabsym.workflow.console import BriefProgress, list_failures
 from tabsym.workflow.environments import with_job_packages
 from tabsym.workflow.layout import caption_file, figure_files, typeset_files
-from tabsym.workflow.reference import CopyReference
+from tabsym.workflow.reference import CopyReference, command_of
 from tabsym.workflow.resources import request, resources_in_use, usable_cpus
 from tabsym.workflow.run import REFERENCE, arguments
 
@@ -238,6 +238,11 @@ def statistics(study, function):
 
 def drawing(study):
     return lambda wildcards, input: command(arguments(RUN.drawing(study, input.keys())))
+
+
+def copying(wildcards, output):
+    typed = command_of(workflow.config_settings.configfiles, workflow.config_settings.config)
+    return command(arguments(CopyReference(output=output[0], results=RESULTS, command=typed)))
 
 
 def resources_of(pattern=None):

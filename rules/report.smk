@@ -61,9 +61,7 @@ rule reference:
     conda:
         ENVIRONMENT
     params:
-        job=lambda wildcards, output: command(
-            arguments(CopyReference(output=output[0], results=RESULTS))
-        ),
+        job=copying,
     message:
         "Copy the reference results"
     shell:

@@ -9,7 +9,8 @@ import tabsym
 from tabsym.errors import TabsymError
 from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
 from tabsym.studies.registry import load_settings, start_run
-from tabsym.tables import load_table, save_table
+from tabsym.tables import load_table, save_table, table_header
+from tabsym.workflow.archive import Archive
 from workflow import TABSYM_RUN, file_times, run, write_config
 
 MINE = {"kind": "imported", "path": "sklearn.naive_bayes:GaussianNB"}
@@ -41,6 +42,15 @@ def test_beside_the_reference_only_the_named_model_runs(tmp_path):
     assert {model for _, model in computed(whole)} == {"mine"}
     assert {"xgboost", "hydra_pfn", "mine"} <= set(whole.plan("sequence").models)
     assert [notice for study in whole.studies for notice in whole.new_notices(study)] == []
+
+
+def test_a_study_recomputes_the_models_that_it_names(tmp_path):
+    narrowed = {"models": "xgboost,gram_pfn", "tasks": "pol,diabetes", "results": tmp_path}
+    whole = started(ON_THE_REFERENCE, narrowed, {"rotation": {"recompute": "xgboost"}})
+    assert [(job.task, job.model) for job in whole.plan("rotation").evaluations] == [
+        ("pol", "xgboost")
+    ]
+    assert whole.plan("sequence").evaluations == []
 
 
 @pytest.mark.parametrize(
@@ -126,6 +136,16 @@ def test_borrowed_rows_are_marked_and_equal_computed_ones(folder):
     findings = " ".join((folder / "second/findings/sequence.txt").read_text().split())
     assert "XGBoost is not_run on breast_cancer. The baselines lack it" in findings
     assert "Borrowed from first, not computed by this run: Logistic; XGBoost." in findings
+
+
+def test_the_header_has_the_cpu_time_of_its_own_jobs_and_of_the_borrowed_ones(folder):
+    first, second = (Archive(folder / name).studies["sequence"] for name in ("first", "second"))
+    jobs = [table_header(path) for path in folder.glob("second/jobs/sequence/*/mine/*")]
+    whole_jobs, fits = sum(j["cpu_seconds"] for j in jobs), sum(sum(j["seconds"]) for j in jobs)
+    assert second["cpu_seconds"]["mine"] == pytest.approx(whole_jobs, abs=0.1)
+    assert 0 < fits < whole_jobs
+    assert "xgboost" not in second["cpu_seconds"]
+    assert second["borrowed"]["cpu_seconds"] == first["cpu_seconds"]
 
 
 def test_the_leaderboard_is_on_the_shared_tasks(folder):

@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.registry import STUDIES
 from tabsym.tables import load_table
 from tabsym.workflow.archive import Archive
+from tabsym.workflow.reference import command_of
 from workflow import ROOT
 
 REFERENCE = ROOT / "results/reference"
@@ -62,7 +64,22 @@ def test_it_is_the_whole_standard_run():
     assert ARCHIVE.preset == "standard"
     assert rotation[["task", "draw", "seed", "protocol"]].nunique().tolist() == [9, 11, 3, 3]
     assert sequence[["task", "split"]].nunique().tolist() == [30, 16]
-    assert json.loads((REFERENCE / "provenance.json").read_text()) == ARCHIVE.studies
+
+
+def test_its_provenance_has_the_headers_and_the_command():
+    provenance = json.loads((REFERENCE / "provenance.json").read_text())
+    for study in provenance.values():
+        assert "--configfile results/reference/settings.yaml" in study.pop("command")
+        del study["cpu_hours"]
+    assert provenance == ARCHIVE.studies
+
+
+def test_the_recorded_command_names_no_folder_of_the_machine():
+    typed = {"data_dir": "/home/me/tables", "baselines": None, "preset": "standard"}
+    assert command_of([Path("my settings.yaml").absolute()], typed) == (
+        "./run reference --configfile 'my settings.yaml' "
+        "--config data_dir=FOLDER baselines=null preset=standard"
+    )
 
 
 def test_its_networks_are_those_of_the_package():

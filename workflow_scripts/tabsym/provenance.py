@@ -74,9 +74,8 @@ def commit() -> str | None:
     if not (checkout / ".git").exists() or not which("git"):
         return None
     asked = ["git", "rev-parse", "--short=12", "HEAD"]
-    return (
-        subprocess.run(asked, cwd=checkout, capture_output=True, text=True).stdout.strip() or None
-    )
+    answer = subprocess.run(asked, cwd=checkout, capture_output=True, text=True, check=False)
+    return answer.stdout.strip() or None
 
 
 def cpu_time() -> Header:
