@@ -38,6 +38,24 @@ def test_latex_keeps_text_as_text(table):
     assert r"50\% \& \$\textbackslash x\{ & \underline{0.8} \\" in lines
 
 
+@pytest.mark.parametrize(
+    ("letters", "figures", "environment", "is_scaled"),
+    [
+        (40, NARROW, "table", False),
+        (70, NARROW, "table", True),
+        (70, USUAL, "table*", False),
+        (100, NARROW, "table*", False),
+        (150, USUAL, "table*", True),
+    ],
+)
+def test_latex_fits_the_column_or_the_page(letters, figures, environment, is_scaled):
+    shown = pd.DataFrame({"x": ["0" * letters]})
+    with paper_style(figures):
+        latex = TypesetTable("Caption.", shown, shown).latex("quick")
+    assert rf"\begin{{{environment}}}" in latex
+    assert ("resizebox" in latex) == ("graphicx" in latex) == is_scaled
+
+
 def test_latex_has_a_label_and_keeps_only_marked_mathematics(tmp_path):
     shown = pd.DataFrame({"x": ["1"]}, pd.Index([r"[a] $b_1$ \(c_1\)"]))
     table = TypesetTable("Caption.", shown, shown)

@@ -27,13 +27,20 @@ LATEX = str.maketrans(
 LATEX_MARKS = {"best": "textbf:--rwrap;", "not_worse": "underline:--rwrap;", "": ""}
 CHARACTER_INCHES, PADDING_INCHES = 0.053, 0.056  # in \scriptsize, with our \tabcolsep
 COLUMN_INCHES, TEXT_INCHES = 3.3, 6.75  # of a paper in two columns
+SMALLEST_SCALE = 0.75  # leaves type of 5 points
+SHRUNK = r"\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{\g<0>}"
 
 
 def latex_table(
-    cells: Sequence[Sequence[tuple[str, str]]], caption: str, *, align: str, label: str
+    cells: Sequence[Sequence[tuple[str, str]]],
+    caption: str,
+    *,
+    align: str,
+    label: str,
+    width: float = TEXT_INCHES,
 ) -> str:
     """`cells` has the text and the mark of each cell, header first. A table that is too wide for
-    a column takes both, and one too wide for the page is scaled down."""
+    a column takes both, unless `width` asks for one and it stays legible when scaled down."""
     header, *body = cells
     escaped = _escaped([caption, *(text for row in cells for text, _ in row)])
     texts = pd.DataFrame([[escaped[t] for t, _ in row] for row in body], columns=range(len(header)))
@@ -42,21 +49,24 @@ def latex_table(
         PADDING_INCHES + CHARACTER_INCHES * max(len(s) for t, _ in column for s in t.split("\n"))
         for column in zip(*cells, strict=True)
     )
+    wants_a_column = abs(width - COLUMN_INCHES) < abs(width - TEXT_INCHES)
+    widest_in_a_column = COLUMN_INCHES / (SMALLEST_SCALE if wants_a_column else 1)
+    environment, room = (
+        ("table", COLUMN_INCHES) if inches <= widest_in_a_column else ("table*", TEXT_INCHES)
+    )
     styled = texts.style.hide().apply(lambda _: marks, axis=None)
     table = styled.format_index(lambda column: escaped[header[column][0]], axis=1).to_latex(
         caption=escaped[caption],
         label=f"tab:{label}",
-        environment="table" if inches <= COLUMN_INCHES else "table*",
+        environment=environment,
         position_float="centering",
         column_format="l" + align * (len(header) - 1),
         hrules=True,
     )
     table = table.replace("\\centering", r"\centering\scriptsize\setlength{\tabcolsep}{2pt}", 1)
-    if inches <= TEXT_INCHES:
+    if inches <= room:
         return f"% Needs \\usepackage{{booktabs}}.\n{table}"
-    table = re.sub(
-        r"(?s)\\begin{tabular}.*\\end{tabular}", r"\\resizebox{\\linewidth}{!}{\g<0>}", table
-    )
+    table = re.sub(r"(?s)\\begin{tabular}.*\\end{tabular}", SHRUNK, table)
     return f"% Needs \\usepackage{{booktabs,graphicx}}.\n{table}"
 
 

@@ -42,7 +42,7 @@ class TypesetTable:
 
     def latex(self, preset: str, label: str = "tabsym") -> str:
         caption = self.caption + f" Preset: {preset}." * has_stamp()
-        return latex_table(self.cells(), caption, align="r", label=label)
+        return latex_table(self.cells(), caption, align="r", label=label, width=figure_width())
 
     def figure(self) -> Figure:
         """Columns that do not fit the figure's width in legible type continue below."""

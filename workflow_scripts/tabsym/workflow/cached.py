@@ -14,7 +14,7 @@ class CachedRun(BaseRun):
         if settings.baselines:
             raise TabsymError(
                 "A cached redraw shows the folder as its run left it, with what that borrowed. "
-                "Leave out `baselines`, or cached=true."
+                "Add baselines=null, or leave out cached=true."
             )
         tasks = _tasks_of(Archive(settings.results), settings)
         archive = Archive(settings.results, tasks=tasks)
