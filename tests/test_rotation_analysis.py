@@ -10,6 +10,7 @@ from tabsym.statistics import compare_across_tasks, std_estimate, wilcoxon_p
 from tabsym.studies.rotation import published
 from tabsym.studies.rotation import statistics as rotation
 from tabsym.studies.rotation.analysis import ANALYSIS
+from tabsym.studies.rotation.findings import seen_and_unseen
 
 
 def scores_of(auroc, protocol, task="t", model="column_pfn"):
@@ -127,3 +128,17 @@ def test_wilcoxon_is_scipys(differences):
     for alternative in ("two-sided", "greater"):
         expected = stats.wilcoxon(differences, alternative=alternative).pvalue
         assert wilcoxon_p(pd.Series(differences), alternative) == pytest.approx(expected)
+
+
+def test_the_tasks_seen_in_development_are_reported_apart():
+    stds = {"mlp": [1, 1, 1, 1], "column_pfn": [3, 0.5, 2, 4]}
+    tasks = ["pol", "credit", "house_16H", "electricity"]
+    tables = {
+        "separation": rotation.separation(pd.DataFrame(stds, tasks)).assign(comparison="paper"),
+        "invariance": pd.DataFrame({"task": tasks, "lead_on_original": [0.01, -0.1, 0.03, 0]}),
+    }
+    seen, unseen = seen_and_unseen(tables)
+    assert "(pol, house_16H)" in seen
+    assert "on 2 of 2, by a median factor of 2.5. Gram PFN minus XGBoost is +0.020" in seen
+    assert "on 1 of 2, by a median factor of 2.2. Gram PFN minus XGBoost is -0.050" in unseen
+    assert not list(seen_and_unseen(tables | {"separation": tables["separation"][1::2]}))

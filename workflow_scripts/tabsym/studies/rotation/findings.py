@@ -13,6 +13,8 @@ from tabsym.tables import Tables
 from tabsym.wording import counted
 
 COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the sub-contexts held"}
+# Samples of these were among the tables on which the first release's recipes were chosen.
+SEEN_IN_DEVELOPMENT = ("pol", "house_16H", "MagicTelescope", "bank-marketing")
 
 
 def findings(tables: Tables, preset: str) -> Findings:
@@ -29,6 +31,7 @@ def findings(tables: Tables, preset: str) -> Findings:
         *variance(tables),
         *what_is_hidden(tables),
         *price_of_invariance(tables),
+        *seen_and_unseen(tables),
         *describe_tests(tables["tests"]),
     ]
     return Findings(title, medians_table(tables).shown, sentences)
@@ -97,4 +100,24 @@ def price_of_invariance(tables: Tables) -> Iterator[str]:
             f"axes (ahead on {(original > 0).sum()} of {counted(len(table), 'task')}), and "
             f"{rotated.mean():+.3f} on rotated ones (ahead on {(rotated > 0).sum()})."
             + in_seeds(tables, BEHIND_XGBOOST)
+        )
+
+
+def seen_and_unseen(tables: Tables) -> Iterator[str]:
+    """The two headlines again, with the tasks that were sampled in development apart."""
+    tasks = tables["separation"].query("comparison == 'paper'")
+    is_seen, leads = tasks.task.isin(SEEN_IN_DEVELOPMENT), tables["invariance"]
+    if is_seen.all() or not is_seen.any():
+        return
+    parts = {
+        f"On the tasks sampled in development ({', '.join(tasks.task[is_seen])})": tasks[is_seen],
+        "On the other tasks": tasks[~is_seen],
+    }
+    for where, part in parts.items():
+        lead = leads[leads.task.isin(part.task)].lead_on_original
+        yield (
+            f"{where}, the column models are above the others on {part.separated.sum()} of "
+            f"{len(part)}, by a median factor of {part.factor.median():.1f}."
+            + f" {look('gram_pfn').label} minus {look('xgboost').label} is {lead.mean():+.3f}."
+            * bool(len(lead))
         )
