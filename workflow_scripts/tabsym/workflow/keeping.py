@@ -52,7 +52,9 @@ def refuse_to_lose_scores(
 
 def _without_job_files(study: AnyStudy, header: Header) -> set[tuple[str, str]]:
     models = header.get("models") or header["settings"][study.name]["models"]
-    borrowed = header.get("borrowed", {}).get("tasks", {})
+    # Tables that were copied here, as the reference's are, may be all that is left of a loan.
+    is_collected_here = collected_scores(study.settings.results, study.name).exists()
+    borrowed = header.get("borrowed", {}).get("tasks", {}) if is_collected_here else {}
     not_run = {(row["task"], row["model"]) for row in header.get("not_run", ())}
     folders = [study.settings.results / "jobs" / s.name for s in (study, study.protocol_source)]
     return {
