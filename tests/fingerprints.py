@@ -44,6 +44,8 @@ MODELS = {
     **{name: {} for name in ("logistic", "xgboost", *RECIPES)},
     **{name: {"max_epochs": 2} for name in ("mlp", "ft_row_affine", "ft_transformer")},
     **{f"{name}_isolated": {} for name in ROW_MODELS[1:]},
+    # The package hashes each row after its SVD, so with that part a last bit of BLAS shows.
+    "tabpfn_v2_small": {"ensemble_parts": ("permutation",)},
     "xgboost_tuned": {"trials": 3},
     "hydra_pfn_long": {"tail_rows": 20},
 }
