@@ -1,9 +1,14 @@
 # Loads the settings and connects the rules to the package, where the logic lives.
 
+import atexit
+import gc
 import os
 import shlex
 import sys
 from pathlib import Path
+
+# Searching the libraries' objects for garbage once more at exit would cost each run a second.
+atexit.register(gc.freeze)
 
 HOME = Path(workflow.basedir)
 SOURCE = HOME / "workflow_scripts"

@@ -1,10 +1,24 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
 from tiny import pretrain_tiny
 
+LONGEST = ("baselines", "cached", "environments", "killing", "slurm", "workflow")
+
 settings.register_profile("seeded", derandomize=True, max_examples=20, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no core waits for one of them at the end."""
+    items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONGEST)
+
+
+def pytest_collection_finish():
+    """Each full garbage collection would search the libraries' objects for half a second."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from statsmodels.stats.multitest import multipletests
 
 import tabsym
 from audited import Bootstrapped, Centroids, verdicts
@@ -305,6 +306,12 @@ def test_holm_follows_its_definition_and_skips_tests_that_were_not_made():
     adjusted = holm(pd.Series([0.04, np.nan, 0.01, 0.011, 0.9]))
     np.testing.assert_allclose(adjusted, [2 * 0.04, np.nan, 4 * 0.01, 4 * 0.01, 0.9])
     assert holm(pd.Series([np.nan])).isna().all()
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+def test_holm_equals_statsmodels(p_values):
+    expected = multipletests(p_values, method="holm")[1]
+    np.testing.assert_allclose(holm(pd.Series(p_values)), expected)
 
 
 def test_the_interval_is_welchs_also_beside_a_constant_group():

@@ -11,7 +11,7 @@ from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table, save_table, table_header
 from tabsym.workflow.archive import Archive
-from workflow import TABSYM_RUN, file_times, run, write_config
+from workflow import TABSYM_RUN, UNDRAWN, file_times, run, write_config
 
 MINE = {"kind": "imported", "path": "sklearn.naive_bayes:GaussianNB"}
 ON_THE_REFERENCE = {"preset": "standard", "baselines": "reference", "definitions": {"mine": MINE}}
@@ -105,15 +105,16 @@ def test_a_run_that_would_drop_the_only_copy_of_scores_is_refused(tmp_path, chan
         started(change, {"results": tmp_path}).check_nothing_is_lost(studies)
 
 
-def sequence(folder, *layers, **checks):
-    return run(folder, *TABSYM_RUN, "sequence", *write_config(folder, SMALL, *layers), **checks)
+def sequence(folder, *layers, options=(), **checks):
+    config = write_config(folder, SMALL, *layers)
+    return run(folder, *TABSYM_RUN, "sequence", *options, *config, **checks)
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """`first` lacks one task. `second` borrows from it, and `whole` is computed in one go."""
     folder = tmp_path_factory.mktemp("baselines")
-    sequence(folder, {"results": "first", "tasks": "iris,wine"})
+    sequence(folder, {"results": "first", "tasks": "iris,wine"}, options=UNDRAWN)
     shutil.rmtree(folder / "first/jobs")
     before = file_times(folder / "first")
     chosen = {"results": "second", "baselines": "first", "models": "mine,logistic"}
@@ -170,7 +171,7 @@ def test_other_data_under_the_same_name_are_not_borrowed(tmp_path):
     table = pd.DataFrame({"x": range(60), "z": [n * n % 7 for n in range(60)], "y": [0, 0, 1] * 20})
     own = {"tables": {"own": {"path": "own.csv", "target": "y"}}, "tasks": "own,iris"}
     table.to_csv(tmp_path / "own.csv", index=False)
-    sequence(tmp_path, own, {"results": "first", "models": "logistic"})
+    sequence(tmp_path, own, {"results": "first", "models": "logistic"}, options=UNDRAWN)
     table.assign(x=table.x % 5).to_csv(tmp_path / "own.csv", index=False)
     # Its model has the name of the paper's, and another kind.
     mine = {"definitions": {"hydra_pfn": MINE}, "models": "hydra_pfn"}

@@ -16,7 +16,7 @@ from supported import obstacle
 
 from tabsym.tables import load_table
 from tabsym.workflow.environments import with_job_packages
-from workflow import ROOT, SMALL, TABSYM_RUN, assert_same_results, run, write_config
+from workflow import ROOT, SMALL, TABSYM_RUN, UNDRAWN, assert_same_results, run, write_config
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]
@@ -94,7 +94,8 @@ def test_a_model_with_an_environment_is_not_run_without_it(tmp_path):
 def test_under_conda_each_job_runs_in_its_environment(tmp_path, tmp_path_factory):
     shutil.copy(ROOT / "envs/model.yaml", tmp_path / "mine.yaml")
     config = write_config(tmp_path, SMALL, OWN_ENVIRONMENT)
-    run(tmp_path, *TABSYM_RUN, "rotation", "--sdm", "conda", *config)
+    lazily = {"PIP_COMPILE": "0", "PYTHONDONTWRITEBYTECODE": ""}  # most of torch is never imported
+    run(tmp_path, *TABSYM_RUN, "rotation", "--sdm", "conda", *config, environment=lazily)
 
     assert tmp_path / ".snakemake/conda" in Path((tmp_path / "interpreter").read_text()).parents
     header = load_table(tmp_path / "results/tables/scores.parquet")[1]["studies"]["rotation"]
@@ -103,7 +104,7 @@ def test_under_conda_each_job_runs_in_its_environment(tmp_path, tmp_path_factory
     assert not any("tabsym" in versions for versions in libraries)  # it is installed in .venv alone
 
     local = tmp_path_factory.mktemp("local")
-    run(local, *TABSYM_RUN, "rotation", *write_config(local, SMALL))
+    run(local, *TABSYM_RUN, "rotation", *UNDRAWN, *write_config(local, SMALL))
     assert_same_results(tmp_path / "results", local / "results")
 
 

@@ -11,6 +11,7 @@ from stand_in import TABLE, pages, serving
 from workflow import (
     ROOT,
     SMALL,
+    UNDRAWN,
     assert_same_results,
     file_times,
     predictions,
@@ -66,7 +67,7 @@ def is_running(process, job):
 
 def test_the_same_command_finishes_after_a_kill_at_every_stage(tmp_path_factory, server, command):
     folder, calm = tmp_path_factory.mktemp("killed"), tmp_path_factory.mktemp("calm")
-    run(calm, *command(calm))
+    run(calm, *command(calm), *UNDRAWN)
     results, done = folder / "results", {}
 
     def kill_when(condition):

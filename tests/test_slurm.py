@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from workflow import ROOT, SMALL, assert_same_results, run, start, wait_until, write_config
+from workflow import ROOT, SMALL, UNDRAWN, assert_same_results, run, start, wait_until, write_config
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("TABSYM_TEST_SLURM"), reason="the SLURM test runs only under .ci/run"
@@ -121,5 +121,5 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
     ]
 
     local = tmp_path_factory.mktemp("local")
-    run(local, *SNAKEMAKE, "--cores", "2", *write_config(local, SMALL, SITE))
+    run(local, *SNAKEMAKE, *UNDRAWN, "--cores", "2", *write_config(local, SMALL, SITE))
     assert_same_results(tmp_path / "results", local / "results")

@@ -14,7 +14,7 @@ import pytest
 from tabsym.networks.checkpoints import load_checkpoint
 from tabsym.tables import load_table
 from tiny import CONFIG
-from workflow import ROOT, predictions
+from workflow import ROOT, UNDRAWN, predictions
 
 RESULTS = "my results; $HOME's"
 PROMISED_SCORES = (
@@ -156,7 +156,7 @@ def test_a_second_run_does_nothing(finished, copy):
 
 
 def test_the_numbers_do_not_depend_on_how_draws_are_folded(finished, copy):
-    snakemake(copy, "rotation", config=["draws_per_job=3", "tasks=anes96"])
+    snakemake(copy, "rotation", *UNDRAWN, config=["draws_per_job=3", "tasks=anes96"])
     assert len(list((copy / RESULTS).glob("jobs/rotation/anes96/column_pfn/*"))) == 1 + 2
     expected = table(finished[0], "scores").query("task != 'breast_cancer'").reset_index(drop=True)
     pd.testing.assert_frame_equal(table(copy, "scores"), expected, check_exact=True)
@@ -166,12 +166,13 @@ def test_changing_a_setting_and_changing_it_back(finished, copy):
     def drop(folder):
         return table(folder, "rotation_summary").query("model == 'xgboost'").auroc_drop.tolist()
 
-    snakemake(copy, "rotation", config=["models=xgboost", "definitions={xgboost: {trees: 2}}"])
+    fewer_trees = ["models=xgboost", "definitions={xgboost: {trees: 2}}"]
+    snakemake(copy, "rotation", *UNDRAWN, config=fewer_trees)
     assert drop(copy) != drop(finished[0])
     assert set(table(copy, "scores").study) == {"rotation", "sequence", "ordering"}  # not prior
     shutil.rmtree(copy / ".snakemake")
     computed = predictions(copy / RESULTS)
-    snakemake(copy, "rotation")
+    snakemake(copy, "rotation", *UNDRAWN)
     assert predictions(copy / RESULTS) == computed
     pd.testing.assert_frame_equal(table(copy, "scores"), table(finished[0], "scores"))
     assert drop(copy) == drop(finished[0])

@@ -16,6 +16,7 @@ from tabsym.tables import load_table
 ROOT = Path(__file__).parents[1]
 OWN_CODE = Path(__file__).with_name("own_code.py")
 TABSYM_RUN = (sys.executable, "-m", "tabsym", "run")
+UNDRAWN = ("--omit-from", "rotation_figures", "sequence_figures")  # most of a small run's time
 
 # One pretraining, one torch model and one other, with gates at which a test can stop the run.
 SMALL = {

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from tabsym.tables import Tables
 
@@ -79,9 +78,10 @@ def wilcoxon_p(
 
 def holm(p_values: pd.Series) -> pd.Series:
     """Holm's adjusted p-values. NaN marks a test that was not made."""
-    made = p_values.dropna()
-    adjusted = multipletests(made, method="holm")[1] if len(made) else []
-    return pd.Series(adjusted, made.index, dtype=float).reindex(p_values.index)
+    # statsmodels' multipletests collects garbage on each call, which took a tenth of a redraw.
+    ascending = p_values.dropna().astype(float).sort_values()
+    adjusted = (ascending * np.arange(len(ascending), 0, -1)).cummax().clip(upper=1)
+    return adjusted.reindex(p_values.index)
 
 
 def compare_across_tasks(contrasts: Mapping[str, pd.Series]) -> pd.DataFrame:

@@ -84,7 +84,7 @@ class TypesetTable:
             marks = marks.reindex(self.shown.index)
         if not marks.columns.equals(self.shown.columns):  # two models may share a label
             marks = marks.reindex(columns=self.shown.columns)
-        marks = marks.fillna("")
+        marks = marks.astype(object).fillna("")
         header = [(str(name), "") for name in (self.shown.index.name or "", *self.shown.columns)]
         body = [
             [(str(name), ""), *zip(row, marked, strict=True)]
