@@ -11,7 +11,7 @@ import pytest
 
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.workflow.run import arguments
-from workflow import SMALL, TABSYM_RUN, file_times, predictions, run, write_config
+from workflow import SMALL, TABSYM_RUN, UNDRAWN, file_times, predictions, run, write_config
 
 TWO_TASKS = {
     "models": "gated,logistic",
@@ -34,7 +34,7 @@ def test_one_failure_stops_no_other_job_and_gives_no_statistics(tmp_path):
 
     (tmp_path / "mended").touch()
     before = predictions(results)
-    run(tmp_path, *command)
+    run(tmp_path, *command, *UNDRAWN)
     assert len(predictions(results).items() - before.items()) == 1
 
 

@@ -13,7 +13,7 @@ import yaml
 from tabsym.settings.loading import CONFIG_FILE
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table
-from workflow import TABSYM_RUN, predictions, run
+from workflow import TABSYM_RUN, UNDRAWN, predictions, run
 
 RELEASED = Path(__file__).parent / "released/version_1"
 COPY = yaml.safe_load((RELEASED / "config.yaml").read_text())
@@ -25,7 +25,7 @@ def test_a_finished_folder_computes_nothing_and_keeps_its_scores(tmp_path):
     results = tmp_path / "results"
     computed, scores = predictions(results), load_table(results / "tables/scores.parquet")[0]
     for targets in (["length"], []):  # the first must keep the other studies' scores
-        run(tmp_path, *TABSYM_RUN, *targets, *TINY)
+        run(tmp_path, *TABSYM_RUN, *targets, *UNDRAWN, *TINY)
         new = predictions(results).items() - computed.items()
         assert {path.parts[-4] for path, _ in new} <= {"audit"}  # see the next test
         pd.testing.assert_frame_equal(load_table(results / "tables/scores.parquet")[0], scores)
