@@ -51,6 +51,12 @@ def test_a_published_recipe_has_only_the_further_seeds_that_the_settings_spell_o
     assert len({job.cells for job in own.evaluations if "hydra" in job.model}) == 1
 
 
+def test_a_study_may_run_fewer_seeds_than_the_others():
+    fewer = {"pretraining_seeds": 3, "models": "column_pfn", "ensemble": {"most_seeds": 2}}
+    assert list(plan("ensemble", **fewer).weights) == ["column_pfn", "column_pfn.seed1"]
+    assert len(plan(**fewer).weights) == 3
+
+
 def test_a_models_name_stands_for_all_its_seeds():
     assert list(plan(pretraining_seeds=2, skip_models="column_pfn").weights) == ["xgboost"]
     assert list(plan(pretraining_seeds=3, models="column_pfn.seed1").weights) == [

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from pydantic import PositiveInt
+
 from tabsym.settings.section import Section
 from tabsym.settings.values import Names
 
@@ -11,6 +13,7 @@ class Lineup(Section):
     models: Names
     on_request: Names
     recompute: Names = ()  # models whose rows are not taken from `baselines`
+    most_seeds: PositiveInt | None = None  # how many of the `pretraining_seeds` this study runs
 
     def models_named(self) -> Iterable[str]:
         """Every model that the section refers to, so that a mistyped one is refused."""

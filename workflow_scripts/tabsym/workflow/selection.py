@@ -38,7 +38,8 @@ def select(settings: Settings, studies: Mapping[str, type[AnyStudy]]) -> dict[st
             tasks = [task for task in tasks if task in wanted_tasks]
         offered = section.models if settings.models is None else section.models + section.on_request
         if studies[name].takes_seeds:
-            offered = tuple(seed for model in offered for seed in settings.seeds_of(model))
+            seeds = (settings.seeds_of(model)[: section.most_seeds] for model in offered)
+            offered = tuple(seed for of_model in seeds for seed in of_model)
         selections[name] = Selection(tasks, list(filter(is_wanted, dict.fromkeys(offered))))
 
     offered_tasks = {task.name for selection in selections.values() for task in selection.tasks}
