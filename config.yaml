@@ -23,6 +23,7 @@ draws_per_job: 11
 splits_per_job: 16
 
 published: [] # recipes whose checkpoints are taken from the package instead of being trained
+retrain_for_snapshots: false # true trains the start of a published recipe again, for its snapshots
 pretraining_seeds: 1 # each recipe that is not `published` is trained this often
 require_cuda: false # true stops a run that would pretrain on a CPU, before its first job
 gpu_models: [tabpfn_v2, tabicl] # their jobs ask for gpu=1; other evaluation jobs stay on the CPU

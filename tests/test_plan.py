@@ -5,6 +5,7 @@ import pytest
 
 from tabsym.errors import TabsymError
 from tabsym.models.kinds import ColumnModel, RowModel, XGBoost
+from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.workflow.model_jobs import Evaluate
 from tabsym.workflow.pretraining import Pretrain
@@ -144,6 +145,23 @@ def test_the_prior_study_shares_the_jobs_of_a_model_without_snapshots():
         job for job in run.plan("prior").evaluations if job.output in run.plan("rotation").jobs
     ]
     assert {job.model for job in shared} == {"tabpfn_v2", "tabpfn_v2_small", "tabicl_small"}
+
+
+def test_a_shipped_model_takes_its_snapshots_from_the_start_of_its_recipe():
+    def plan(**overrides):
+        shipped = {"preset": "standard", "published": "column_pfn", "models": "column_pfn"}
+        return start_run(load_settings(shipped | overrides)).plan("prior")
+
+    assert not any(isinstance(job, Pretrain) for job in plan().jobs.values())
+    retrained = plan(retrain_for_snapshots=True)
+    [training] = (job for job in retrained.jobs.values() if isinstance(job, Pretrain))
+    whole = retrained.settings.recipes["column_pfn"].plain()
+    assert training.recipe.plain() == whole | {"trainer": whole["trainer"] | {"steps": 3000}}
+    assert len(retrained.evaluations) == 9
+    for job in retrained.evaluations:
+        assert job.weights == published_checkpoint("column_pfn")
+        assert job.inputs == [job.table, training.output]
+        assert job.snapshots == (1, 10, 30, 100, 300, 1000, 3000)
 
 
 def test_narrowing_the_models_narrows_the_pretraining_experiments():

@@ -15,6 +15,7 @@ from tabsym.models.hub import HUB_FILES
 from tabsym.models.kinds import FoundationModel, Imported, Pretrained, kind_of
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.repeats import first_seed
+from tabsym.settings.recipes import Recipe
 from tabsym.settings.section import Section
 from tabsym.workflow.downloads import FetchWeights, download_job, size_of
 from tabsym.workflow.jobs import Job
@@ -112,6 +113,19 @@ class Materials:
             or getattr(definition, "gpu", False),
         }
 
+    def retrained_start(self, model: str, snapshots: tuple[int, ...]) -> Path | None:
+        """A shipped checkpoint comes without snapshots, so its recipe is trained again for them."""
+        definition = self.settings.definitions[model]
+        if not (snapshots and isinstance(definition, Pretrained)):
+            return None
+        if definition.recipe not in self.settings.published:
+            return None
+        recipe = self.settings.recipes[definition.recipe]
+        if recipe.trainer.schedule == "constant":  # another schedule depends on the last step
+            trainer = recipe.trainer.model_copy(update={"steps": max(snapshots)})
+            recipe = recipe.model_copy(update={"trainer": trainer})
+        return self._pretraining(definition.recipe, recipe).output
+
     def _add(self, job: AnyJob) -> AnyJob:
         self.jobs[job.output] = job
         return job
@@ -133,7 +147,7 @@ class Materials:
 
     def _checkpoint(self, recipe: str) -> Weights:
         if recipe not in self.settings.published:
-            path = self._pretraining(recipe).output
+            path = self._pretraining(recipe, self.settings.recipes[recipe]).output
             return Weights(path, path.name, is_made=True)
         path = published_checkpoint(recipe)
         if not path.exists():
@@ -150,8 +164,8 @@ class Materials:
             )
         return Weights(path, checksum(path), is_made=False)
 
-    def _pretraining(self, name: str) -> Pretrain:
-        recipe, validation, tables = self.settings.recipes[name], None, {}
+    def _pretraining(self, name: str, recipe: Recipe) -> Pretrain:
+        validation, tables = None, {}
         revision = kind_of(recipe.network).training_revision
         identity: list[object] = [recipe.plain(), revision, self.settings.pretraining_threads]
         if backbone := getattr(recipe.network, "backbone", None):

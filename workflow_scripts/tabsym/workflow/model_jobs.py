@@ -121,6 +121,11 @@ class Evaluate(ModelJob):
     member_seed: int
     cells: tuple[Cell, ...]
     snapshots: tuple[int, ...] = ()
+    retrained_start: Path | None = None  # the checkpoint that has them, if `weights` is shipped
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [*super().inputs, *([self.retrained_start] if self.retrained_start else [])]
 
     @property
     def fits(self) -> int:
@@ -171,11 +176,12 @@ class Evaluate(ModelJob):
         """The model and its snapshots, which share a job because they share a process start."""
         if self.weights is None:
             return {self.model: None}
-        early = {f"{self.model}@{step}": snapshot_of(self.weights, step) for step in self.snapshots}
+        trained = self.retrained_start or self.weights
+        early = {f"{self.model}@{step}": snapshot_of(trained, step) for step in self.snapshots}
         for path in early.values():
             if not path.exists():
                 raise TabsymError(
-                    f"The snapshot {path} is missing. Delete {self.weights} too, and the next run "
+                    f"The snapshot {path} is missing. Delete {trained} too, and the next run "
                     "trains both again."
                 )
         return {**early, self.model: self.weights}

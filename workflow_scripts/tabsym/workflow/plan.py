@@ -118,9 +118,11 @@ class StudyPlan(Materials):
         if not (folded := self._fold(study.cells(model))):
             return
         members, split = study.members(model), study.split
+        start = self.retrained_start(model, snapshots)
+        early = [*snapshots, start.name] if start else snapshots
         identity = digest(
             self.model_identity(model),
-            [split.plain(), members, study.member_seed, EVALUATOR_REVISION, *snapshots],
+            [split.plain(), members, study.member_seed, EVALUATOR_REVISION, *early],
         )
         for (seed, split_number, draw), cells in folded.items():
             for task, table in self.tables.items():
@@ -134,6 +136,7 @@ class StudyPlan(Materials):
                     member_seed=study.member_seed,
                     cells=tuple(cells),
                     snapshots=snapshots,
+                    retrained_start=start,
                 )
                 yield job
 

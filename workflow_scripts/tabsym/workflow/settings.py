@@ -46,6 +46,7 @@ class Settings(Catalogue):
     draws_per_job: PositiveInt
     splits_per_job: PositiveInt
     published: Names
+    retrain_for_snapshots: bool = False
     pretraining_seeds: PositiveInt = 1
     require_cuda: bool
     gpu_models: Names

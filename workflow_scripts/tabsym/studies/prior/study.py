@@ -61,7 +61,9 @@ class Prior(Study[PriorSettings]):
 
     def snapshots(self, model: str) -> tuple[int, ...]:
         definition = self.settings.definitions[model]
-        if not isinstance(definition, Pretrained) or definition.recipe in self.settings.published:
+        if not isinstance(definition, Pretrained):
+            return ()
+        if definition.recipe in self.settings.published and not self.settings.retrain_for_snapshots:
             return ()
         trainer = self.settings.recipes[definition.recipe].trainer
         return tuple(step for step in sorted(set(trainer.snapshots)) if step < trainer.steps)
