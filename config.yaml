@@ -62,7 +62,8 @@ rotation:
   models:
     [mlp, xgboost, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, gram_pfn, tabpfn_v2_small,
      tabicl_small, rank_pfn, xgboost_tuned]
-  on_request: [logistic, ft_transformer, tabicl, transformer_pfn] # only if `models` names them
+  on_request: # only if `models` names them
+    [logistic, ft_transformer, tabicl, transformer_pfn, column_pfn_full, scalar_pfn_full]
   draws: 10 # rotations, besides the identity
   seeds: [0]
   crossed_seeds: [1, 2] # more, for models with sub-contexts: they split the variance three ways
@@ -112,7 +113,7 @@ prior: # its cells use the draws, seeds and split of `rotation`
      column_pfn, scalar_pfn, # with the snapshots of their recipes
      tabpfn_v2_small, tabicl_small,
      transformer_pfn, ft_transformer] # the rows that the paper's Table 1 leaves empty
-  on_request: [tabicl] # and this one
+  on_request: [tabicl, column_pfn_full, scalar_pfn_full]
   experiments: # recipes; each experiment compares its runs at the last step that all of them have
     small: [column_pfn_small, scalar_pfn_small]
     scaled: [column_pfn, scalar_pfn] # the gates judge these
@@ -209,6 +210,8 @@ definitions:
       members: 50
       <<: &scaled_rows {sizes: [128, 256, 512, 768, 1024], weights: [0.1, 0.2, 0.4, 0.2, 0.1]}
   scalar_pfn: {kind: column_pfn, recipe: scalar_pfn, subcontexts: *subcontexts}
+  column_pfn_full: {kind: column_pfn, recipe: column_pfn_full, subcontexts: *subcontexts}
+  scalar_pfn_full: {kind: column_pfn, recipe: scalar_pfn_full, subcontexts: *subcontexts}
   column_pfn_small: {kind: column_pfn, recipe: column_pfn_small, subcontexts: *subcontexts}
   scalar_pfn_small: {kind: column_pfn, recipe: scalar_pfn_small, subcontexts: *subcontexts}
   transformer_pfn: &transformer
@@ -264,6 +267,13 @@ recipes:
   scalar_pfn:
     <<: *column_recipe
     network: &scalar_network {<<: *column_network, scalar_hidden: 2048}
+  column_pfn_full: &full_column # the paper's steps
+    <<: *column_recipe
+    trainer:
+      <<: *column_trainer
+      steps: 100000
+      snapshots: [10000, 30000]
+  scalar_pfn_full: {<<: *full_column, network: *scalar_network}
 
   # The rotation paper's appendices C and D.
   column_pfn_small: &small_column

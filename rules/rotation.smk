@@ -70,6 +70,7 @@ rule rotation_wilcoxon:
         summary=OUT / "tables/rotation_summary.parquet",
     output:
         tests=OUT / "tables/rotation_tests.parquet",
+        full_length=OUT / "tables/rotation_full_length.parquet",
         paired=OUT / "tables/rotation_paired.parquet",
     log:
         LOGS / "rotation/wilcoxon.log",
@@ -124,6 +125,7 @@ rule rotation_figures:
         separation=OUT / "tables/rotation_separation.parquet",
         invariance=OUT / "tables/rotation_invariance.parquet",
         tests=OUT / "tables/rotation_tests.parquet",
+        full_length=OUT / "tables/rotation_full_length.parquet",
         paired=OUT / "tables/rotation_paired.parquet",
         seeds=OUT / "tables/rotation_seeds.parquet",
     output:

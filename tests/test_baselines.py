@@ -44,13 +44,14 @@ def test_beside_the_reference_only_the_named_model_runs(tmp_path):
     assert [notice for study in whole.studies for notice in whole.new_notices(study)] == []
 
 
-def test_a_study_recomputes_the_models_that_it_names(tmp_path):
-    narrowed = {"models": "xgboost,gram_pfn", "tasks": "pol,diabetes", "results": tmp_path}
-    whole = started(ON_THE_REFERENCE, narrowed, {"rotation": {"recompute": "xgboost"}})
-    assert [(job.task, job.model) for job in whole.plan("rotation").evaluations] == [
-        ("pol", "xgboost")
-    ]
-    assert whole.plan("sequence").evaluations == []
+@pytest.mark.parametrize("study", ["rotation", "sequence", "prior"])
+def test_a_study_that_borrows_one_model_computes_all_else(study, tmp_path):
+    narrowed = {"preset": "standard", "tasks": "pol,diabetes", "results": tmp_path}
+    only = {"baselines": "reference", study: {"borrow_only": "tabicl_small"}}
+    beside = started(narrowed, only).plan(study)
+    without = started(narrowed, {"skip_models": "tabicl_small"}).plan(study)
+    assert beside.jobs.keys() == without.jobs.keys()
+    assert beside.loan.models == beside.loan.recipes == ["tabicl_small"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tabsym.statistics import compare_across_tasks, std_estimate, wilcoxon_p
 from tabsym.studies.rotation import published
 from tabsym.studies.rotation import statistics as rotation
 from tabsym.studies.rotation.analysis import ANALYSIS
-from tabsym.studies.rotation.findings import seen_and_unseen
+from tabsym.studies.rotation.findings import seen_and_unseen, separation
 
 
 def scores_of(auroc, protocol, task="t", model="column_pfn"):
@@ -50,6 +50,26 @@ def test_the_published_table_gives_the_published_medians(papers_own):
     expected = [0.0012, 0.0025, 0.0021, 0.0013, 0.0311, 0.0441]
     assert papers_own["medians"].coupled.tolist() == pytest.approx(expected)
     assert papers_own["medians"].published_coupled.tolist() == pytest.approx(expected)
+
+
+def test_full_length_models_are_tested_apart_from_the_shorter_runs():
+    """The paper's Table 4 stands for the full-length runs. The shorter ones hardly vary."""
+    unit = np.r_[0, stats.zscore(np.arange(10), ddof=1)]
+    stds = published.rotation_stds()
+    stds = stds.assign(column_pfn_full=stds.column_pfn, scalar_pfn_full=stds.scalar_pfn)
+    scores = pd.concat(
+        scores_of(0.8 + std * unit, "coupled", task, model)
+        for (task, model), std in stds.assign(column_pfn=1e-5, scalar_pfn=1e-5).stack().items()
+    )
+    recipes = {"recipes": pd.DataFrame({"encoder": ["cell"], "steps": 20000})}
+    said = separation(ANALYSIS.derive({"scores": scores}) | recipes)
+    short, full = (text for text in said if text.startswith("Under the paper's protocol"))
+    assert "on 0 of 9 tasks" in short
+    assert "on 9 of 9 tasks, by a median factor of 12." in full
+    assert "That is significant" in full
+
+    one_lacking = ANALYSIS.derive({"scores": scores.query("model != 'scalar_pfn_full'")})
+    assert "100,000 steps the separation is not_run" in list(separation(one_lacking | recipes))[-1]
 
 
 def test_the_identity_counts_for_the_drop_and_not_for_the_std():

@@ -35,6 +35,8 @@ LOOKS = {
     "tabpfn_v2": Look("TabPFN v2", "#44AA99", "v"),
     "column_pfn": Look("ColumnPFN", "#CC6677", "D"),
     "scalar_pfn": Look("Scalar PFN", "#882255", "p"),
+    "column_pfn_full": Look("ColumnPFN, 100k steps", "#BB5566", "X"),
+    "scalar_pfn_full": Look("Scalar PFN, 100k steps", "#661133", "H"),
     "column_pfn_small": Look("ColumnPFN, small prior", "#EE8866", "d"),
     "scalar_pfn_small": Look("Scalar PFN, small prior", "#7755AA", "P"),
     "column_pfn_large": Look("ColumnPFN, large", "#225555", "s"),

@@ -12,12 +12,12 @@ class Lineup(Section):
     tasks: Names
     models: Names
     on_request: Names
-    recompute: Names = ()  # models whose rows are not taken from `baselines`
+    borrow_only: Names | None = None  # the models to take from `baselines`; None takes all
     most_seeds: PositiveInt | None = None  # how many of the `pretraining_seeds` this study runs
 
     def models_named(self) -> Iterable[str]:
         """Every model that the section refers to, so that a mistyped one is refused."""
-        return self.models + self.on_request + self.recompute
+        return self.models + self.on_request + (self.borrow_only or ())
 
     def recipes_named(self) -> Iterable[str]:
         return ()

@@ -61,6 +61,12 @@ class Terms:
         """The loan, and a notice of everything that it leaves out."""
         skipped = self.settings.skip_models
         offered = [m for m in self.header["models"] if not {m, first_seed(m)} & set(skipped)]
+        recipes, only = list(self.header["checkpoints"]), self.study.section.borrow_only
+        if only is not None:
+            offered = [model for model in offered if {model, first_seed(model)} & set(only)]
+            definitions = (self.theirs.settings.definitions[model] for model in offered)
+            theirs = {d.recipe for d in definitions if isinstance(d, Pretrained)}
+            recipes = [recipe for recipe in recipes if recipe in theirs]
         if offered and not any(map(self._has_our_design, offered)):
             raise TabsymError(
                 f"The {self.study.name} study cannot borrow from {self.settings.baselines} (preset "
@@ -89,13 +95,9 @@ class Terms:
         postponed = {
             (r["task"], r["model"]) for r in self.header.get("not_run", ()) if "postponed" in r
         }
-        kept = [model for model in models if model not in self.study.section.recompute]
-        pairs = [(t.name, m) for m in kept for t in shared if t.name not in other_data]
-        recipes = [
-            name
-            for name in self.header["checkpoints"]
-            if name not in skipped and not any(self._recipe_differences(name))
-        ]
+        pairs = [(t.name, m) for m in models for t in shared if t.name not in other_data]
+        recipes = [r for r in recipes if r not in skipped and not any(self._recipe_differences(r))]
+        is_unchanged = not self.changed_settings and not any(self._revision_differences(None))
         loan = Loan(
             folder=self.archive.results,
             source=str(self.settings.baselines.name if self.settings.baselines else ""),
@@ -104,7 +106,7 @@ class Terms:
             models=models,
             pairs=[pair for pair in pairs if pair not in postponed],
             recipes=recipes,
-            has_probes=not self.changed_settings and not any(self._revision_differences(None)),
+            has_probes=is_unchanged and only is None,
         )
         return loan, notices
 

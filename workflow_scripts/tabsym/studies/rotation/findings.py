@@ -13,6 +13,7 @@ from tabsym.tables import Tables
 from tabsym.wording import counted
 
 COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the sub-contexts held"}
+PAPERS_STEPS = 100_000
 # Samples of these were among the tables on which the first release's recipes were chosen.
 SEEN_IN_DEVELOPMENT = ("pol", "house_16H", "MagicTelescope", "bank-marketing")
 
@@ -55,6 +56,14 @@ def separation(tables: Tables) -> Iterator[str]:
         yield f"The paper has 9 of its 9 tasks, and a median factor of 12.{without}"
         steps = tables["recipes"].query("encoder != ''").steps.min()
         yield f"Each column model is our reconstruction, pretrained for {steps:,} steps."
+        if tables["full_length"].empty and steps < PAPERS_STEPS:
+            yield f"At the paper's {PAPERS_STEPS:,} steps the separation is not_run."
+    for row in tables["full_length"].itertuples():
+        yield (
+            f"{COMPARISONS[row.comparison]}, the full-length column models are above all the "
+            f"others on {row.separated} of {counted(row.tasks, 'task')}, by a median factor of "
+            f"{row.factor:.1f}. That is {verdict_of(row)}."
+        )
 
 
 def variance(tables: Tables) -> Iterator[str]:

@@ -23,6 +23,7 @@ from tabsym.tables import Tables
 # The paper's two groups.
 LOW_STD_MODELS = ["mlp", "xgboost", "ft_row_affine", "tabpfn_v2"]
 COLUMN_MODELS = ["column_pfn", "scalar_pfn"]
+FULL_LENGTH = {f"{model}_full": model for model in COLUMN_MODELS}  # with the paper's steps
 PAPER_MODELS = LOW_STD_MODELS + COLUMN_MODELS
 
 SEPARATION = "column models vs the others, coupled"
@@ -38,6 +39,7 @@ MOSTLY_ROTATION = "rotation makes most of {}'s variance"
 BEHIND_XGBOOST = "gram_pfn is behind XGBoost on the original axes"
 PROTOCOLS = ["coupled", "fixed_subcontext", "zero_rotation"]
 PAIRED = ["auroc", "auroc_drop", "rotation_std"]
+VERDICT = ["p_holm", "can_reject", "significant"]
 SHARE = ["rotation_share", "rotation_share_low", "rotation_share_high"]
 COMPONENTS = ["rotation", "resampling", "interaction"]
 
@@ -62,11 +64,29 @@ def controls(tables: Tables) -> Tables:
 
 def wilcoxon(tables: Tables) -> Tables:
     summary = tables["summary"]
-    coupled, controlled = _comparisons(summary).values()
     return {
-        "tests": named_contrasts(coupled, controlled, stds_under("zero_rotation", summary)),
+        "tests": _tests(summary),
+        "full_length": at_full_length(summary),
         "paired": paired_tests({value: stds_under("coupled", summary, value) for value in PAIRED}),
     }
+
+
+def _tests(summary: pd.DataFrame) -> pd.DataFrame:
+    coupled, controlled = _comparisons(summary).values()
+    return named_contrasts(coupled, controlled, stds_under("zero_rotation", summary))
+
+
+def at_full_length(summary: pd.DataFrame) -> pd.DataFrame:
+    """The separation and its test, with the full-length column models in place of the others."""
+    swapped = summary[~summary.model.isin(COLUMN_MODELS)].replace({"model": FULL_LENGTH})
+    rows = []
+    if set(FULL_LENGTH) <= set(summary.model):
+        tests = _tests(swapped).set_index("contrast")
+        for comparison, stds in _comparisons(swapped).items():
+            if len(tasks := separation(stds)):
+                counts = comparison, len(tasks), tasks.separated.sum(), tasks.factor.median()
+                rows.append((*counts, *tests.loc[SEPARATIONS[comparison][1], VERDICT]))
+    return pd.DataFrame(rows, columns=["comparison", "tasks", "separated", "factor", *VERDICT])
 
 
 def seeds(tables: Tables) -> Tables:
