@@ -83,10 +83,19 @@ def begin():
     # A cached redraw opens no socket, so it runs where any is forbidden.
     if workflow.local_exec and not uses_conda() and not SETTINGS.cached:
         server.start(SOURCE)
+    if workflow.local_exec:
+        drop_default_rate_limit()
     if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
         for handler in logger.handlers:
             if handler.name == "DefaultStreamHandler":
                 handler.addFilter(BriefProgress())
+
+
+def drop_default_rate_limit():
+    """Under a limit, each finished job makes Snakemake plan once more in every later second."""
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
 
 
 def failed_jobs():

@@ -272,3 +272,9 @@ def test_workers_that_sample_the_prior_change_no_weight(finished, tmp_path):
     expected = load_checkpoint(finished[0] / path.relative_to(tmp_path))[0]
     np.testing.assert_equal(weights, expected)
     assert header["threads"] == 1
+
+
+def test_snakemake_plans_again_only_when_a_job_ends(tmp_path):
+    output = snakemake(tmp_path, "pretrain", "--resources", "gpu=1", "--verbose")
+    jobs = int(re.search(r"^total +(\d+)$", output, flags=re.MULTILINE)[1])
+    assert 0 < output.count("Resources before job selection") <= jobs
