@@ -9,6 +9,7 @@ import pytest
 
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.provenance import PACKAGE
+from tabsym.reporting import symmetry_costs
 from tabsym.reporting.ledger.judging import judge
 from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.registry import STUDIES
@@ -56,6 +57,14 @@ def test_the_ledger_follows_from_the_statistics():
     papers = [paper for study in STUDIES.values() if (paper := study.analysis().paper)]
     assert_same(judge(papers, evidence), committed("claims"))
     assert_same(measured_taxonomy(evidence), committed("taxonomy"))
+
+
+def test_the_cost_of_a_symmetry_is_the_difference_of_the_mean_scores():
+    scores = ARCHIVE.measured(STUDIES["sequence"])["scores"].query("protocol == 'single_pass'")
+    auroc = scores.groupby("model").auroc.mean()
+    rotation, batch = symmetry_costs.paired_costs(derived("sequence"))
+    assert f"is {auroc.gram_pfn - auroc.rank_pfn:+.4f} in mean AUROC on 30 tasks" in rotation
+    assert f"is {auroc.hydra_pfn_isolated - auroc.hydra_pfn:+z.4f} in" in batch
 
 
 def test_it_is_the_whole_standard_run():

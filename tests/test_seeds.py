@@ -11,7 +11,7 @@ from tabsym.studies.rotation import figures
 from tabsym.studies.rotation.analysis import ANALYSIS as ROTATION
 from tabsym.studies.rotation.statistics import SEPARATED
 from tabsym.studies.sequence.analysis import ANALYSIS as SEQUENCE
-from tabsym.studies.sequence.findings import hydras_lead
+from tabsym.studies.sequence.findings import hydras_lead, lead_and_seeds
 from tabsym.studies.sequence.settings import TIMING_COLUMNS
 from tabsym.tables import load_table
 from tiny import CONFIG
@@ -106,8 +106,7 @@ def test_the_figure_has_a_tick_for_each_seed(rotated):
     assert sorted(t.get_xdata()[0] for t in ticks)[::9] == pytest.approx([0.001, 0.004, 0.007])
 
 
-def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
-    levels = {"hydra_pfn": 0.86, "hydra_pfn.seed1": 0.82, "mamba_pfn": 0.83}
+def sequence_tables(levels):
     scores = pd.DataFrame(
         {"task": task, "model": model, "split": split, "auroc": level, "accuracy": level}
         for task in "abcdefgh"
@@ -115,12 +114,28 @@ def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
         for split in range(2)
     ).assign(symmetry="row_order", protocol="single_pass", draw=0, seed=0, members=1, kl=0.0)
     timings = pd.DataFrame(columns=TIMING_COLUMNS).astype({"seconds": float})
-    tables = SEQUENCE.derive({"scores": scores, "timings": timings})
+    return SEQUENCE.derive({"scores": scores, "timings": timings})
+
+
+def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
+    tables = sequence_tables({"hydra_pfn": 0.86, "hydra_pfn.seed1": 0.82, "mamba_pfn": 0.83})
     means = tables["means"].query("metric == 'auroc'")
     assert means[["model", "mean_rank"]].values.tolist() == [["hydra_pfn", 1], ["mamba_pfn", 2]]
     (sentence,) = hydras_lead(tables)
     assert "by 0.010 on average" in sentence
     assert "in 1 of 2 pretraining seeds, significantly in 1 (0.030, -0.010)" in sentence
+    assert next(lead_and_seeds(tables)).startswith("not_run")
+
+
+@pytest.mark.parametrize(("lead", "verdict"), [(0.01, "not "), (0.1, "")])
+def test_a_lead_is_set_against_the_spread_between_seeds(lead, verdict):
+    mamba = {"mamba_pfn": 0.80, "mamba_pfn.seed1": 0.82}
+    hydra = {name.replace("mamba", "hydra"): level + lead for name, level in mamba.items()}
+    (sentence,) = lead_and_seeds(sequence_tables(mamba | hydra))
+    t = lead / np.sqrt(0.0002)
+    p = 1 - t / np.sqrt(2 + t**2)  # Student's, with two degrees of freedom
+    assert f"is {verdict}ahead of Mamba's best" in sentence
+    assert f"is {verdict}significant (Welch's p = {p:.2g})" in sentence
 
 
 def test_a_run_with_two_seeds(tmp_path):

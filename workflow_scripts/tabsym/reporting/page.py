@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from inspect import getdoc
 from pathlib import Path
@@ -29,18 +30,10 @@ def report_page(
 ) -> str:
     """`studies` has the tables of those that have run, and `figures` is their folder."""
     preset = next(iter(headers.values()))["preset"]
-    answers = {
-        question: list(answer(studies[study]))
-        or ["not_run: the models that this needs did not run."]
-        if study in studies
-        else [f"not_run: this folder has no {study} study."]
-        for study, analysis in analyses.items()
-        for question, answer in analysis.questions.items()
-    }
     return render_page(
         __package__,
         preset=preset,
-        answers=answers,
+        answers=_answers(analyses, studies),
         chapters=[
             _chapter(s, analyses[s], tables, figures, headers[s]) for s, tables in studies.items()
         ],
@@ -54,6 +47,25 @@ def report_page(
         number=_number,
         as_json=lambda value: json.dumps(value, indent=1),
     )
+
+
+def _answers(
+    analyses: Mapping[str, Analysis], studies: Mapping[str, Tables]
+) -> dict[str, list[str]]:
+    """Studies that ask the same question answer it together."""
+    answers, asked_by = defaultdict[str, list[str]](list), defaultdict(list)
+    for study, analysis in analyses.items():
+        for question, answer in analysis.questions.items():
+            asked_by[question].append(study)
+            answers[question] += answer(studies[study]) if study in studies else []
+    for question, askers in asked_by.items():
+        if not answers[question]:
+            answers[question] = [
+                "not_run: the models that this needs did not run."
+                if studies.keys() & set(askers)
+                else f"not_run: this folder has no {' or '.join(askers)} study."
+            ]
+    return answers
 
 
 def _chapter(

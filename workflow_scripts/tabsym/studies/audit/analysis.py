@@ -7,6 +7,6 @@ ANALYSIS = Analysis(
     statistics=[statistics.summary],
     figures=[figures.symmetry_map],
     findings=findings.findings,
-    questions={"Which model keeps which symmetry, at what cost?": findings.keepers},
+    questions={"Which model keeps which symmetry?": findings.keepers},
     results="verdicts",
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tabsym.reporting.prose import Findings, describe_tests
 from tabsym.reporting.style import look
+from tabsym.reporting.symmetry_costs import cost
 from tabsym.studies.ordering.tables import method_name, summary_table
 from tabsym.tables import Tables
 from tabsym.wording import change_size
@@ -40,3 +41,13 @@ def orders(tables: Tables) -> Iterator[str]:
                 f"{change_size(row.query_batch_change_max)} with the batch. Over keys, a split's "
                 f"AUC has a standard deviation of {row.key_auroc_std:.4f}."
             )
+
+
+def cost_of_row_order(tables: Tables) -> Iterator[str]:
+    tests = tables["tests"].set_index("contrast")
+    for row in (
+        tables["summary"].query("ordering == 'canonical' and readout == 'joint'").itertuples()
+    ):
+        if (contrast := f"{row.model} vs random order") in tests.index:
+            keeper = f"{look(row.recipe).label} in a canonical order"
+            yield cost("Row order", keeper, "in a random order", tests.loc[contrast])

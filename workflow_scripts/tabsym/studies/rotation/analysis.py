@@ -1,5 +1,6 @@
 """What the rotation study makes of its scores."""
 
+from tabsym.reporting import symmetry_costs
 from tabsym.reporting.analysis import Analysis
 from tabsym.reporting.ledger.claim import Paper
 from tabsym.reporting.paired import paired_table
@@ -22,7 +23,8 @@ ANALYSIS = Analysis(
         "Do we see the paper's separation, and does it survive the controls?": findings.separation,
         "How much of rotation_std is rotation?": findings.variance,
         "What does rotation_std hide?": findings.what_is_hidden,
-        "What does exact invariance cost?": findings.price_of_invariance,
+        "How does an exactly invariant model compare with XGBoost?": findings.price_of_invariance,
+        symmetry_costs.QUESTION: symmetry_costs.paired_costs,
     },
     paper=Paper("rotation", claims.claims, set(claims.PAPER.index)),
 )

@@ -103,12 +103,14 @@ def what_is_hidden(tables: Tables) -> Iterator[str]:
 def price_of_invariance(tables: Tables) -> Iterator[str]:
     if len(table := tables["invariance"]):
         original, rotated = table.lead_on_original, table.lead_on_rotated
+        tests = tables["paired"].set_index(["model", "other", "metric"])
+        verdict = verdict_of(tests.loc["gram_pfn", "xgboost", "auroc"])
         yield (
             f"{look('gram_pfn').label} is invariant by construction. Against "
             f"{look('xgboost').label} its mean AUROC is {original.mean():+.3f} on the original "
-            f"axes (ahead on {(original > 0).sum()} of {counted(len(table), 'task')}), and "
-            f"{rotated.mean():+.3f} on rotated ones (ahead on {(rotated > 0).sum()})."
-            + in_seeds(tables, BEHIND_XGBOOST)
+            f"axes (ahead on {(original > 0).sum()} of {counted(len(table), 'task')}), which is "
+            f"{verdict}. On rotated axes it is {rotated.mean():+.3f} (ahead on "
+            f"{(rotated > 0).sum()})." + in_seeds(tables, BEHIND_XGBOOST)
         )
 
 

@@ -1,5 +1,6 @@
 """What the sequence study makes of its scores."""
 
+from tabsym.reporting import symmetry_costs
 from tabsym.reporting.analysis import Analysis
 from tabsym.reporting.ledger.claim import Paper
 from tabsym.reporting.paired import paired_table
@@ -25,6 +26,8 @@ ANALYSIS = Analysis(
     findings=findings.findings,
     questions={
         "Does Hydra beat Mamba, and its own causal half?": findings.hydras_lead,
+        "Is Hydra's lead over Mamba larger than the spread between seeds?": findings.lead_and_seeds,
+        symmetry_costs.QUESTION: symmetry_costs.paired_costs,
         "Does the authors' ensemble change the scores?": findings.ensembles,
         "Where does Hydra overtake attention?": findings.overtaking,
     },

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 import pandas as pd
+from scipy import stats
 
 from tabsym.reporting.prose import Findings, describe_tests, verdict_of
-from tabsym.reporting.seeds import (
-    in_seeds,
-    on_every_headline,
-)
+from tabsym.reporting.seeds import in_seeds, on_every_headline
 from tabsym.reporting.style import look
+from tabsym.statistics import ALPHA
 from tabsym.studies.sequence.statistics import BASELINE, LEADS, shared_means
 from tabsym.studies.sequence.tables import means_table
 from tabsym.tables import Tables
@@ -51,6 +50,23 @@ def hydras_lead(tables: Tables) -> Iterator[str]:
                 f"({verdict if test.can_reject else 'too few tasks for a test'})."
                 + in_seeds(tables, LEADS.format("hydra_pfn", rival))
             )
+
+
+def lead_and_seeds(tables: Tables) -> Iterator[str]:
+    by_task = tables["seed_summary"].query("model in ['hydra_pfn', 'mamba_pfn']")
+    by_task = by_task.pivot(index="task", columns=["model", "pretraining_seed"], values="auroc")
+    if by_task.columns.get_level_values("model").nunique() < 2:
+        yield "not_run: this needs at least two pretraining seeds of Hydra and of Mamba."
+        return
+    hydra, mamba = (by_task.dropna().mean()[model] for model in ("hydra_pfn", "mamba_pfn"))
+    p_value = stats.ttest_ind(hydra, mamba, equal_var=False).pvalue
+    yield (
+        f"Hydra's mean AUC is {hydra.min():.3f} to {hydra.max():.3f} over {len(hydra)} pretraining "
+        f"seeds, and Mamba's {mamba.min():.3f} to {mamba.max():.3f} over {len(mamba)}. Hydra's "
+        f"worst seed is {'' if hydra.min() > mamba.max() else 'not '}ahead of Mamba's best. With "
+        f"the seeds as the sample, the difference of {hydra.mean() - mamba.mean():z.3f} is "
+        f"{'' if p_value <= ALPHA else 'not '}significant (Welch's p = {p_value:.2g})."
+    )
 
 
 def ensembles(tables: Tables) -> Iterator[str]:
