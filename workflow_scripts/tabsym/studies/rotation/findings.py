@@ -78,8 +78,10 @@ def variance(tables: Tables) -> Iterator[str]:
         if tasks.pretraining.notna().any():
             yield (
                 f"{look(model).label}: on the median task, AUROC has a standard deviation of "
-                f"{tasks.pretraining.median() ** 0.5:.4f} over pretraining seeds, and of "
-                f"{tasks.fixed_subcontext.median() ** 0.5:.4f} over rotations."
+                f"{tasks.fixed_subcontext.median() ** 0.5:.4f} over rotations. The part that a "
+                "pretraining seed adds to all rotations alike has "
+                f"{tasks.pretraining.median() ** 0.5:.4f}, where an estimate below zero counts as "
+                "zero."
             )
 
 
