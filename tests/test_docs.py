@@ -6,6 +6,7 @@ import yaml
 
 import tabsym
 from tabsym.studies.registry import STUDIES, load_settings, start_run
+from tabsym.studies.rotation.statistics import SEPARATED
 from tabsym.tables import load_table
 
 ROOT = Path(__file__).parents[1]
@@ -118,12 +119,14 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         .loc["rank_pfn", "auroc", other]
         for study, other in [("sequence", "xgboost"), ("rotation", "xgboost_tuned")]
     )
+    seeds = tables["rotation_seeds"].set_index("finding").loc[SEPARATED]
     verdicts = tables["claims"].verdict.value_counts()
     tested = verdicts.reproduced + verdicts.same_direction + verdicts.differs
     sentences = [
         f"on {separation.separated.sum()} of {len(separation)} tasks",
         f"median factor of {separation.factor.median():.1f}, which is not significant",
         f"(Holm p = {tables['rotation_tests'].p_holm[0]:.2f})",
+        "our factor is {:.1f}, {:.1f} and {:.1f}, significant in none".format(*seeds.value),
         f"loses up to {drops.auroc_drop.max():.2f} AUROC",
         f"{auc.transformer_pfn} for the Transformer, {auc.hydra_pfn} for Hydra",
         f"{auc.mamba_pfn} for Mamba",
@@ -137,4 +140,4 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         f"and {verdicts.differs} differ",
     ]
     assert [sentence for sentence in sentences if sentence not in readme] == []
-    assert lead.p_holm < 0.001 < 0.05 < tuned.p_holm
+    assert lead.p_holm < 0.001 < 0.05 < min(tuned.p_holm, *seeds.p)
