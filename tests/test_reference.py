@@ -13,7 +13,7 @@ from tabsym.reporting import symmetry_costs
 from tabsym.reporting.ledger.judging import judge
 from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.registry import STUDIES
-from tabsym.tables import load_table
+from tabsym.tables import copy_compactly, load_table, save_table
 from tabsym.workflow.archive import Archive
 from tabsym.workflow.reference import command_of
 from workflow import ROOT
@@ -89,6 +89,15 @@ def test_the_recorded_command_names_no_folder_of_the_machine():
         "./run reference --configfile 'my settings.yaml' "
         "--config data_dir=FOLDER baselines=null preset=standard"
     )
+
+
+def test_a_compact_copy_has_the_same_rows_and_one_header(tmp_path):
+    rows, header = committed("claims"), {"note": "x" * 100_000}
+    save_table(rows, whole := tmp_path / "whole.parquet", header)
+    copy_compactly(whole, compact := tmp_path / "compact.parquet")
+    pd.testing.assert_frame_equal(load_table(compact)[0], rows, check_exact=True)
+    assert load_table(compact)[1] == load_table(whole)[1]
+    assert compact.stat().st_size < whole.stat().st_size - 100_000
 
 
 def test_its_networks_are_those_of_the_package():

@@ -26,6 +26,15 @@ def save_table(frame: "pd.DataFrame", path: Path, details: Header) -> None:
         pq.write_table(table, scratch, compression="zstd", write_page_checksum=True)
 
 
+def copy_compactly(source: Path, path: Path) -> None:
+    """Without Arrow's own copy of the schema, which holds the header a second time."""
+    table = pq.read_table(source)
+    options = {"compression": "zstd", "write_page_checksum": True, "store_schema": False}
+    with atomic(path) as scratch, pq.ParquetWriter(scratch, table.schema, **options) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata(table.schema.metadata)
+
+
 def load_table(path: Path, columns: list[str] | None = None) -> tuple["pd.DataFrame", Header]:
     with _opened(path) as (file, header):
         return file.read(columns).to_pandas(), header

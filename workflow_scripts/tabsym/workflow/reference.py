@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tabsym.files import write_bytes, write_text
 from tabsym.provenance import Header
+from tabsym.tables import copy_compactly
 from tabsym.workflow.archive import Archive
 from tabsym.workflow.borrowing import cpu_seconds_of
 from tabsym.workflow.jobs import Job
@@ -33,7 +34,10 @@ class CopyReference(Job):
         for pattern in KEPT:
             wanted = [path.relative_to(self.results) for path in self.results.glob(pattern)]
             for path in wanted:
-                write_bytes(folder / path, (self.results / path).read_bytes())
+                if path.suffix == ".parquet":
+                    copy_compactly(self.results / path, folder / path)
+                else:
+                    write_bytes(folder / path, (self.results / path).read_bytes())
             for stale in set(folder.glob(pattern)) - {folder / path for path in wanted}:
                 stale.unlink()
         provenance = {
