@@ -375,7 +375,7 @@ recipes:
     prior: {<<: *gram_prior, tree_share: 0.3}
     trainer: {<<: *gram_trainer, steps: 1500}
 
-  # Each of these two takes about an hour of one core.
+  # Each of these two takes over an hour of one core.
   tabpfn_v2_small:
     network:
       kind: tabpfn_v2

@@ -74,6 +74,25 @@ rule ensemble_wilcoxon:
         "{params.job} --log {log:q}"
 
 
+rule ensemble_architectures:
+    """The models against each other, with one plain pass each."""
+    input:
+        summary=OUT / "tables/ensemble_summary.parquet",
+    output:
+        architectures=OUT / "tables/ensemble_architectures.parquet",
+    log:
+        LOGS / "ensemble/architectures.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=statistics("ensemble", "architectures"),
+    message:
+        "Compare the architectures without their ensembles"
+    shell:
+        "{params.job} --log {log:q}"
+
+
 rule ensemble_seeds:
     """Whether the finding holds in each pretraining seed alone."""
     input:
@@ -108,6 +127,7 @@ rule ensemble_figures:
         over_tasks=OUT / "tables/ensemble_over_tasks.parquet",
         seed_summary=OUT / "tables/ensemble_seed_summary.parquet",
         tests=OUT / "tables/ensemble_tests.parquet",
+        architectures=OUT / "tables/ensemble_architectures.parquet",
         seeds=OUT / "tables/ensemble_seeds.parquet",
     output:
         figures("ensemble_members"),

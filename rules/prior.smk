@@ -58,6 +58,7 @@ rule prior_statistics:
         floors=OUT / "tables/prior_floors.parquet",
         stump_risk=OUT / "tables/prior_stump_risk.parquet",
         plateaus=OUT / "tables/prior_plateaus.parquet",
+        full_length=OUT / "tables/prior_full_length.parquet",
         sweep=OUT / "tables/prior_sweep.parquet",
         capacity=OUT / "tables/prior_capacity.parquet",
     log:
@@ -78,8 +79,10 @@ rule prior_decisions:
     input:
         summary=OUT / "tables/prior_summary.parquet",
         plateaus=OUT / "tables/prior_plateaus.parquet",
+        full_length=OUT / "tables/prior_full_length.parquet",
     output:
         gates=OUT / "tables/prior_gates.parquet",
+        full_length_gates=OUT / "tables/prior_full_length_gates.parquet",
         hypotheses=OUT / "tables/prior_hypotheses.parquet",
     log:
         LOGS / "prior/decisions.log",
@@ -138,9 +141,11 @@ rule prior_figures:
         floors=OUT / "tables/prior_floors.parquet",
         stump_risk=OUT / "tables/prior_stump_risk.parquet",
         plateaus=OUT / "tables/prior_plateaus.parquet",
+        full_length=OUT / "tables/prior_full_length.parquet",
         sweep=OUT / "tables/prior_sweep.parquet",
         capacity=OUT / "tables/prior_capacity.parquet",
         gates=OUT / "tables/prior_gates.parquet",
+        full_length_gates=OUT / "tables/prior_full_length_gates.parquet",
         hypotheses=OUT / "tables/prior_hypotheses.parquet",
         seeds=OUT / "tables/prior_seeds.parquet",
     output:

@@ -120,6 +120,10 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         for study, other in [("sequence", "xgboost"), ("rotation", "xgboost_tuned")]
     )
     seeds = tables["rotation_seeds"].set_index("finding").loc[SEPARATED]
+    plain = tables["ensemble_architectures"].query("model == 'column_pfn'")
+    plain = plain[plain.metric == "rotation_std"]
+    packaged = tables["ensemble_tests"].query("arm == 'package' and value == 'rotation_std'")
+    packaged = packaged.set_index("model").p_holm
     verdicts = tables["claims"].verdict.value_counts()
     tested = verdicts.reproduced + verdicts.same_direction + verdicts.differs
     sentences = [
@@ -127,6 +131,8 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         f"median factor of {separation.factor.median():.1f}, which is not significant",
         f"(Holm p = {tables['rotation_tests'].p_holm[0]:.2f})",
         "our factor is {:.1f}, {:.1f} and {:.1f}, significant in none".format(*seeds.value),
+        *(f"than ColumnPFN on {lower} of 9 tasks" for lower in plain.first_larger),
+        f"(Holm p = {packaged.tabpfn_v2_small:.2f} and {packaged.tabicl_small:.2f})",
         f"loses up to {drops.auroc_drop.max():.2f} AUROC",
         f"{auc.transformer_pfn} for the Transformer, {auc.hydra_pfn} for Hydra",
         f"{auc.mamba_pfn} for Mamba",
@@ -140,4 +146,4 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         f"and {verdicts.differs} differ",
     ]
     assert [sentence for sentence in sentences if sentence not in readme] == []
-    assert lead.p_holm < 0.001 < 0.05 < min(tuned.p_holm, *seeds.p)
+    assert lead.p_holm < 0.001 < 0.05 < min(tuned.p_holm, *seeds.p, *plain.p_holm)

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 import tabsym
 from tabsym.studies.ensemble.analysis import ANALYSIS
 from tabsym.studies.ensemble.arms import with_parts
-from tabsym.studies.ensemble.findings import conjecture
+from tabsym.studies.ensemble.findings import architecture, conjecture
 from tabsym.studies.ensemble.settings import ARMS
 from tiny import blobs
 
@@ -68,3 +68,24 @@ def test_the_finding_follows_the_part_that_lowers_the_spread(helps, answer):
     assert "from 0.0100 to 0.0025, which is significant (Holm p = 0.016)" in first
     assert "from 0.020 to 0.020, which is not significant" in first
     assert "released TabPFN v2 is not_run" in last
+
+
+def test_architectures_are_compared_without_their_ensembles():
+    unit = np.r_[0, stats.zscore(np.arange(10), ddof=1)]
+    spreads = {  # of one plain pass, and of every ensemble
+        "column_pfn": (np.full(9, 0.02), 0.001),
+        "tabicl_small": (np.linspace(0.006, 0.014, 9), 0.05),
+    }
+    arms = pd.DataFrame(
+        {"task": task, "model": model, "arm": arm, "members": 4 if parts else 1, "draw": draw}
+        | {"auroc": 0.8 + z * (averaged if parts else spread)}
+        for model, (plain, averaged) in spreads.items()
+        for task, spread in zip("abcdefghi", plain, strict=True)
+        for arm, parts in ARMS.items()
+        for draw, z in enumerate(unit)
+    ).assign(seed=0, mean_change=0.0, status="ok")
+    found, caveat = architecture(ANALYSIS.derive({"arms": arms}))
+    assert "is 0.0100 against ColumnPFN's 0.0200. It is lower on 9 of 9 tasks" in found
+    assert f"is significant (Holm p = {2 / 2**9:.2g})" in found
+    assert "not in architecture alone" in caveat
+    assert not list(architecture(ANALYSIS.derive({"arms": arms.query("model != 'column_pfn'")})))

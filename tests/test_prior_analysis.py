@@ -38,6 +38,24 @@ def test_the_papers_losses_give_the_papers_gates():
     assert plateaus.train_gap[0] == pytest.approx(0.002)
 
 
+def test_the_full_length_runs_are_judged_apart_from_the_shorter_ones():
+    losses = {
+        "column_pfn": {10_000: 0.52, 20_000: 0.50},
+        "scalar_pfn": {10_000: 0.53, 20_000: 0.52},
+        "column_pfn_full": {10_000: 0.69, 50_000: 0.6096, 100_000: 0.6059},
+        "scalar_pfn_full": {10_000: 0.69, 50_000: 0.6119, 100_000: 0.6105},
+    }
+    floors = pd.DataFrame([{"geometry": "scaled", "family": "mixture", "monte_carlo": 0.383}])
+    recipes, curves = runs_and_curves("", losses)
+    table = pretraining.full_length(recipes, curves, floors)
+    assert table.best.tolist() == table.published_best.tolist()
+    judged = preregistration.gates(table)
+    np.testing.assert_allclose(judged.value, judged.published_value)
+
+    short_only = pretraining.full_length(recipes[:2], curves, floors)
+    assert set(preregistration.gates(short_only).outcome) == {"not_run"}
+
+
 def test_the_gates_can_pass():
     assert set(gates((0.52, 0.50), (0.53, 0.52))[1].outcome) == {"pass"}
 

@@ -18,6 +18,7 @@ HEADINGS = {
 }
 CONJECTURED = {"permutation": "column permutations", "sign_flips": "sign flips"}
 RELEASED = "tabpfn_v2"
+COLUMN_MODEL = "column_pfn"
 
 
 def findings(tables: Tables, preset: str) -> Findings:
@@ -28,7 +29,27 @@ def findings(tables: Tables, preset: str) -> Findings:
         f"Ensembles, preset {preset}: {counted(ends.members.max(), 'member')} against one plain "
         f"pass, on {counted(ends.tasks.max(), 'task')}"
     )
-    return Findings(title, shown, list(conjecture(tables)))
+    return Findings(title, shown, list(both_causes(tables)))
+
+
+def both_causes(tables: Tables) -> Iterator[str]:
+    yield from architecture(tables)
+    yield from conjecture(tables)
+
+
+def architecture(tables: Tables) -> Iterator[str]:
+    plain = _at_full_size(tables).xs("plain", level="arm").rotation_std
+    tests = tables["architectures"].query("metric == 'rotation_std'")
+    tests = tests[tests.model == COLUMN_MODEL]
+    for test in tests.itertuples():
+        yield (
+            f"{look(test.other).label}: with no ensemble and the same context, the median "
+            f"rotation_std is {plain[test.other]:.4f} against {look(COLUMN_MODEL).label}'s "
+            f"{plain[COLUMN_MODEL]:.4f}. It is lower on {test.first_larger} of "
+            f"{counted(test.tasks, 'task')}, which is {verdict_of(test)}."
+        )
+    if len(tests):
+        yield "These models differ in their priors and sizes too, and not in architecture alone."
 
 
 def conjecture(tables: Tables) -> Iterator[str]:

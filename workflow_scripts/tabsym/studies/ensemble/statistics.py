@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from tabsym.reporting.seeds import Headline, pooled, seed_by_seed, single_seeds
-from tabsym.statistics import at_full_size, compare_across_tasks
+from tabsym.statistics import at_full_size, compare_across_tasks, paired_tests
 from tabsym.studies.rotation.statistics import summarise_orbit
 from tabsym.tables import Tables
 
@@ -46,6 +46,13 @@ def wilcoxon(tables: Tables) -> Tables:
             gains = {arm: by_arm.plain - by_arm[arm] for arm in own.arm.unique() if arm != "plain"}
             parts.append(compare_across_tasks(gains).assign(model=model, value=value))
     return {"tests": pd.concat(parts, ignore_index=True).rename(columns={"contrast": "arm"})}
+
+
+def architectures(tables: Tables) -> Tables:
+    """The models against each other with no ensemble, on the same contexts."""
+    plain = tables["summary"].query("arm == 'plain'")
+    by_model = {value: plain.pivot(index="task", columns="model", values=value) for value in VALUES}
+    return {"architectures": paired_tests(by_model)}
 
 
 def seeds(tables: Tables) -> Tables:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from tabsym.reporting.prose import Findings
-from tabsym.reporting.seeds import (
-    on_every_headline,
-)
+from tabsym.reporting.seeds import on_every_headline
 from tabsym.reporting.style import look
+from tabsym.studies.prior.preregistration import NOT_RUN
 from tabsym.studies.prior.tables import decisions_table
 from tabsym.tables import Tables
 
@@ -18,6 +17,8 @@ def findings(tables: Tables, preset: str) -> Findings:
         *_floors(tables["floors"]),
         *_stump_risk(tables["stump_risk"]),
         *_plateaus(tables["plateaus"]),
+        *_plateaus(tables["full_length"]),
+        *_gates_at_full_length(tables["full_length_gates"]),
         *_capacity(tables["capacity"]),
         *_snapshots(tables["snapshots"]),
         *on_every_headline(tables),
@@ -58,6 +59,15 @@ def _plateaus(plateaus: pd.DataFrame) -> Iterator[str]:
             f"{look(run.recipe).label} reaches a held-out loss of {run.best:.3f} in {run.step:,} "
             f"steps{paper}."
         )
+
+
+def _gates_at_full_length(gates: pd.DataFrame) -> Iterator[str]:
+    if NOT_RUN not in set(gates.outcome):
+        outcomes = (
+            f"{gate.name} {gate.outcome} at {gate.value:.4f} (published: {gate.published_outcome})"
+            for gate in gates.dropna(subset="value").itertuples()
+        )
+        yield f"The gates of the full-length runs: {', '.join(outcomes)}. One pretraining seed."
 
 
 def _capacity(runs: pd.DataFrame) -> Iterator[str]:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from tabsym.studies.prior import published
 from tabsym.studies.rotation import published as rotation_paper
+from tabsym.studies.rotation.statistics import FULL_LENGTH
 
 RUN_COLUMNS = ["experiment", "recipe", "encoder", "geometry", "learning_rate", "parameters"]
 LOSS_COLUMNS = ["step", "best", "best_step", "final", "midpoint", "improvement", "train_gap"]
@@ -15,6 +16,13 @@ def plateaus(runs: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> 
     floor = floors.query("family == 'mixture'").set_index("geometry").monte_carlo
     table["above_floor"] = table.best - table.geometry.map(floor)
     return table.merge(rotation_paper.plateaus(), how="left", on="recipe")
+
+
+def full_length(recipes: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> pd.DataFrame:
+    """The scaled experiment again, with the runs of the paper's length under the paper's names."""
+    runs = recipes[recipes.recipe.isin(FULL_LENGTH)].assign(experiment="scaled", geometry="scaled")
+    curves = curves[curves.model.isin(FULL_LENGTH)].replace({"model": FULL_LENGTH})
+    return plateaus(runs.replace({"recipe": FULL_LENGTH}), curves, floors)
 
 
 def sweep(runs: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:

@@ -23,6 +23,7 @@ def statistics(measured: Tables) -> Tables:
         "floors": floors,
         "stump_risk": stump_risk(measured["stump_losses"]),
         "plateaus": plateaus,
+        "full_length": pretraining.full_length(measured["recipes"], measured["curves"], floors),
         "sweep": pretraining.sweep(runs, measured["curves"]),
         "capacity": pretraining.at_matched_steps("capacity", runs, measured["curves"]),
     }
@@ -31,6 +32,7 @@ def statistics(measured: Tables) -> Tables:
 def decisions(tables: Tables) -> Tables:
     return {
         "gates": preregistration.gates(tables["plateaus"]),
+        "full_length_gates": preregistration.gates(tables["full_length"]),
         "hypotheses": preregistration.hypotheses(tables["summary"]),
     }
 
