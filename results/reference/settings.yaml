@@ -1,6 +1,5 @@
 # The run behind this folder. docs/reference.md has the command.
 preset: standard
-baselines: reference # null computes every row again
 published:
   [column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn, rank_pfn,
    tabpfn_v2_small, tabicl_small]
@@ -13,15 +12,5 @@ recipes: # a published recipe has only the further seeds that are written here
   scalar_pfn.seed1: {like: scalar_pfn, seed: 1}
   scalar_pfn.seed2: {like: scalar_pfn, seed: 2}
 
-rotation:
-  borrow_only: [rank_pfn, xgboost_tuned, tabpfn_v2_small, tabicl_small]
-sequence:
-  borrow_only: [rank_pfn, tabpfn_v2_small, tabicl_small]
-  models: # without xgboost_tuned and the four ensembles, which have not been scored yet
-    [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
-     xgboost, tabpfn_v2_small, tabicl_small, rank_pfn]
 prior: {most_seeds: 1}
 ensemble: {most_seeds: 1}
-ordering: {borrow_only: []}
-audit: {borrow_only: [rank_pfn, tabpfn_v2_small, tabicl_small]}
-length: {borrow_only: []}
