@@ -116,8 +116,8 @@ def test_the_readmes_numbers_are_those_of_the_reference():
     lead, tuned = (
         tables[f"{study}_paired"]
         .set_index(["model", "metric", "other"])
-        .loc["rank_pfn", "auroc", other]
-        for study, other in [("sequence", "xgboost"), ("rotation", "xgboost_tuned")]
+        .loc["rank_pfn", "auroc", "xgboost_tuned"]
+        for study in ("sequence", "rotation")
     )
     seeds = tables["rotation_seeds"].set_index("finding").loc[SEPARATED]
     plain = tables["ensemble_architectures"].query("model == 'column_pfn'")
@@ -139,8 +139,8 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         f"causal half reaches {auc.mamba2_pfn}",
         f"scores {auc.gram_pfn} on those sets and {on_nine.gram_pfn} on the nine",
         f"scores {auc.rank_pfn} and {on_nine.rank_pfn}",
-        f"on {lead.first_larger} of the {lead.tasks} sets",
-        f"tuned XGBoost is {tuned.mean_difference:.3f}, which is not significant",
+        f"tuned XGBoost on {lead.first_larger} of the {lead.tasks} sets",
+        f"On the nine its lead is {tuned.mean_difference:.3f}, which is not significant",
         f"test {tested} of the papers' [{verdicts.sum()} claims]",
         f"{verdicts.reproduced} are reproduced, {verdicts.same_direction} have",
         f"and {verdicts.differs} differ",
