@@ -101,6 +101,27 @@ def test_the_note_says_when_the_scale_differs(steps, verdict):
     assert f"{steps:,} steps against 100,000" in claim.note
 
 
+def with_full_length_runs(short_steps):
+    """The full-length runs have the paper's values, and the others a hundredth of them."""
+    full = {name: PAPER[short] for name, short in rotation.FULL_LENGTH.items()}
+    short = {name: PAPER[name] / 100 for name in rotation.COLUMN_MODELS}
+    tables = rotation_tables(PAPER.assign(**full, **short))
+    steps = [short_steps] * 2 + [100_000] * 2
+    return tables | {"rotation_recipes": pd.DataFrame({"recipe": [*short, *full], "steps": steps})}
+
+
+def test_the_full_length_runs_are_judged_in_place_of_shorter_ones():
+    claims = judged(with_full_length_runs(short_steps=20_000))
+    alone = judged(rotation_tables(PAPER))
+    pd.testing.assert_frame_equal(claims.drop(columns="note"), alone.drop(columns="note"))
+    assert "Measured on the full-length runs" in claims.note[SEPARATED]
+    assert "full-length" not in claims.note["mlp: median rotation_std"] + alone.note[SEPARATED]
+
+
+def test_runs_that_already_have_the_papers_steps_are_judged_themselves():
+    assert judged(with_full_length_runs(short_steps=100_000)).measured[SEPARATED] == 0
+
+
 def test_a_model_that_did_not_run_is_named_and_never_replaced():
     claims = judged(rotation_tables(PAPER.drop(columns="tabpfn_v2")))
     assert not claims.index.str.contains("tabpfn_v2").any()

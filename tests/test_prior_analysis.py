@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tabsym.reporting.ledger.judging import judge
 from tabsym.studies.prior import preregistration, pretraining
 from tabsym.studies.prior import statistics as prior
+from tabsym.studies.prior.analysis import ANALYSIS
 from tabsym.studies.prior.preregistration import COLUMN, CONTROL, SCALAR
 
 
@@ -51,6 +53,18 @@ def test_the_full_length_runs_are_judged_apart_from_the_shorter_ones():
     assert table.best.tolist() == table.published_best.tolist()
     judged = preregistration.gates(table)
     np.testing.assert_allclose(judged.value, judged.published_value)
+
+    plateaus = pretraining.plateaus(recipes[:2].assign(experiment="scaled"), curves, floors)
+    tables = {
+        "prior_recipes": recipes,
+        "prior_plateaus": plateaus,
+        "prior_gates": preregistration.gates(plateaus),
+        "prior_full_length": table,
+        "prior_full_length_gates": judged,
+    }
+    claims = judge([ANALYSIS.paper], tables).set_index("claim").verdict
+    assert claims["column_pfn: best held-out loss"] == "reproduced"
+    assert claims[claims.index.str.startswith("gate")].tolist() == ["reproduced"] * 3
 
     short_only = pretraining.full_length(recipes[:2], curves, floors)
     assert set(preregistration.gates(short_only).outcome) == {"not_run"}

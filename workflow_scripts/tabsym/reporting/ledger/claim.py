@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tabsym.reporting.ledger.evidence import Condition, Evidence, NotRunError
+from tabsym.tables import Tables
 
 # A run could have refuted a claim that gets one of the first three. Only those are counted.
 TESTED = ("reproduced", "same_direction", "differs")
@@ -110,3 +111,5 @@ class Paper(NamedTuple):
     name: str
     claims: Callable[[], Iterable[Claim]]
     tasks: Collection[str] = ()
+    # Tables to judge in place of the folder's, where it has a run that is nearer to the paper's.
+    nearest: Callable[[Tables], Tables] = lambda _: {}

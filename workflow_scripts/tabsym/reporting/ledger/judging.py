@@ -12,11 +12,11 @@ from tabsym.tables import Tables
 
 def judge(papers: Iterable[Paper], tables: Tables) -> pd.DataFrame:
     """`tables` has those of every study that has run, as `<study>_<table>`."""
-    return pd.DataFrame(
-        {"paper": paper.name} | claim.judged(Evidence(tables))
-        for paper in sorted(papers, key=lambda paper: paper.name)
-        for claim in paper.claims()
-    )
+    rows: list[dict[str, object]] = []
+    for paper in sorted(papers, key=lambda paper: paper.name):
+        evidence = Evidence({**tables, **paper.nearest(tables)})
+        rows += ({"paper": paper.name} | claim.judged(evidence) for claim in paper.claims())
+    return pd.DataFrame(rows)
 
 
 def findings(claims: pd.DataFrame, preset: str) -> Findings:

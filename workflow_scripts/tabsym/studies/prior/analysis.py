@@ -9,7 +9,7 @@ ANALYSIS = Analysis(
     figures=[figures.stump_risk, figures.pretraining, figures.capacity, figures.snapshots],
     typeset=[tables.floors_table, tables.sweep_table, tables.decisions_table, tables.theory_table],
     findings=findings.findings,
-    paper=Paper("rotation", claims.claims),
+    paper=Paper("rotation", claims.claims, nearest=claims.at_full_length),
     overviews=[Overview("taxonomy", taxonomy.measured_taxonomy, taxonomy.taxonomy_table)],
     compares_models=False,
 )

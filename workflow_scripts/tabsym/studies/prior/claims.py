@@ -16,13 +16,25 @@ from tabsym.reporting.ledger.evidence import (
 from tabsym.studies.prior import published
 from tabsym.studies.prior.preregistration import COLUMN, DROP, NOT_RUN, SCALAR
 from tabsym.studies.rotation import published as rotation_paper
-from tabsym.studies.rotation.claims import LEAST_SHARE_OF_STEPS, pretrained
+from tabsym.studies.rotation.claims import LEAST_SHARE_OF_STEPS, full_length_recipes, pretrained
+from tabsym.tables import Tables
 
 NINE_TASKS = rotation_paper.rotation_stds().index
 LOSS_RULE = within(0.02)
 SECOND_HALF_RULE = within(0.002)
 SWEEP_STEPS = 5000
 SCALED = ("column_pfn", "scalar_pfn")
+
+
+def at_full_length(tables: Tables) -> Tables:
+    if not (recipes := full_length_recipes("prior", tables)):
+        return {}
+    others = tables["prior_plateaus"].query("experiment != 'scaled'")
+    return {
+        **recipes,
+        "prior_plateaus": pd.concat([others, tables["prior_full_length"]]),
+        "prior_gates": tables["prior_full_length_gates"],
+    }
 
 
 def claims() -> Iterator[Claim]:

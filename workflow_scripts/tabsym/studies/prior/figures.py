@@ -21,6 +21,7 @@ from tabsym.reporting.style import (
 )
 from tabsym.studies.prior.preregistration import P1_LOSS
 from tabsym.studies.rotation import published as rotation_paper
+from tabsym.studies.rotation.statistics import FULL_LENGTH
 from tabsym.tables import Tables
 
 PUBLISHED_BEST = rotation_paper.plateaus().set_index("recipe").published_best
@@ -58,7 +59,12 @@ def stump_risk(tables: Tables) -> Figure:
 def pretraining(tables: Tables) -> Figure:
     """The paper's Figure 2 with its reference lines, and the small runs beside it. Each
     pretraining seed has its own lines."""
-    plateaus = tables["plateaus"]
+    full_names = {short: full for full, short in FULL_LENGTH.items()}
+    full_length = tables["full_length"].replace({"recipe": full_names})
+    plateaus = pd.DataFrame(
+        tables["plateaus"].to_dict("records")
+        + full_length.assign(experiment="full-length").to_dict("records")
+    )
     if plateaus.empty:
         return not_run("a run of prior.experiments.small or scaled")
     figure, axes = panels(plateaus.experiment.nunique(), 3.1, share_y=True)
@@ -90,8 +96,8 @@ def _runs(axes: Axes, runs: pd.DataFrame, tables: Tables) -> None:
         for _, curve in of_seeds.groupby("model"):
             draw_curve(axes, curve, "train_loss", lw=0.6, alpha=0.5)
             draw_curve(axes, curve, "held_out_loss")
-        if run.recipe in PUBLISHED_BEST:
-            axes.axhline(PUBLISHED_BEST[run.recipe], color=look(run.recipe).colour, ls="--", lw=0.8)
+        if (name := FULL_LENGTH.get(str(run.recipe), run.recipe)) in PUBLISHED_BEST:
+            axes.axhline(PUBLISHED_BEST[name], color=look(run.recipe).colour, ls="--", lw=0.8)
     floors = tables["floors"].query("family == 'mixture'").set_index("geometry").monte_carlo
     heights = (math.log(2), P1_LOSS, floors.get(runs.geometry.iloc[0], math.nan))
     for height, style in zip(heights, REFERENCE_LINES.values(), strict=True):

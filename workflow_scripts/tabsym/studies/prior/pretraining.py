@@ -4,7 +4,7 @@ import pandas as pd
 
 from tabsym.studies.prior import published
 from tabsym.studies.rotation import published as rotation_paper
-from tabsym.studies.rotation.statistics import FULL_LENGTH
+from tabsym.studies.rotation.statistics import FULL_LENGTH, full_length_in_place
 
 RUN_COLUMNS = ["experiment", "recipe", "encoder", "geometry", "learning_rate", "parameters"]
 LOSS_COLUMNS = ["step", "best", "best_step", "final", "midpoint", "improvement", "train_gap"]
@@ -21,8 +21,7 @@ def plateaus(runs: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> 
 def full_length(recipes: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> pd.DataFrame:
     """The scaled experiment again, with the runs of the paper's length under the paper's names."""
     runs = recipes[recipes.recipe.isin(FULL_LENGTH)].assign(experiment="scaled", geometry="scaled")
-    curves = curves[curves.model.isin(FULL_LENGTH)].replace({"model": FULL_LENGTH})
-    return plateaus(runs.replace({"recipe": FULL_LENGTH}), curves, floors)
+    return plateaus(full_length_in_place(runs, "recipe"), full_length_in_place(curves), floors)
 
 
 def sweep(runs: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:

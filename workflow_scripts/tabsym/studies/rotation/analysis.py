@@ -26,5 +26,5 @@ ANALYSIS = Analysis(
         "How does an exactly invariant model compare with XGBoost?": findings.price_of_invariance,
         symmetry_costs.QUESTION: symmetry_costs.paired_costs,
     },
-    paper=Paper("rotation", claims.claims, set(claims.PAPER.index)),
+    paper=Paper("rotation", claims.claims, set(claims.PAPER.index), claims.at_full_length),
 )

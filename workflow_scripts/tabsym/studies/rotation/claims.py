@@ -24,8 +24,16 @@ from tabsym.reporting.ledger.evidence import (
     repeated,
 )
 from tabsym.reporting.prose import verdict_of
-from tabsym.studies.rotation import published
-from tabsym.studies.rotation.statistics import COLUMN_MODELS, LOW_STD_MODELS, SEPARATION, stds_under
+from tabsym.studies.rotation import published, statistics
+from tabsym.studies.rotation.statistics import (
+    COLUMN_MODELS,
+    FULL_LENGTH,
+    LOW_STD_MODELS,
+    SEPARATION,
+    full_length_in_place,
+    stds_under,
+)
+from tabsym.tables import Tables
 
 # A run of at most this share of the paper's says nothing of where training ends up.
 LEAST_SHARE_OF_STEPS = 0.1
@@ -39,9 +47,35 @@ def pretrained(study: str, *recipes: str) -> Condition:
         theirs = published.plateaus().set_index("recipe").published_steps[list(recipes)].min()
         scale = "" if ours == theirs else f", {ours:,.0f} steps against {theirs:,}"
         note = f"Our own network and prior{scale}."
+        if evidence.rows(f"{study}_recipes", recipe=recipes[0]).iloc[0].get("is_full_length"):
+            note += " Measured on the full-length runs."
         return Scope(ours > LEAST_SHARE_OF_STEPS * theirs, note)
 
     return condition
+
+
+def full_length_recipes(study: str, tables: Tables) -> Tables:
+    """Nothing, unless the study has both full-length runs and no run of its own as long."""
+    if (recipes := tables.get(f"{study}_recipes")) is None:
+        return {}
+    steps = recipes.groupby("recipe").steps.max()
+    if not all(steps.get(full, 0) > steps.get(short, 0) for full, short in FULL_LENGTH.items()):
+        return {}
+    marked = recipes.assign(is_full_length=recipes.recipe.isin(FULL_LENGTH))
+    return {f"{study}_recipes": full_length_in_place(marked, "recipe")}
+
+
+def at_full_length(tables: Tables) -> Tables:
+    if not (recipes := full_length_recipes("rotation", tables)):
+        return {}
+    summary = full_length_in_place(tables["rotation_summary"])
+    return {
+        **recipes,
+        "rotation_summary": summary,
+        "rotation_medians": statistics.medians(summary),
+        "rotation_separation": statistics.separations(summary),
+        "rotation_tests": statistics.contrasts(summary),
+    }
 
 
 PAPER = published.rotation_stds()

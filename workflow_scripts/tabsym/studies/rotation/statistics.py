@@ -49,15 +49,12 @@ def controls(tables: Tables) -> Tables:
     scores = tables["scores"]
     by_seed = summarise(scores)
     summary = pooled(by_seed, ORBIT)
-    separations = [
-        separation(stds).assign(comparison=name) for name, stds in _comparisons(summary).items()
-    ]
     return {
         "summary": summary,
         "seed_summary": single_seeds(at_full_size(by_seed)),
         "medians": medians(summary),
         "variance": split_variance(at_full_size(scores)),
-        "separation": pd.concat(separations, ignore_index=True),
+        "separation": separations(summary),
         "invariance": price_of_invariance(summary),
     }
 
@@ -65,23 +62,33 @@ def controls(tables: Tables) -> Tables:
 def wilcoxon(tables: Tables) -> Tables:
     summary = tables["summary"]
     return {
-        "tests": _tests(summary),
+        "tests": contrasts(summary),
         "full_length": at_full_length(summary),
         "paired": paired_tests({value: stds_under("coupled", summary, value) for value in PAIRED}),
     }
 
 
-def _tests(summary: pd.DataFrame) -> pd.DataFrame:
+def separations(summary: pd.DataFrame) -> pd.DataFrame:
+    tables = (separation(stds).assign(comparison=c) for c, stds in _comparisons(summary).items())
+    return pd.concat(tables, ignore_index=True)
+
+
+def contrasts(summary: pd.DataFrame) -> pd.DataFrame:
     coupled, controlled = _comparisons(summary).values()
     return named_contrasts(coupled, controlled, stds_under("zero_rotation", summary))
 
 
+def full_length_in_place(table: pd.DataFrame, column: str = "model") -> pd.DataFrame:
+    """The full-length column models take the names of the shorter runs, which are left out."""
+    return table[~table[column].isin(COLUMN_MODELS)].replace({column: FULL_LENGTH})
+
+
 def at_full_length(summary: pd.DataFrame) -> pd.DataFrame:
     """The separation and its test, with the full-length column models in place of the others."""
-    swapped = summary[~summary.model.isin(COLUMN_MODELS)].replace({"model": FULL_LENGTH})
+    swapped = full_length_in_place(summary)
     rows = []
     if set(FULL_LENGTH) <= set(summary.model):
-        tests = _tests(swapped).set_index("contrast")
+        tests = contrasts(swapped).set_index("contrast")
         for comparison, stds in _comparisons(swapped).items():
             if len(tasks := separation(stds)):
                 counts = comparison, len(tasks), tasks.separated.sum(), tasks.factor.median()
