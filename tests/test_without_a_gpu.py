@@ -32,7 +32,10 @@ def tabpfn_tasks(plan):
     return [job.task for job in plan.evaluations if job.model == "tabpfn_v2"]
 
 
-@pytest.mark.parametrize("changes", [{}, {"figures": {"models": "tabpfn_v2"}}])
+@pytest.mark.parametrize(
+    "changes",
+    [{}, {"figures": {"models": "tabpfn_v2"}}, {"rotation": {"more_models": "logistic"}}],
+)
 def test_tabpfn_is_not_run_on_a_cpu_unasked(changes):
     unasked = plan(**changes)
     assert (tabpfn_tasks(unasked), len(unasked.slow.left_out)) == ([], 9)
@@ -47,6 +50,7 @@ def test_tabpfn_is_not_run_on_a_cpu_unasked(changes):
     [
         {"models": "mlp,tabpfn_v2"},
         {"rotation": {"models": ["tabpfn_v2"]}},
+        {"rotation": {"more_models": ["tabpfn_v2"]}},
         {"definitions": {"tabpfn_v2": {"weights": __file__}}},
     ],
 )
@@ -54,6 +58,14 @@ def test_named_it_runs_after_an_estimate(changes):
     named = plan(**changes)
     assert len(tabpfn_tasks(named)) == 9
     assert "runs on the CPU. Without a GPU it takes roughly" in named.slow.notices[0]
+
+
+def test_more_models_join_a_studys_own_once():
+    usual, wider = (
+        [job.model for job in plan(rotation={"more_models": more}).evaluations if job.task == "pol"]
+        for more in ([], ["logistic", "mlp"])
+    )
+    assert wider == [*usual, "logistic"]
 
 
 def test_with_a_gpu_it_runs_and_its_finished_jobs_count_without_one(tmp_path):

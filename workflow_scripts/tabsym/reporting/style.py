@@ -17,6 +17,7 @@ from tabsym.settings.figures import Figures
 
 PAGE_WIDTH = 7.0  # inches: the text width of a two-column paper
 NARROWEST_PANEL = 2.2
+LEGEND_ROW_INCHES = 0.17
 LEGEND_CHARACTER_INCHES = 0.062
 GREY = "#666666"
 
@@ -35,8 +36,8 @@ LOOKS = {
     "tabpfn_v2": Look("TabPFN v2", "#44AA99", "v"),
     "column_pfn": Look("ColumnPFN", "#CC6677", "D"),
     "scalar_pfn": Look("Scalar PFN", "#882255", "p"),
-    "column_pfn_full": Look("ColumnPFN, 100k steps", "#BB5566", "X"),
-    "scalar_pfn_full": Look("Scalar PFN, 100k steps", "#661133", "H"),
+    "column_pfn_full": Look("ColumnPFN, 100k steps", "#DDAA33", "X"),
+    "scalar_pfn_full": Look("Scalar PFN, 100k steps", "#663333", "H"),
     "column_pfn_small": Look("ColumnPFN, small prior", "#EE8866", "d"),
     "scalar_pfn_small": Look("Scalar PFN, small prior", "#7755AA", "P"),
     "column_pfn_large": Look("ColumnPFN, large", "#225555", "s"),
@@ -151,6 +152,8 @@ def add_legend(figure: Figure, models: Iterable[str], *others: Any) -> None:
         columns = [inches[start : start + rows] for start in range(0, len(inches), rows)]
         if sum(map(max, columns)) <= figure_width():
             break
+    # A figure's height allows for two rows. More would squeeze the panels of a low one to nothing.
+    figure.set_figheight(figure.get_figheight() + LEGEND_ROW_INCHES * max(rows - 2, 0))
     figure.legend(
         handles=handles,
         loc="outside upper center",

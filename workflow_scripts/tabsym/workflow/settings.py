@@ -152,5 +152,6 @@ def _models_named_in(edits: Config) -> frozenset[str]:
     sections = (
         part for key, part in edits.items() if isinstance(part, Mapping) and key != "figures"
     )
-    listed = (name for part in (edits, *sections) for name in as_list(part.get("models")))
+    lists = (part.get(key) for part in (edits, *sections) for key in ("models", "more_models"))
+    listed = (name for names in lists for name in as_list(names))
     return frozenset([*listed, *edits.get("definitions", ())])

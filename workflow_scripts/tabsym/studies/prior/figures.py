@@ -23,6 +23,7 @@ from tabsym.studies.prior.preregistration import P1_LOSS
 from tabsym.studies.rotation import published as rotation_paper
 from tabsym.studies.rotation.statistics import FULL_LENGTH
 from tabsym.tables import Tables
+from tabsym.wording import counted
 
 PUBLISHED_BEST = rotation_paper.plateaus().set_index("recipe").published_best
 PUBLISHED_STDS = rotation_paper.rotation_stds().median()
@@ -140,7 +141,7 @@ def snapshots(tables: Tables) -> Figure:
             panel.axhline(PUBLISHED_STDS[model], color=look(model).colour, ls="--", lw=0.8)
     against.axvline(PUBLISHED_SMALL_AUROC, color=GREY, ls=":", lw=0.8)
     against.set(yscale="log", xlabel="Unrotated AUROC", ylabel="rotation_std")
-    against.set_title(f"Medians over {table.tasks.max()} tasks; numbers are steps")
+    against.set_title(f"Medians over {counted(table.tasks.max(), 'task')}; numbers are steps")
     over_steps.set(xscale="log", xlabel="Step of pretraining", title="With quartiles over tasks")
     for panel in (against, over_steps):
         panel.grid(visible=True)

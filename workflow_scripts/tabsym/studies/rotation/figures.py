@@ -22,7 +22,7 @@ from tabsym.reporting.style import (
 )
 from tabsym.statistics import at_full_size
 from tabsym.studies.rotation import published
-from tabsym.studies.rotation.statistics import COMPONENTS
+from tabsym.studies.rotation.statistics import COMPONENTS, FULL_LENGTH
 from tabsym.studies.rotation.tables import asked_for
 from tabsym.tables import Tables
 
@@ -46,7 +46,7 @@ def std(tables: Tables) -> Figure:
     shown = asked_for(tables)
     paper = published.rotation_stds().reindex(tasks).filter(items=shown)
     has_paper = paper.notna().any(axis=None)
-    figure, axes = panels(1 + has_paper, _height(tasks), share_x=True, share_y=True)
+    figure, axes = panels(1 + has_paper, _height(tasks, shown), share_x=True, share_y=True)
     _std_dots(axes[0], summary[summary.protocol == "coupled"], tables, shown)
     absent = [look(model).label for model in shown if model not in models]
     note = f"\nnot_run: {', '.join(absent)}" if absent else ""
@@ -66,7 +66,7 @@ def controls(tables: Tables) -> Figure:
     summary = at_full_size(tables["summary"])
     tasks, models = list(summary.task.unique()), list(summary.model.unique())
     rotated = summary[summary.protocol != "zero_rotation"].sort_values("protocol", kind="stable")
-    figure, (left, right) = panels(2, _height(tasks), share_x=True, share_y=True)
+    figure, (left, right) = panels(2, _height(tasks, models), share_x=True, share_y=True)
     _std_dots(left, rotated.drop_duplicates(["task", "model"], keep="last"), tables, models)
     _std_dots(right, summary[summary.protocol == "zero_rotation"], tables, models)
     left.set_title("Rotation alone: sub-contexts and seed held")
@@ -105,7 +105,7 @@ def variance_split(tables: Tables) -> Figure:
         return not_run(SUBCONTEXT_MODEL)
     tasks, models = list(variance.task.unique()), list(variance.model.unique())
     is_crossed = variance.interaction.notna().any()
-    figure, axes = panels(2 + is_crossed, 0.8 * _height(tasks), share_y=True)
+    figure, axes = panels(2 + is_crossed, 0.4 + 0.8 * _height(tasks, models), share_y=True)
     positions, *_ = (task_rows(panel, tasks, models) for panel in axes)
     for model in models:
         rows = variance[variance.model == model].set_index("task").reindex(tasks)
@@ -210,12 +210,13 @@ def invariance(tables: Tables) -> Figure:
 
 
 def pretraining(tables: Tables) -> Figure:
-    """The paper's Figure 2: the loss during pretraining, on our own prior, for each seed."""
+    """The paper's Figure 2: the loss during pretraining, on our own prior, for each seed and
+    length of run."""
     columns = tables["recipes"].query("encoder != ''").recipe
     curves = tables["curves"][tables["curves"].model.isin(columns)]
     if curves.empty:
         return not_run("a column model")
-    models = curves.groupby(curves.model.map(first_seed), sort=False)
+    models = curves.groupby(curves.model.map(first_seed).replace(FULL_LENGTH), sort=False)
     figure, axes = panels(len(models), 2.7, share_y=True)
     for panel, (model, of_seeds) in zip(axes, models, strict=True):
         for _, curve in of_seeds.groupby("model"):
@@ -230,9 +231,10 @@ def pretraining(tables: Tables) -> Figure:
         "-": "Held-out tasks",
         "--": "Published plateau (the paper's own prior)",
     }
-    add_legend(figure, [], *(Line2D([], [], color=GREY, ls=ls, label=lines[ls]) for ls in lines))
+    handles = (Line2D([], [], color=GREY, ls=ls, label=lines[ls]) for ls in lines)
+    add_legend(figure, curves.model.map(first_seed).unique(), *handles)
     return figure
 
 
-def _height(tasks: list[str]) -> float:
-    return 1.4 + 0.36 * len(tasks)
+def _height(tasks: list[str], models: list[str]) -> float:
+    return 1.4 + max(0.36, 0.04 * len(models)) * len(tasks)
