@@ -10,7 +10,7 @@ from tabsym.errors import TabsymError
 from tabsym.reporting.paired import paired_table
 from tabsym.reporting.saving import save_figure
 from tabsym.reporting.style import LOOKS, USUAL, panels, paper_style
-from tabsym.reporting.typeset import TypesetTable
+from tabsym.reporting.typeset import TypesetTable, even_blocks
 from tabsym.studies.registry import load_settings
 from tabsym.studies.rotation import figures as rotation_figures
 from tabsym.studies.rotation import statistics as rotation
@@ -159,3 +159,11 @@ def test_measured_and_published_values_stand_on_the_same_logarithmic_axis():
     assert (measured.get_xscale(), published.get_xscale()) == ("log", "log")
     assert measured.get_xlim() == published.get_xlim()
     assert published.lines[0].get_xdata().tolist() == [0.0001]
+
+
+@pytest.mark.parametrize(
+    ("columns", "room", "expected"),
+    [(3, 9, [[0, 1, 2]]), (7, 6, [[0, 1, 2, 3], [0, 4, 5, 6]]), (3, 1, [[0, 1], [0, 2]])],
+)
+def test_a_table_that_continues_below_is_cut_evenly(columns, room, expected):
+    assert even_blocks([1.0] * columns, room) == expected

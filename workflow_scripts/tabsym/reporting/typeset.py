@@ -49,14 +49,7 @@ class TypesetTable:
         columns, width = list(zip(*self.cells(), strict=True)), figure_width() - 2 * MARGIN
         points = list(map(_width_per_point, columns))
         size = min(max(width / sum(points), SMALLEST_TYPE), LARGEST_TYPE)
-        blocks = [[0]]
-        for column in range(1, len(columns)):
-            if (
-                len(blocks[-1]) > 1
-                and size * sum(points[c] for c in [*blocks[-1], column]) > width + 1e-9
-            ):
-                blocks.append([0])
-            blocks[-1].append(column)
+        blocks = even_blocks(points, width / size)
         size = min(size, *(width / sum(points[c] for c in block) for block in blocks))
         header = 0.75 * max(column[0][0].count("\n") + 1 for column in columns)
         pitch = len(columns[0]) + header + 0.3  # in rows, from one block to the next
@@ -109,6 +102,22 @@ def _inches(line: str, is_bold: bool) -> float:
 def _measured(line: str, is_bold: bool) -> float:
     font = FontProperties(size=100, weight="bold" if is_bold else "normal")
     return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 7200
+
+
+def even_blocks(widths: Sequence[float], room: float) -> list[list[int]]:
+    """The columns in as few blocks as fit, of like widths. Each block repeats column 0."""
+
+    def filled(limit: float) -> list[list[int]]:
+        blocks = [[0]]
+        for column in range(1, len(widths)):
+            needed = sum(widths[c] for c in [*blocks[-1], column])
+            if len(blocks[-1]) > 1 and needed > limit + 1e-9:
+                blocks.append([0])
+            blocks[-1].append(column)
+        return blocks
+
+    narrowest_first = (filled(limit) for limit in np.linspace(room / 2, room, 21))
+    return min(narrowest_first, key=len)
 
 
 def _draw_column(
