@@ -11,6 +11,8 @@ recipes: # a published recipe has only the further seeds that are written here
   column_pfn.seed2: {like: column_pfn, seed: 2}
   scalar_pfn.seed1: {like: scalar_pfn, seed: 1}
   scalar_pfn.seed2: {like: scalar_pfn, seed: 2}
+skip_models: [column_pfn_full.seed1, column_pfn_full.seed2, scalar_pfn_full.seed1, scalar_pfn_full.seed2]
 
-prior: {most_seeds: 1}
+rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
+prior: {more_models: [column_pfn_full, scalar_pfn_full], most_seeds: 1}
 ensemble: {most_seeds: 1}
