@@ -120,6 +120,7 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         for study in ("sequence", "rotation")
     )
     seeds = tables["rotation_seeds"].set_index("finding").loc[SEPARATED]
+    full = tables["rotation_full_length"].set_index("comparison").loc["paper"]
     plain = tables["ensemble_architectures"].query("model == 'column_pfn'")
     plain = plain[plain.metric == "rotation_std"]
     packaged = tables["ensemble_tests"].query("arm == 'package' and value == 'rotation_std'")
@@ -131,6 +132,8 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         f"median factor of {separation.factor.median():.1f}, which is not significant",
         f"(Holm p = {tables['rotation_tests'].p_holm[0]:.2f})",
         "our factor is {:.1f}, {:.1f} and {:.1f}, significant in none".format(*seeds.value),
+        f"one seed gives {full.separated} of {full.tasks} and {full.factor:.1f}, not significant",
+        f"not significant either (Holm p = {full.p_holm:.2f})",
         *(f"than ColumnPFN on {lower} of 9 tasks" for lower in plain.first_larger),
         f"(Holm p = {packaged.tabpfn_v2_small:.2f} and {packaged.tabicl_small:.2f})",
         f"loses up to {drops.auroc_drop.max():.2f} AUROC",
@@ -146,4 +149,4 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         f"and {verdicts.differs} differ",
     ]
     assert [sentence for sentence in sentences if sentence not in readme] == []
-    assert lead.p_holm < 0.001 < 0.05 < min(tuned.p_holm, *seeds.p, *plain.p_holm)
+    assert lead.p_holm < 0.001 < 0.05 < min(tuned.p_holm, full.p_holm, *seeds.p, *plain.p_holm)
