@@ -72,7 +72,11 @@ def test_a_study_that_borrows_one_model_computes_all_else(study, tmp_path):
             "for gram_pfn: recipes.gram_pfn.seed is 5 here and 0 there",
             {("evaluate", "gram_pfn"), ("pretrain", "")},
         ),
-        ({"rotation": {"sweep": [1, 50]}}, "for column_pfn, scalar_pfn: rotation.sweep is", set()),
+        (
+            {"rotation": {"sweep": [1, 50]}},
+            "for column_pfn, scalar_pfn, column_pfn_full, scalar_pfn_full: rotation.sweep is",
+            set(),
+        ),
     ],
 )
 def test_a_model_that_differs_is_named_and_not_borrowed(tmp_path, change, notice, jobs):
