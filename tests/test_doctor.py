@@ -95,3 +95,6 @@ def test_the_estimate_scales_one_micro_batch_to_the_whole_recipe(monkeypatch):
     recipe = devices.short_recipe("hydra_pfn", steps=36_000, batch_size=4, micro_batches=2)
     one, total = speed.cost_of(Catalogue(definitions={}, recipes={"r": recipe}), networks.CPU)
     assert (one.found, total.found[:14]) == ("about 10.0 hours and 3.0 GiB.", "about 10 GPU-h")
+    brief = devices.short_recipe("hydra_pfn", steps=230)
+    one, _ = speed.cost_of(Catalogue(definitions={}, recipes={"r": brief}), networks.CPU)
+    assert one.found == "about 2 minutes and 3.0 GiB."

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from math import ceil
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ from tabsym.networks.scans.trial import why_it_fails
 from tabsym.priors.sampling import sample_batch
 from tabsym.settings.recipes import Recipe
 from tabsym.training.pretraining import query_loss
+from tabsym.wording import counted
 
 ROWS, HEADS, CHANNELS, STATE = 4096, 2, 64, 16
 # Beside the weights and their gradients: two moments and the chosen weights, in float32.
@@ -59,7 +61,8 @@ def cost_of(catalogue: Catalogue, gpu: torch.device) -> Iterator[Check]:
             yield Check("note", name, f"could not be timed: {error}")
         else:
             total += (hours := seconds * trainer.micro_batches * trainer.steps / 3600)
-            yield Check("ok", name, f"about {hours:,.1f} hours and {memory / GIGABYTE:.1f} GiB.")
+            lasts = f"{hours:,.1f} hours" if hours >= 1 else counted(ceil(60 * hours), "minute")
+            yield Check("ok", name, f"about {lasts} and {memory / GIGABYTE:.1f} GiB.")
     yield Check("ok", "Pretraining of those", f"about {total:,.0f} GPU-hours, for each seed.")
 
 
