@@ -122,26 +122,19 @@ def snapshots(tables: Tables) -> Figure:
         return not_run("a column model")
     figure, (against, over_steps) = panels(2, 3.3, share_y=True)
     for model, curve in table.sort_values("step", kind="stable").groupby("model", sort=False):
-        style = drawn_as(model)
+        style, colour = drawn_as(model), look(model).colour
         against.plot(curve.auroc, curve.rotation_std, lw=0.7, **style)
-        for point in curve.iloc[[0, -1]].drop_duplicates().itertuples():
-            against.annotate(
-                f"{point.step:,}",
-                (point.auroc, point.rotation_std),
-                xytext=(4, 2),
-                textcoords="offset points",
-                color=style["color"],
-                size=6,
-            )
+        last = curve.iloc[-1]
+        against.plot(last.auroc, last.rotation_std, "o", ms=8, mfc="none", mew=0.6, color=colour)
         low, high = curve.rotation_std_low, curve.rotation_std_high
-        over_steps.vlines(curve.step, low, high, style["color"], lw=0.6, alpha=0.6)
+        over_steps.vlines(curve.step, low, high, colour, lw=0.6, alpha=0.6)
         over_steps.plot(curve.step, curve.rotation_std, **style)
     for model in ("column_pfn", "scalar_pfn"):
         for panel in (against, over_steps):
             panel.axhline(PUBLISHED_STDS[model], color=look(model).colour, ls="--", lw=0.8)
     against.axvline(PUBLISHED_SMALL_AUROC, color=GREY, ls=":", lw=0.8)
     against.set(yscale="log", xlabel="Unrotated AUROC", ylabel="rotation_std")
-    against.set_title(f"Medians over {counted(table.tasks.max(), 'task')}; numbers are steps")
+    against.set_title(f"Medians over {counted(table.tasks.max(), 'task')}; last step ringed")
     over_steps.set(xscale="log", xlabel="Step of pretraining", title="With quartiles over tasks")
     for panel in (against, over_steps):
         panel.grid(visible=True)

@@ -67,7 +67,8 @@ def decisions_table(tables: Tables) -> TypesetTable:
         "Measured\noutcome": rows.outcome,
     }
     return TypesetTable(
-        caption="The paper's pre-registered gates and hypotheses, on this run's models and tasks.",
+        caption="The paper's pre-registered gates and hypotheses, on this run's models and tasks. "
+        "Separate full-length runs are not shown here; the ledger of claims judges them.",
         values=decisions,
         shown=pd.DataFrame(shown),
     )
