@@ -11,6 +11,12 @@ recipes: # a published recipe has only the further seeds that are written here
   column_pfn.seed2: {like: column_pfn, seed: 2}
   scalar_pfn.seed1: {like: scalar_pfn, seed: 1}
   scalar_pfn.seed2: {like: scalar_pfn, seed: 2}
+  mamba_pfn.seed1: {like: mamba_pfn, seed: 1}
+  mamba_pfn.seed2: {like: mamba_pfn, seed: 2}
+  mamba2_pfn.seed1: {like: mamba2_pfn, seed: 1}
+  mamba2_pfn.seed2: {like: mamba2_pfn, seed: 2}
+  hydra_pfn.seed1: {like: hydra_pfn, seed: 1}
+  hydra_pfn.seed2: {like: hydra_pfn, seed: 2}
 skip_models: [column_pfn_full.seed1, column_pfn_full.seed2, scalar_pfn_full.seed1, scalar_pfn_full.seed2]
 
 rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
