@@ -61,7 +61,7 @@ def test_the_ledger_follows_from_the_statistics():
 
 def test_the_cost_of_a_symmetry_is_the_difference_of_the_mean_scores():
     scores = ARCHIVE.measured(STUDIES["sequence"])["scores"].query("protocol == 'single_pass'")
-    auroc = scores.groupby("model").auroc.mean()
+    auroc = scores.groupby(scores.model.str.split(".").str[0]).auroc.mean()
     rotation, batch = symmetry_costs.paired_costs(derived("sequence"))
     assert f"is {auroc.gram_pfn - auroc.rank_pfn:+.4f} in mean AUROC on 30 tasks" in rotation
     assert f"is {auroc.hydra_pfn_isolated - auroc.hydra_pfn:+z.4f} in" in batch

@@ -113,6 +113,8 @@ def sequence_tables(levels):
         for model, level in levels.items()
         for split in range(2)
     ).assign(symmetry="row_order", protocol="single_pass", draw=0, seed=0, members=1, kl=0.0)
+    # As in a real run, RCP has more members than the single pass, and other scores.
+    scores = pd.concat([scores, scores.assign(protocol="rcp", members=4, auroc=0.5)])
     timings = pd.DataFrame(columns=TIMING_COLUMNS).astype({"seconds": float})
     return SEQUENCE.derive({"scores": scores, "timings": timings})
 

@@ -37,7 +37,7 @@ CONTRASTS = [
 
 def means(tables: Tables) -> Tables:
     scores = _pooled(tables)
-    single = single_seeds(at_full_size(tables["scores"]).query("protocol == 'single_pass'"))
+    single = single_seeds(at_full_size(tables["scores"].query("protocol == 'single_pass'")))
     summary = summarise(single_passes(tables))
     rcp = _rcp_by_split(scores[scores.protocol == "rcp"])
     return {
