@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from scipy import stats
 
 import tabsym
 from tabsym.studies.registry import STUDIES, load_settings, start_run
@@ -125,6 +126,8 @@ def test_the_readmes_numbers_are_those_of_the_reference():
     plain = plain[plain.metric == "rotation_std"]
     packaged = tables["ensemble_tests"].query("arm == 'package' and value == 'rotation_std'")
     packaged = packaged.set_index("model").p_holm
+    by_seed = tables["sequence_seed_summary"].groupby(["model", "pretraining_seed"]).auroc.mean()
+    hydra, mamba = by_seed.hydra_pfn, by_seed.mamba_pfn
     verdicts = tables["claims"].verdict.value_counts()
     tested = verdicts.reproduced + verdicts.same_direction + verdicts.differs
     sentences = [
@@ -139,6 +142,9 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         f"loses up to {drops.auroc_drop.max():.2f} AUROC",
         f"{auc.transformer_pfn} for the Transformer, {auc.hydra_pfn} for Hydra",
         f"{auc.mamba_pfn} for Mamba",
+        f"lead of {hydra.mean() - mamba.mean():.3f} is larger",
+        f"which is at most {max(model.max() - model.min() for model in (hydra, mamba)):.3f}",
+        f"Welch's p = {stats.ttest_ind(hydra, mamba, equal_var=False).pvalue:.4f}",
         f"causal half reaches {auc.mamba2_pfn}",
         f"scores {auc.gram_pfn} on those sets and {on_nine.gram_pfn} on the nine",
         f"scores {auc.rank_pfn} and {on_nine.rank_pfn}",
