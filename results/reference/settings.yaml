@@ -11,6 +11,8 @@ recipes: # a published recipe has only the further seeds that are written here
   column_pfn.seed2: {like: column_pfn, seed: 2}
   scalar_pfn.seed1: {like: scalar_pfn, seed: 1}
   scalar_pfn.seed2: {like: scalar_pfn, seed: 2}
+  transformer_pfn.seed1: {like: transformer_pfn, seed: 1}
+  transformer_pfn.seed2: {like: transformer_pfn, seed: 2}
   mamba_pfn.seed1: {like: mamba_pfn, seed: 1}
   mamba_pfn.seed2: {like: mamba_pfn, seed: 2}
   mamba2_pfn.seed1: {like: mamba2_pfn, seed: 1}
