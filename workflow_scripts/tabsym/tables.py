@@ -1,5 +1,6 @@
 """Parquet files with a provenance header."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,12 +28,16 @@ def save_table(frame: "pd.DataFrame", path: Path, details: Header) -> None:
 
 
 def copy_compactly(source: Path, path: Path) -> None:
-    """Without Arrow's own copy of the schema, which holds the header a second time."""
+    """Parquet does not compress the header, and Arrow's copy of the schema would repeat it."""
     table = pq.read_table(source)
-    options = {"compression": "zstd", "write_page_checksum": True, "store_schema": False}
-    with atomic(path) as scratch, pq.ParquetWriter(scratch, table.schema, **options) as writer:
+    header = {HEADER_KEY.encode(): json.dumps(table_header(source), separators=(",", ":"))}
+    options = {"compression": "zstd", "compression_level": 19, "write_page_checksum": True}
+    with (
+        atomic(path) as scratch,
+        pq.ParquetWriter(scratch, table.schema, store_schema=False, **options) as writer,
+    ):
         writer.write_table(table)
-        writer.add_key_value_metadata(table.schema.metadata)
+        writer.add_key_value_metadata(table.schema.metadata | header)
 
 
 def load_table(path: Path, columns: list[str] | None = None) -> tuple["pd.DataFrame", Header]:
