@@ -5,6 +5,7 @@ import gc
 import os
 import shlex
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 # Searching the libraries' objects for garbage once more at exit would cost each run a second.
@@ -60,7 +61,12 @@ def start(command_line):
         spelt |= checked_file(Path(file))
     folders = {key: text for key, text in spelt.items() if not isinstance(config[key], str)}
     layers = config, folders, typed_parameters(command_line)
-    return start_run(load_settings(*layers, config_file=HOME / "config.yaml"), has_gpu)
+    return start_run(load_settings(*layers, config_file=HOME / "config.yaml"), has_gpu, has_extra)
+
+
+def has_extra(name):
+    """The rules' conda environment has every extra."""
+    return uses_conda() or find_spec(name) is not None
 
 
 def has_gpu():

@@ -38,8 +38,8 @@ def tabpfn_tasks(plan):
 )
 def test_tabpfn_is_not_run_on_a_cpu_unasked(changes):
     unasked = plan(**changes)
-    assert (tabpfn_tasks(unasked), len(unasked.slow.left_out)) == ([], 9)
-    (notice,) = unasked.slow.notices
+    assert (tabpfn_tasks(unasked), len(unasked.left_out)) == ([], 9)
+    (notice,) = unasked.notices
     hours = re.search(r"not_run. Without a GPU it takes roughly (\S+) core-hours", notice)[1]
     assert 150 < float(hours) < 250  # 21 fits of about an hour, on each of nine tasks
     assert "name it in `models`" in notice
@@ -57,7 +57,7 @@ def test_tabpfn_is_not_run_on_a_cpu_unasked(changes):
 def test_named_it_runs_after_an_estimate(changes):
     named = plan(**changes)
     assert len(tabpfn_tasks(named)) == 9
-    assert "runs on the CPU. Without a GPU it takes roughly" in named.slow.notices[0]
+    assert "runs on the CPU. Without a GPU it takes roughly" in named.notices[0]
 
 
 def test_more_models_join_a_studys_own_once():
@@ -70,7 +70,7 @@ def test_more_models_join_a_studys_own_once():
 
 def test_with_a_gpu_it_runs_and_its_finished_jobs_count_without_one(tmp_path):
     on_gpu = plan(has_gpu=True, results=str(tmp_path))
-    assert (len(tabpfn_tasks(on_gpu)), on_gpu.slow.notices) == (9, [])
+    assert (len(tabpfn_tasks(on_gpu)), on_gpu.notices) == (9, [])
     (job,) = (job for job in on_gpu.evaluations if (job.model, job.task) == ("tabpfn_v2", "pol"))
     job.output.parent.mkdir(parents=True)
     job.output.touch()

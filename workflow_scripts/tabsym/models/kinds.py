@@ -53,6 +53,8 @@ class Limits(Section):
 
 
 class Definition(Variant):
+    # The extra that the kind needs. It installs a package of the same name.
+    extra: ClassVar[str | None] = None
     # Raise this when the kind's weights come out differently, so that it is trained again.
     training_revision: ClassVar[int] = 1
     # Raise this when the same weights predict differently. The checkpoints are then kept.
@@ -193,6 +195,7 @@ class FoundationModel(Definition):
 
 
 class TabPFNv2(FoundationModel):
+    extra = "tabpfn"
     kind: Literal["tabpfn_v2"]
 
     @staticmethod
@@ -203,6 +206,7 @@ class TabPFNv2(FoundationModel):
 
 
 class TabICL(FoundationModel):
+    extra = "tabicl"
     kind: Literal["tabicl"]
 
     @staticmethod
@@ -327,6 +331,7 @@ class SmallFoundationModel(Pretrained):
 
 
 class SmallTabPFNv2(SmallFoundationModel):
+    extra = "tabpfn"
     network_settings = TabPFNv2Network
     kind: Literal["tabpfn_v2_small"]
 
@@ -344,6 +349,7 @@ class SmallTabPFNv2(SmallFoundationModel):
 
 
 class SmallTabICL(SmallFoundationModel):
+    extra = "tabicl"
     network_settings = TabICLNetwork
     kind: Literal["tabicl_small"]
 

@@ -15,6 +15,7 @@ from tabsym.studies.prior.study import Prior
 from tabsym.studies.rotation.study import Rotation
 from tabsym.studies.sequence.study import Sequence
 from tabsym.workflow.cached import CachedRun
+from tabsym.workflow.extras import HasExtra
 from tabsym.workflow.run import Registry, Run
 from tabsym.workflow.settings import Settings
 
@@ -28,8 +29,16 @@ def load_settings(*layers: Config, config_file: Path = CONFIG_FILE) -> Settings:
     return _WholeSettings.from_layers(layered(*layers, config_file=config_file))
 
 
-def start_run(settings: Settings, has_gpu: Callable[[], bool] = lambda: True) -> Run | CachedRun:
-    return CachedRun(settings, STUDIES) if settings.cached else Run(settings, STUDIES, has_gpu)
+def start_run(
+    settings: Settings,
+    has_gpu: Callable[[], bool] = lambda: True,
+    has_extra: HasExtra = lambda _: True,
+) -> Run | CachedRun:
+    return (
+        CachedRun(settings, STUDIES)
+        if settings.cached
+        else Run(settings, STUDIES, has_gpu, has_extra)
+    )
 
 
 # A section that config.yaml lacks takes the defaults of its class.

@@ -75,6 +75,6 @@ def _made_again(plan: StudyPlan, header: Header) -> set[tuple[str, str]]:
         for task in plan.tables
         for model in plan.models
         if not {f"table {task}", f"model {model}"} & set(changed)
-        and (task, model) not in plan.slow.left_out
+        and (task, model) not in plan.left_out
         and (model in plan.weights or (plan.loan and (task, model) in plan.loan.covered))
     }

@@ -12,6 +12,7 @@ from tabsym.provenance import code_digest
 from tabsym.settings.lineup import Lineup
 from tabsym.workflow.borrowing import Loan
 from tabsym.workflow.collection import CollectScores
+from tabsym.workflow.extras import HasExtra, without_extras
 from tabsym.workflow.jobs import Job
 from tabsym.workflow.materials import Materials
 from tabsym.workflow.model_jobs import Evaluate, ModelJob, Predictions
@@ -29,6 +30,7 @@ class StudyPlan(Materials):
         study: AnyStudy,
         selection: Selection,
         has_gpu: Callable[[], bool],
+        has_extra: HasExtra,
         loan: Loan | None = None,
     ) -> None:
         self.study, self.loan = study, loan
@@ -41,11 +43,17 @@ class StudyPlan(Materials):
             self.models = list(
                 dict.fromkeys([*(m for m in study.section.models if m in every), *every])
             )
+        lacking = without_extras(study, models, has_extra)
+        models = [model for model in models if model not in lacking]
         super().__init__(study.settings, selection.tasks, models, recipes)
         evaluations = [j for m in models for j in self._evaluations(m) if not self._is_borrowed(j)]
         probes = [job for job in study.probes(self) if not self._is_borrowed(job)]
         of_models = (job for job in (*evaluations, *probes) if isinstance(job, ModelJob))
-        self.slow = slow_jobs(of_models, self.settings, has_gpu)
+        self.left_out, self.notices = slow_jobs(of_models, self.settings, has_gpu)
+        for model, reason in lacking.items():
+            pairs = ((task, model) for task in self.tables)
+            self.left_out |= {pair: reason for pair in pairs if not (loan and pair in loan.covered)}
+            self.notices.append(f"{model} is not_run. {reason}")
         self.evaluations = [self._add(job) for job in evaluations if self._runs(job)]
         self.probes = [self._add(job) for job in probes if self._runs(job)]
 
@@ -86,7 +94,7 @@ class StudyPlan(Materials):
                 "plan": self.digest,
                 "not_run": [
                     {"task": task, "model": model, "reason": reason, "postponed": True}
-                    for (task, model), reason in self.slow.left_out.items()
+                    for (task, model), reason in self.left_out.items()
                 ],
             },
             datasets=self.tables,
@@ -111,7 +119,7 @@ class StudyPlan(Materials):
         return self.loan.has_probes and is_known
 
     def _runs(self, job: Job) -> bool:
-        return not (isinstance(job, ModelJob) and (job.task, job.model) in self.slow.left_out)
+        return not (isinstance(job, ModelJob) and (job.task, job.model) in self.left_out)
 
     def _evaluations(self, model: str) -> Iterator[Evaluate]:
         study, snapshots = self.study.owner(model), self.study.snapshots(model)

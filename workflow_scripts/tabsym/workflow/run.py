@@ -14,6 +14,7 @@ from tabsym.tables import table_header
 from tabsym.workflow.analysis_jobs import LEDGER, Draw, Report, Statistics
 from tabsym.workflow.archive import Archive
 from tabsym.workflow.baselines import Terms, open_baselines
+from tabsym.workflow.extras import HasExtra
 from tabsym.workflow.header_tables import FROM_HEADER
 from tabsym.workflow.job_files import save_jobs
 from tabsym.workflow.jobs import Job
@@ -57,11 +58,7 @@ class BaseRun(ABC):
 
     @cached_property
     def sample(self) -> SamplePlan:
-        settings = self.settings
-        if settings.cached:
-            raise TabsymError("`verify` computes. Leave out cached=true.")
-        archive = open_baselines(settings) or Archive(REFERENCE_OF_THE_PACKAGE)
-        return SamplePlan(settings, self.registry, archive)
+        raise TabsymError("`verify` computes. Leave out cached=true.")
 
     def studies_of(self, targets: Iterable[str]) -> list[str]:
         """The studies that the targets name, or all of them if any target is something else."""
@@ -153,7 +150,13 @@ class BaseRun(ABC):
 class Run(BaseRun):
     """A study is planned when a target first asks for it, so it alone needs its files."""
 
-    def __init__(self, settings: Settings, registry: Registry, has_gpu: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        registry: Registry,
+        has_gpu: Callable[[], bool],
+        has_extra: HasExtra,
+    ) -> None:
         if settings.results.resolve() in (REFERENCE.resolve(), REFERENCE_OF_THE_PACKAGE.resolve()):
             raise TabsymError(
                 f"A run would overwrite {REFERENCE}. Add cached=true to redraw from it, or give "
@@ -163,8 +166,13 @@ class Run(BaseRun):
         settings = with_suite(settings)
         self.selections = select(settings, registry)
         super().__init__(settings, registry, self.selections, settings.figures)
-        self._has_gpu = cache(has_gpu)
+        self._has_gpu, self._has_extra = cache(has_gpu), has_extra
         self._notices: dict[str, list[str]] = {}
+
+    @cached_property
+    def sample(self) -> SamplePlan:
+        archive = self.baselines or Archive(REFERENCE_OF_THE_PACKAGE)
+        return SamplePlan(self.settings, self.registry, archive, self._has_extra)
 
     def require(self, study: str) -> None:
         if study not in self.selections:
@@ -182,8 +190,8 @@ class Run(BaseRun):
                 loan, notices = Terms(self.baselines, own).loan(selection.tasks)
             elif self.baselines:
                 notices = [f"nothing is borrowed: {self.settings.baselines} has no such study."]
-            self._plans[study] = StudyPlan(own, selection, self._has_gpu, loan)
-            self._notices[study] = notices + self._plans[study].slow.notices
+            self._plans[study] = StudyPlan(own, selection, self._has_gpu, self._has_extra, loan)
+            self._notices[study] = notices + self._plans[study].notices
         return self._plans[study]
 
     def borrowed_files(self, study: str) -> list[Path]:

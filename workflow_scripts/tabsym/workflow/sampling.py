@@ -10,6 +10,7 @@ from tabsym.models.kinds import Definition, FoundationModel, Imported, PerTaskNe
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.provenance import Header, code_digest
 from tabsym.workflow.archive import Archive
+from tabsym.workflow.extras import HasExtra, lacking_extra
 from tabsym.workflow.jobs import Job
 from tabsym.workflow.materials import Materials
 from tabsym.workflow.model_jobs import Evaluate, Predictions
@@ -21,7 +22,11 @@ from tabsym.workflow.verification import TOLERANCE, TRAINED_TOLERANCE, Sample, V
 
 class SamplePlan:
     def __init__(
-        self, settings: Settings, registry: Mapping[str, type[AnyStudy]], archive: Archive
+        self,
+        settings: Settings,
+        registry: Mapping[str, type[AnyStudy]],
+        archive: Archive,
+        has_extra: HasExtra,
     ) -> None:
         self.jobs: dict[Path, Job] = {}
         samples, reasons = [], {}
@@ -30,7 +35,7 @@ class SamplePlan:
             own = registry[name](settings.model_copy(update={"published": shipped}))
             study = as_stored(own, archive)
             for model in header["models"]:
-                if reason := _obstacle(study.settings.definitions[model], shipped):
+                if reason := _obstacle(study.settings.definitions[model], shipped, has_extra):
                     reasons[name, model] = reason
                 elif sample := self._sample(study, model, header):
                     samples.append(sample)
@@ -77,9 +82,11 @@ def _ships(recipe: str, stored: Header) -> bool:
     return stored == {key: value for key, value in shipped.items() if key != "curve"}
 
 
-def _obstacle(definition: Definition, shipped: tuple[str, ...]) -> str | None:
+def _obstacle(definition: Definition, shipped: tuple[str, ...], has_extra: HasExtra) -> str | None:
     if isinstance(definition, Imported | FoundationModel):
         return "the code or weights are someone else's"
     if isinstance(definition, Pretrained) and definition.recipe not in shipped:
         return "the package does not ship those weights"
+    if extra := lacking_extra(definition, has_extra):
+        return f"tabsym's `{extra}` extra is not installed"
     return None
