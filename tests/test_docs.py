@@ -127,6 +127,15 @@ def test_the_readmes_numbers_are_those_of_the_reference():
     packaged = tables["ensemble_tests"].query("arm == 'package' and value == 'rotation_std'")
     packaged = packaged.set_index("model").p_holm
     by_seed = tables["sequence_seed_summary"].groupby(["model", "pretraining_seed"]).auroc.mean()
+    control = (
+        tables["rotation_tests"].set_index("contrast").loc["column_pfn, rotation vs resampling"]
+    )
+    gap_on_30, gap_on_nine = (
+        tables[f"{study}_paired"]
+        .set_index(["model", "metric", "other"])
+        .p_holm["gram_pfn", "auroc", "rank_pfn"]
+        for study in ("sequence", "rotation")
+    )
     hydra, mamba = by_seed.hydra_pfn, by_seed.mamba_pfn
     verdicts = tables["claims"].verdict.value_counts()
     tested = verdicts.reproduced + verdicts.same_direction + verdicts.differs
@@ -137,6 +146,9 @@ def test_the_readmes_numbers_are_those_of_the_reference():
         "our factor is {:.1f}, {:.1f} and {:.1f}, significant in none".format(*seeds.value),
         f"one seed gives {full.separated} of {full.tasks} and {full.factor:.1f}, not significant",
         f"not significant either (Holm p = {full.p_holm:.2f})",
+        f"resampling the context on {control.first_larger} of {control.tasks} tasks",
+        f"which is not significant (Holm p = {control.p_holm:.2f})",
+        f"on the nine (Holm p = {gap_on_nine:.3f}) and not on the 30 ({gap_on_30:.2f})",
         *(f"than ColumnPFN on {lower} of 9 tasks" for lower in plain.first_larger),
         f"(Holm p = {packaged.tabpfn_v2_small:.2f} and {packaged.tabicl_small:.2f})",
         f"loses up to {drops.auroc_drop.max():.2f} AUROC",

@@ -61,11 +61,13 @@ def test_full_length_models_are_tested_apart_from_the_shorter_runs():
         scores_of(0.8 + std * unit, "coupled", task, model)
         for (task, model), std in stds.assign(column_pfn=1e-5, scalar_pfn=1e-5).stack().items()
     )
-    recipes = {"recipes": pd.DataFrame({"encoder": ["cell"], "steps": 20000})}
+    recipes = {"recipes": pd.DataFrame({"encoder": "cell", "steps": [20000, 100000]})}
     said = separation(ANALYSIS.derive({"scores": scores}) | recipes)
     short, full = (text for text in said if text.startswith("Under the paper's protocol"))
     assert "on 0 of 9 tasks" in short
-    assert "on 9 of 9 tasks, by a median factor of 12." in full
+    assert "100,000 steps are above all the others on 9 of 9 tasks" in full
+    assert "by a median factor of 12." in full
+    assert full.endswith("with 1 pretraining seed.")
     assert "That is significant" in full
 
     one_lacking = ANALYSIS.derive({"scores": scores.query("model != 'scalar_pfn_full'")})

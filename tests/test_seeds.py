@@ -90,8 +90,8 @@ def test_seeds_are_averaged_within_each_task(rotated):
 
 
 def test_a_headline_says_in_how_many_seeds_it_holds(rotated):
-    assert "in 2 of 3 pretraining seeds, significantly in 2 (2.0, 0.5, 3.5)" in in_seeds(
-        rotated, SEPARATED, 1
+    assert in_seeds(rotated, SEPARATED, "factor", 1).endswith(
+        "in 2 of 3 pretraining seeds, significantly in 2. The factor is 2.0, 0.5 and 3.5."
     )
 
 
@@ -124,8 +124,10 @@ def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
     means = tables["means"].query("metric == 'auroc'")
     assert means[["model", "mean_rank"]].values.tolist() == [["hydra_pfn", 1], ["mamba_pfn", 2]]
     (sentence,) = hydras_lead(tables)
-    assert "by 0.010 on average" in sentence
-    assert "in 1 of 2 pretraining seeds, significantly in 1 (0.030, -0.010)" in sentence
+    assert f"by 0.010 on average, which is significant (Holm p = {2 / 2**8:.2g})" in sentence
+    assert (
+        "in 1 of 2 pretraining seeds, significantly in 1. The lead is 0.030 and -0.010" in sentence
+    )
     assert next(lead_and_seeds(tables)).startswith("not_run")
 
 

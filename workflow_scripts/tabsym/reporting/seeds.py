@@ -70,17 +70,21 @@ def seed_by_seed(
     return pd.DataFrame(rows, columns=SEED_COLUMNS)
 
 
-def in_seeds(tables: Tables, finding: str, digits: int = 3) -> str:
-    """A sentence on how many seeds a headline holds in, with a space before it."""
+def in_seeds(tables: Tables, finding: str, measure: str, digits: int = 3) -> str:
+    """In how many seeds a headline holds, and its `measure` in each. It starts with a space."""
     rows = tables["seeds"][tables["seeds"].finding == finding]
     if len(rows) < 2:
         return " One pretraining seed." * len(rows)
-    values = ", ".join(f"{value:z.{digits}f}" for value in rows.value)
+    *values, last = (f"{value:z.{digits}f}" for value in rows.value)
     significant = (rows.holds & (rows.p <= ALPHA)).sum()
-    tested = f", significantly in {significant}" if rows.p.notna().any() else ""
+    tested = f", significantly in {significant or 'none'}" if rows.p.notna().any() else ""
     seeds = counted(len(rows), "pretraining seed")
-    return f" Seed by seed, {finding} in {rows.holds.sum()} of {seeds}{tested} ({values})."
+    return (
+        f" Seed by seed, {finding} in {rows.holds.sum()} of {seeds}{tested}. "
+        f"The {measure} is {', '.join(values)} and {last}."
+    )
 
 
-def on_every_headline(tables: Tables) -> list[str]:
-    return list(dict.fromkeys(in_seeds(tables, one).strip() for one in tables["seeds"].finding))
+def on_every_headline(tables: Tables, measure: str) -> list[str]:
+    findings = tables["seeds"].finding
+    return list(dict.fromkeys(in_seeds(tables, one, measure).strip() for one in findings))

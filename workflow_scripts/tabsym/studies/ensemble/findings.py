@@ -55,6 +55,11 @@ def architecture(tables: Tables) -> Iterator[str]:
 def conjecture(tables: Tables) -> Iterator[str]:
     ends = _at_full_size(tables)
     tests = dict(list(tables["tests"].set_index("arm").groupby(["model", "value"])))
+    yield (
+        "The rotation paper's conjecture is that TabPFN v2 looks stable because its ensemble "
+        "averages over column permutations and sign flips. The ensembles of the TabPFN and TabICL "
+        "packages flip no signs, so we add that."
+    )
     for model in tables["over_tasks"].model.unique():
         plain, whole = ends.loc[model, "plain"], ends.loc[model, "package"]
         std, drop = (tests[model, value] for value in ("rotation_std", "auroc_drop"))
@@ -63,9 +68,9 @@ def conjecture(tables: Tables) -> Iterator[str]:
             f"the packages, take the median rotation_std from {plain.rotation_std:.4f} to "
             f"{whole.rotation_std:.4f}, which is {verdict_of(std.loc['package'])}, and the AUROC "
             f"lost to rotation from {plain.auroc_drop:z.3f} to {whole.auroc_drop:z.3f}, which is "
-            f"{verdict_of(drop.loc['package'])}.{in_seeds(tables, STEADIER.format(model), 4)}"
+            f"{verdict_of(drop.loc['package'])}."
+            + in_seeds(tables, STEADIER.format(model), "mean decrease", 4)
         )
-    yield "The paper supposes that TabPFN v2's ensemble flips signs. Neither package's does."
     if RELEASED not in set(tables["over_tasks"].model):
         yield "The released TabPFN v2 is not_run here, and none of this judges it."
 

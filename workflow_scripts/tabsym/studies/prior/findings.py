@@ -21,7 +21,7 @@ def findings(tables: Tables, preset: str) -> Findings:
         *_gates_at_full_length(tables["full_length_gates"]),
         *_capacity(tables["capacity"]),
         *_snapshots(tables["snapshots"]),
-        *on_every_headline(tables),
+        *on_every_headline(tables, "measured value"),
         _theory(tables["theory"]),
     ]
     shown = decisions_table(tables).shown.drop(columns="Rule")
@@ -72,8 +72,8 @@ def _gates_at_full_length(gates: pd.DataFrame) -> Iterator[str]:
 
 def _capacity(runs: pd.DataFrame) -> Iterator[str]:
     if len(runs) > 1:
-        losses = ", ".join(f"{r.final:.3f} with {r.parameters:,}" for r in runs.itertuples())
-        yield f"After {runs.step.max():,} steps the loss is {losses} parameters."
+        losses = (f"{r.final:.3f} with {r.parameters:,} parameters" for r in runs.itertuples())
+        yield f"After {runs.step.max():,} steps the loss is {', and '.join(losses)}."
 
 
 def _snapshots(snapshots: pd.DataFrame) -> Iterator[str]:

@@ -6,7 +6,12 @@ from tabsym.reporting.prose import Findings, describe_tests, verdict_of
 from tabsym.reporting.seeds import in_seeds
 from tabsym.reporting.style import look
 from tabsym.statistics import at_full_size, on_shared_tasks
-from tabsym.studies.rotation.statistics import BEHIND_XGBOOST, MOSTLY_ROTATION, SEPARATIONS
+from tabsym.studies.rotation.statistics import (
+    BEHIND_XGBOOST,
+    FULL_LENGTH,
+    MOSTLY_ROTATION,
+    SEPARATIONS,
+)
 from tabsym.studies.rotation.tables import medians_table
 from tabsym.symmetries import TOLERANCE
 from tabsym.tables import Tables
@@ -48,7 +53,8 @@ def separation(tables: Tables) -> Iterator[str]:
             f"{COMPARISONS[comparison]}, the column models' rotation_std is above all the others' "
             f"on {tasks.separated.sum()} of {counted(len(tasks), 'task')}; the factor is "
             f"{factor.min():.1f} to {factor.max():.1f}, median {factor.median():.1f}. Across "
-            f"tasks that is {verdict_of(tests.loc[contrast])}.{in_seeds(tables, finding, 1)}"
+            f"tasks that is {verdict_of(tests.loc[contrast])}."
+            + in_seeds(tables, finding, "median factor", 1)
         )
     if not tables["separation"].empty:
         absent = tables["medians"].query("status == 'not_run'").model
@@ -58,11 +64,19 @@ def separation(tables: Tables) -> Iterator[str]:
         yield f"Each column model is our reconstruction, pretrained for {steps:,} steps."
         if tables["full_length"].empty and steps < PAPERS_STEPS:
             yield f"At the paper's {PAPERS_STEPS:,} steps the separation is not_run."
+    yield from _at_full_length(tables)
+
+
+def _at_full_length(tables: Tables) -> Iterator[str]:
+    repeats = tables["seed_summary"]
+    seeds = repeats[repeats.model.isin(FULL_LENGTH)].pretraining_seed.nunique() or 1
     for row in tables["full_length"].itertuples():
+        steps = tables["recipes"].query("encoder != ''").steps.max()
         yield (
-            f"{COMPARISONS[row.comparison]}, the full-length column models are above all the "
-            f"others on {row.separated} of {counted(row.tasks, 'task')}, by a median factor of "
-            f"{row.factor:.1f}. That is {verdict_of(row)}."
+            f"{COMPARISONS[row.comparison]}, column models pretrained for {steps:,} steps are "
+            f"above all the others on {row.separated} of {counted(row.tasks, 'task')}, by a median "
+            f"factor of {row.factor:.1f}. That is {verdict_of(row)}, with "
+            f"{counted(seeds, 'pretraining seed')}."
         )
 
 
@@ -73,7 +87,7 @@ def variance(tables: Tables) -> Iterator[str]:
         yield (
             f"{look(model).label}: rotation makes {share.median():.0%} of the two controls' "
             f"variance on the median task ({share.min():.0%} to {share.max():.0%}), and resampling "
-            f"the rest.{in_seeds(tables, MOSTLY_ROTATION.format(model), 2)}"
+            f"the rest.{in_seeds(tables, MOSTLY_ROTATION.format(model), 'share', 2)}"
         )
         if tasks.pretraining.notna().any():
             yield (
@@ -112,7 +126,7 @@ def price_of_invariance(tables: Tables) -> Iterator[str]:
             f"{look('xgboost').label} its mean AUROC is {original.mean():+.3f} on the original "
             f"axes (ahead on {(original > 0).sum()} of {counted(len(table), 'task')}), which is "
             f"{verdict}. On rotated axes it is {rotated.mean():+.3f} (ahead on "
-            f"{(rotated > 0).sum()})." + in_seeds(tables, BEHIND_XGBOOST)
+            f"{(rotated > 0).sum()})." + in_seeds(tables, BEHIND_XGBOOST, "difference")
         )
 
 

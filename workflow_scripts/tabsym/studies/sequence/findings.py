@@ -19,7 +19,7 @@ def findings(tables: Tables, preset: str) -> Findings:
     tasks = counted(shared_means(tables).tasks.max(), "task")
     sentences = [
         *describe_tests(tables["tests"].assign(contrast=lambda tests: "AUC of " + tests.contrast)),
-        *on_every_headline(tables),
+        *on_every_headline(tables, "lead in AUC"),
         *ensembles(tables),
         *_order_dependence(tables["rcp"]),
         *overtaking(tables),
@@ -43,12 +43,11 @@ def hydras_lead(tables: Tables) -> Iterator[str]:
     for rival, name in (("mamba_pfn", "Mamba"), ("mamba2_pfn", "Mamba-2, its causal half")):
         if (contrast := f"hydra_pfn vs {rival}") in tests.index:
             test = tests.loc[contrast]
-            verdict = "significant" if test.significant else "not significant"
             yield (
                 f"Against {name}, Hydra's AUC is higher on {test.first_larger} of "
-                f"{counted(test.tasks, 'task')}, by {test.mean_difference:z.3f} on average "
-                f"({verdict if test.can_reject else 'too few tasks for a test'})."
-                + in_seeds(tables, LEADS.format("hydra_pfn", rival))
+                f"{counted(test.tasks, 'task')}, by {test.mean_difference:z.3f} on average, which "
+                f"is {verdict_of(test)}."
+                + in_seeds(tables, LEADS.format("hydra_pfn", rival), "lead")
             )
 
 
@@ -65,7 +64,8 @@ def lead_and_seeds(tables: Tables) -> Iterator[str]:
         f"seeds, and Mamba's {mamba.min():.3f} to {mamba.max():.3f} over {len(mamba)}. Hydra's "
         f"worst seed is {'' if hydra.min() > mamba.max() else 'not '}ahead of Mamba's best. With "
         f"the seeds as the sample, the difference of {hydra.mean() - mamba.mean():z.3f} is "
-        f"{'' if p_value <= ALPHA else 'not '}significant (Welch's p = {p_value:.2g})."
+        f"{'' if p_value <= ALPHA else 'not '}significant (Welch's p = {p_value:.2g}). The "
+        "networks are ours, and the paper's may vary more or less between seeds."
     )
 
 
