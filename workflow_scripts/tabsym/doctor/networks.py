@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabsym.doctor.checks import Check, attempted
-from tabsym.doctor.machine import EXTRAS, OTHER_TORCH, REINSTALL
+from tabsym.doctor.machine import OTHER_TORCH, REINSTALL
 from tabsym.errors import TabsymError
 from tabsym.models.catalogue import Catalogue
 from tabsym.models.kinds import PerTaskNetwork, kind_of
@@ -89,10 +89,9 @@ def _trials(catalogue: Catalogue) -> Iterator[tuple[str, Trial]]:
     for name, definition in catalogue.definitions.items():
         if isinstance(definition, PerTaskNetwork):
             yield name, Trial(partial(_new_network, definition), _table_loss, is_trained=False)
-    missing = [extra for extra in EXTRAS if not find_spec(extra)]
     for name, recipe in catalogue.recipes.items():
         path, kind = published_checkpoint(name), kind_of(recipe.network)
-        if path.exists() and not recipe.network.kind.startswith(tuple(missing)):
+        if path.exists() and (kind.extra is None or find_spec(kind.extra)):
             build = partial(load_network, path, kind.network_class(), CPU)
             yield name, Trial(build, partial(query_loss, batch=_easy_task()), is_trained=True)
 
