@@ -15,6 +15,7 @@ from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.registry import STUDIES
 from tabsym.tables import copy_compactly, load_table, save_table
 from tabsym.workflow.archive import Archive
+from tabsym.workflow.borrowing import cpu_seconds_of
 from tabsym.workflow.reference import command_of
 from workflow import ROOT
 
@@ -81,6 +82,13 @@ def test_its_provenance_has_the_headers_and_the_command():
         assert "--configfile results/reference/settings.yaml" in study.pop("command")
         del study["cpu_hours"]
     assert provenance == ARCHIVE.studies
+
+
+@pytest.mark.parametrize("study", ARCHIVE.studies)
+def test_every_model_that_ran_has_its_cpu_time(study):
+    header = ARCHIVE.studies[study]
+    ran = set(header["models"]) - {row["model"] for row in header["not_run"]}
+    assert ran - cpu_seconds_of(header).keys() == set()
 
 
 def test_the_recorded_command_names_no_folder_of_the_machine():
