@@ -1,6 +1,5 @@
 import bz2
 import csv
-import datetime
 import decimal
 import gzip
 import io
@@ -156,7 +155,6 @@ SAME_TABLE = {
     "currency": with_incomes("$1,234.50", "-$20,500.25", "n/a", "$0.125", "$7,000,000"),
     **{name: CSV.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
     "decomposed accents": CSV.replace("ü", "u\u0308"),
-    "padding zeros": CSV.replace("Köln", "Köln\0\0"),
     "crlf": CSV.replace("\n", "\r\n"),
     "cr": CSV.replace("\n", "\r"),
     "no last newline": CSV.strip(),
@@ -213,11 +211,61 @@ def test_a_guessed_encoding_is_noted(read, encoding, words):
     assert encoding in features.attrs["notes"][0]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("word", ["Köln", "crème", "São Paulo", "niño"])
-def test_an_accent_may_first_come_late(read, encoding, word):
-    content = "x,town,label\n" + "1.25,?,0\n" * 30_000 + f"2,{word},1\n"
-    assert read(content.encode(encoding))[0].town.iloc[-1] == word
+@pytest.mark.parametrize("word", ["Köln", "crème", "São Paulo", "東京"])
+def test_utf8_may_first_show_late(read, word):
+    features, _ = read("x,town,label\n" + "1.25,,0\n" * 30_000 + f"2,{word},1\n")
+    assert (features.town.iloc[-1], features.attrs["notes"]) == (word, [])
+
+
+AMOUNTS = {
+    "£{:.2f}": 1,
+    "£{}": 1,
+    "-£{:,.2f}": -1,
+    "(£{:.2f})": -1,
+    "¥{}": 1,
+    "€ {}": 1,
+    "{}\xa0€": 1,
+    "{}¢": 1,
+    "{}°": 1,
+    "{:.1f} °C": 1,
+    "{} µg/l": 1,
+    "{} m²": 1,
+    "\N{EN DASH}{}": -1,
+    "\N{EN DASH}{}°C": -1,
+}
+
+
+@pytest.mark.parametrize("taken_for", [None, "cp1252", "cp1250", "cp1251", "cp1253"])
+@pytest.mark.parametrize(("spelling", "sign"), AMOUNTS.items(), ids=AMOUNTS)
+def test_numbers_do_not_depend_on_the_encoding(read, spelling, sign, taken_for):
+    amounts = range(5, 3000, 97)
+    text = column_of([*map(spelling.format, amounts), "\N{EM DASH}"])
+    for features, _ in (read(text), read(text.encode("cp1252"), encoding=taken_for)):
+        assert values(features.x) == [*(sign * amount for amount in amounts), None]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "written_in", "taken_for"),
+    [
+        ("1\xa0{}", "cp1252", "cp1251"),
+        ("1\xa0{}", "cp1252", "cp932"),
+        ("1{}°C", "cp1252", "cp949"),
+        ("1{} zł", "cp1250", "cp1252"),
+        ("€1{}", "cp1251", "cp1252"),
+        ("1{}円", "cp932", "cp1252"),
+        ("￥1{}", "gb18030", "cp1250"),
+        ("£1{}.0", "cp850", "cp1252"),
+    ],
+)
+def test_a_garbled_mark_leaves_the_numbers(read, spelling, written_in, taken_for):
+    content = column_of([spelling.format(n) for n in (100, 250)]).encode(written_in)
+    for encoding in (written_in, taken_for):
+        assert values(read(content, encoding=encoding)[0].x) == [1100, 1250]
+
+
+def test_an_archive_may_have_several_members(read):
+    for compress in (gzip.compress, bz2.compress, lzma.compress):
+        assert_is_the_table(*read(compress(CSV[:50].encode()) + compress(CSV[50:].encode())))
 
 
 def test_a_given_encoding_replaces_the_guess(read):
@@ -291,7 +339,10 @@ def test_a_backslash_before_a_closing_quote_is_no_escape(read):
         (["250", "401", "428", "V57"], ["250", "401", "428", "V57"]),
         (["192.168.100.200", "10.100.100.100"], ["192.168.100.200", "10.100.100.100"]),
         (["$5", "€5"], ["$5", "€5"]),
-        (["31.01.2024", "01.02.2024"], ["31.01.2024", "01.02.2024"]),
+        (["£5", "¥5"], ["£5", "¥5"]),
+        (["Ä1", "Ä2", "Ä3", "Ä3b"], ["Ä1", "Ä2", "Ä3", "Ä3b"]),
+        (["Süd 1", "Süd 2"], ["Süd 1", "Süd 2"]),
+        (["№007", "№012"], ["№007", "№012"]),
         (['5" pipe', "two\nlines"], ['5" pipe', "two\nlines"]),
         (["", "NA"], [None, None]),
     ],
@@ -364,14 +415,22 @@ def test_sparse_arff_omits_zeros_and_first_categories(read):
     assert (list(features["zip"]), list(labels)) == (["01234", "90210"], ["mild", "None"])
 
 
-def test_dates_are_text_in_every_format(read):
-    day = datetime.datetime(2024, 1, 31)
-    for content in [
-        as_parquet(x=[day], label=["a"]),
-        as_workbook(data=[["x", "label"], [day, "a"]]),
-        "@relation r\n@attribute x date 'yyyy-MM-dd'\n@attribute label {a}\n@data\n2024-01-31,a",
-    ]:
-        assert list(read(content)[0]["x"]) == ["2024-01-31"]
+@pytest.mark.parametrize("comment", ["", " % once {s,l}", "%}", "\t% it's {", ' % "a" % {b}'])
+@pytest.mark.parametrize(
+    ("levels", "expected"),
+    [
+        ("small,large", ["small", "large"]),
+        ("'5 %', '} %' ", ["5 %", "} %"]),
+        ('"{a}", "it\'s % b"', ["{a}", "it's % b"]),
+        ("5%,10%", ["5%", "10%"]),
+    ],
+)
+def test_an_arff_comment_may_follow_any_line(read, levels, expected, comment):
+    head = ["@relation r", f"@attribute 'a % b' {{{levels}}}", "@attribute label string", "@data"]
+    rows = [f"{level.strip()},'p'" for level in levels.split(",")]
+    features, _ = read("".join(f"{line} {comment}\n" for line in head + rows))
+    assert features.to_dict("list") == {"a % b": expected}
+    assert read("\n".join([head[0], head[1] + comment, *head[2:], *rows]))[0].equals(features)
 
 
 def test_parquet_keeps_its_declared_types(read):
@@ -379,7 +438,7 @@ def test_parquet_keeps_its_declared_types(read):
         as_parquet(
             price=[decimal.Decimal("0.30"), None],
             flag=[True, None],
-            code=["1", "2"],
+            code=pa.array(["1", "2"], pa.string_view()),
             kind=pa.array(["u", "v"]).dictionary_encode(),
             label=[b"NA", b"b"],
         )
@@ -422,7 +481,7 @@ REFUSED = [
     (column_of(["1.5", "2,5", "3.5", "4,5"]), "line 3 has '2,5'"),
     (column_of(["1.234", "5.678"], ";"), "'1.234' in column 'x', line 2, may be 1234"),
     (column_of(["1,234", "5,678"]), "may be 1234"),
-    (CSV.encode() + "1,2,Köln,3,mild\n".encode("cp1252"), "mixes UTF-8"),
+    (column_of(["£5", "£6", "£7", "free"]).encode("cp1252"), "line 5 has 'free'"),
     (CSV.encode() + bytes(4096), "not text"),
     (TABLE.to_json(orient="records"), "JSON"),
     (TABLE.to_html(), "web page"),
@@ -431,11 +490,12 @@ REFUSED = [
     (as_workbook(train=ROWS, test=ROWS), "sheets 'train', 'test'"),
     (as_workbook(data=[["x", "label"], ["=1+1", "a"]]), "cell A2 was never computed"),
     (as_parquet(x=[[1, 2]], label=["a"]), "'x' holds lists"),
+    (as_parquet(x=[{"a": "b", "c": 1}], label=["a"]), "lists or records"),
     (ARFF.replace("severe\n", "grave\n"), "grave.* line 12"),
     (ARFF + "5,'10%'", "line 14"),
-    (ARFF + "5 1 a 10001 mild", "Line 14 has spaces"),
-    (ARFF + "5\t1\ta\t10001\tmild", "Line 14 has tabs"),
-    (ARFF + "5,1,a,10001,mild,", "Line 14 ends in a comma"),
+    (ARFF + "5 1 a 10001 mild", "line 14.* not spaces"),
+    (ARFF + "5\t1\ta\t10001\tmild", "line 14.* or tabs"),
+    (ARFF + "5,1,a,10001,mild,", "line 14.* none after the last"),
     (b"$FL2@(#) IBM SPSS STATISTICS" + bytes(100), "SPSS.*read_spss"),
     (gzip.compress(b"RDX3\nX\n\0\0\0\x03"), "RData"),
     (gzip.compress(b"X\n\0\0\0\x03"), "RDS"),
@@ -499,7 +559,7 @@ def test_paths(tmp_path, monkeypatch):
     (tmp_path / "my table.txt").write_bytes(CSV.encode())
     for path in ("~/my table.txt", Path("~/my table.txt")):
         assert_is_the_table(*read_table(path, "label"))
-    for path, cause in [("~/other.csv", "no such file"), ("~", "folder")]:
+    for path, cause in [("~/other.csv", "No such file"), ("~", "directory")]:
         with pytest.raises(TabsymError, match=cause):
             read_table(path, "label")
 

@@ -11,12 +11,10 @@ import pandas as pd
 
 from tabsym.data.reading.arff_files import read_arff
 from tabsym.data.reading.columns import typed_frame
-from tabsym.data.reading.decoding import as_utf8
+from tabsym.data.reading.contents import as_utf8, format_of, unpack
 from tabsym.data.reading.delimited import read_delimited
-from tabsym.data.reading.formats import format_of
 from tabsym.data.reading.request import Request
 from tabsym.data.reading.typed_files import read_typed
-from tabsym.data.reading.unpacking import unpack
 from tabsym.errors import TabsymError
 
 __all__ = ["read_table"]
@@ -44,7 +42,8 @@ def read_table(
         raise TabsymError(f"{path}: {error}") from error.__cause__
     if name != request.target:
         request.note(f"Took the column {name!r} for the target {request.target!r}.")
-    labels = features.pop(name)
+    if (labels := features.pop(name)).dtype.kind in "mM":  # dates name their classes, as in text
+        labels = labels.astype(str).where(labels.notna())
     features.attrs = {"notes": request.notes()}
     return features, labels
 

@@ -10,52 +10,61 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tabsym.data.reading.limits import check_shape
+from tabsym.data.reading.dates import with_formats
+from tabsym.data.reading.limits import check_shape, reported_as
 from tabsym.data.reading.request import Request
 from tabsym.errors import TabsymError
 
-_ATTRIBUTE = re.compile(r"""(?i)@attribute\s+('(?:\\.|[^'])*'|"[^"]*"|[^\s{]+)\s*(.*)""")
-# Weka accepts these in a line of data, and liac-arff cannot be asked to.
-_LAYOUTS = {
-    ",$": "ends in a comma",
-    r"^[^,]*\t[^,]*$": "has tabs between its values",
-    "^[^,]* [^,]*$": "has spaces between its values",
-}
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*["]"""
+_COMMENT = re.compile(rf"""^((?:{_QUOTED}|[^'"])*?)(?:\s|(?<=[}}'"]))%.*""")
+_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
+# Java's letters for the parts of a date, and Python's.
+_CODES = {"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "H": "%H"}
+_CODES |= {"h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z", "E": "%a"}
 
 
 def read_arff(content: bytes, request: Request) -> pd.DataFrame:
-    lines = [_plain(line.strip()) for line in TextIOWrapper(BytesIO(content), encoding="utf-8")]
+    file = TextIOWrapper(BytesIO(content), encoding="utf-8")
+    lines = [(_COMMENT.sub(r"\1", line) if "%" in line else line).strip() for line in file]
+    declared = [found.groups() for line in lines if (found := _ATTRIBUTE.match(line))]
+    # A sparse file is small on disk, however large it is in memory.
+    check_shape(sum(line[:1] not in "%@" for line in lines), len(declared))
     unread = iter(lines)
     try:
-        table = arff.load(unread, return_type=arff.DENSE_GEN)
-        names, kinds = zip(*table["attributes"], strict=True)
-        # A sparse file is small on disk, however large it is in memory.
-        check_shape(sum(line[:1] not in "%@" for line in lines), len(names))
-        types = [("", float if kind == "NUMERIC" else object) for kind in kinds]
+        table = arff.load(map(_plain, unread, range(len(lines))), return_type=arff.DENSE_GEN)
+        types = [("", float if kind == "NUMERIC" else object) for _, kind in table["attributes"]]
         rows = np.fromiter(map(tuple, table["data"]), types)
-    except TabsymError:
-        raise
     except (arff.ArffException, csv.Error, ValueError, TypeError) as error:
-        number = len(lines) - length_hint(unread)
-        raise _refusal(error, number, lines[number - 1]) from error
+        # liac-arff's own str() fails if the line holds a per cent sign.
+        number = str(len(lines) - length_hint(unread))
+        cause = str(getattr(error, "message", error)).replace("%d", number, 1)[:200].rstrip(".")
+        raise TabsymError(
+            f"The ARFF file is malformed or cut short: {cause}. Mend or copy it again. Values need "
+            "one comma between them, not spaces or tabs, and none after the last."
+        ) from error
+    names = request.distinct([name.strip("'\"") for name, _ in declared])
     columns = (rows[f"f{i}"] for i in range(len(names)))
     cells = [c if c.dtype == float else pa.array(c, pa.large_string()) for c in columns]
-    return pa.table(cells, request.distinct(names)).to_pandas()
+    frame = pa.table(cells, names).to_pandas()
+    for name, (_, kind) in zip(names, declared, strict=True):
+        if pattern := re.fullmatch(r"""(?i)date\s*(["']?)(.*)\1""", kind):
+            frame[name] = _times(frame[name], pattern[2] or "yyyy-MM-dd'T'HH:mm:ss")
+    return frame
 
 
-def _refusal(error: Exception, number: int, line: str) -> TabsymError:
-    for layout, cause in _LAYOUTS.items():
-        if line[:1] not in "@{" and re.search(layout, line):
-            return TabsymError(f"Line {number} {cause}. Put one comma between each two values.")
-    # liac-arff's own str() fails if the line holds a per cent sign.
-    cause = str(getattr(error, "message", error)).replace("%d", str(number), 1)[:200].rstrip(".")
-    return TabsymError(f"The ARFF file is malformed or cut short: {cause}. Mend or copy it again.")
-
-
-def _plain(line: str) -> str:
-    """With declarations as liac-arff needs them: it lacks dates, and truncates "integers"."""
+def _plain(line: str, number: int) -> str:
+    """liac-arff lacks dates, truncates "integers", and mistakes where a quoted name ends."""
     if attribute := _ATTRIBUTE.match(line):
         kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", "numeric", attribute[2])
-        kind = re.sub(r"(?i)^(date|string)\b.*", "string", kind)
-        return f"@attribute {attribute[1]} " + re.sub(r"(?<=})\s*%[^}]*$", "", kind)
+        return f"@attribute {number} " + re.sub(r"(?i)^(date|string)\b.*", "string", kind)
     return "@relation table" if line.lower().startswith("@relation") else line
+
+
+def _times(texts: pd.Series, pattern: str) -> pd.Series:
+    parts = re.findall(r"'([^']*)'|((.)\3*)", pattern.replace("\\", ""))
+    codes = (text or _CODES.get(run) or _CODES.get(letter, run) for text, run, letter in parts)
+    with reported_as(f"Column {texts.name!r} does not fit its format {pattern!r} ({{}}). Mend it."):
+        times = with_formats(texts, "".join(codes), "ISO8601")
+        if unread := texts[times.isna()].dropna().tolist():
+            raise ValueError(unread[0])
+    return times

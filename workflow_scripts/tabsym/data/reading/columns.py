@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabsym.data.reading import missing
+from tabsym.data.reading.dates import read_times
 from tabsym.data.reading.grid import Grid
 from tabsym.data.reading.intruders import refuse_other_rows, refuse_stray_words, refuse_totals
 from tabsym.data.reading.numerals import Numerals, as_numerals, every, some
@@ -16,32 +17,37 @@ def typed_frame(grid: Grid, request: Request) -> pd.DataFrame:
     label = request.find_target(list(grid.columns))
     refuse_other_rows(grid, label)
     gaps = {name: missing.spellings_among_numbers(cells) for name, cells in grid.columns.items()}
-    numerals = {
-        name: as_numerals(missing.without(cells, gaps[name]))
-        for name, cells in grid.columns.items()
-    }
+    filled = {name: missing.without(cells, gaps[name]) for name, cells in grid.columns.items()}
+    numerals = {name: as_numerals(cells) for name, cells in filled.items()}
+    texts = {name: filled[name] for name in filled if not numerals[name].marks and name != label}
+    times = read_times(grid._replace(columns=texts), request)
     marks_in_use = {column.marks for column in numerals.values() if len(column.marks) == 1}
     typed = {}
     for name, column in numerals.items():
         spellings, cells = gaps[name], grid.columns[name]
         has_values = column.cells.null_count < len(cells)
-        are_codes = _are_codes(column.cells) or (name == label and _would_merge(column))
-        if has_values and column.marks and not are_codes:
+        are_codes = _are_codes(column.cells) or (name == label and _would_merge(column.cells))
+        if name in times:
+            typed[name] = times[name]
+        elif has_values and column.marks and not are_codes:
             typed[name] = _numbers(name, column, marks_in_use, grid, request)
         elif has_values and every(column.cells, "^(?i:true|false)$"):
             flags = pc.equal(pc.ascii_lower(column.cells), "true").to_pandas()
             typed[name] = flags.astype("boolean" if column.cells.null_count else bool)
         else:
             spellings = missing.spellings_among_words(cells, spellings)
-            typed[name] = _text(missing.without(cells, spellings))
+            words = missing.without(cells, spellings)
+            typed[name] = (
+                words if words.null_count < len(words) else column.values(".")
+            ).to_pandas()
             if kept := [word for word in gaps[name] if word not in spellings]:
                 request.note(f"kept {quoted(kept)} as a category, not as a missing value", name)
             if has_values and column.marks:
                 request.note("kept as text, since numbers would lose zeros or digits", name)
-            elif has_values:
-                refuse_stray_words(name, column.cells, grid, request, is_label=name == label)
-            if name == label:
+            elif name == label:
                 _note_lookalikes(name, cells, request)
+            elif has_values:
+                refuse_stray_words(name, column.cells, grid, request)
         if spellings:
             request.note(f"read {quoted(spellings)} as missing", name)
     frame = pd.DataFrame(typed)
@@ -49,44 +55,32 @@ def typed_frame(grid: Grid, request: Request) -> pd.DataFrame:
     return frame
 
 
-def _text(cells: pa.Array) -> pd.Series:
-    return (cells.cast(pa.float64()) if cells.null_count == len(cells) else cells).to_pandas()
-
-
 def _note_lookalikes(name: str, labels: pa.Array, request: Request) -> None:
     classes = pd.Series(labels.drop_null().unique().to_pylist(), dtype=object)
-    bare = classes.map(lambda text: text.casefold().rstrip("."))
-    if alike := classes[bare.duplicated(keep=False)].tolist():
+    if alike := classes[classes.str.casefold().str.rstrip(".").duplicated(keep=False)].tolist():
         request.note(f"kept {quoted(alike)} apart, though they look alike", name)
 
 
 def _are_codes(cells: pa.Array) -> bool:
     """Digits alone, with a leading zero or more of them than a number would keep."""
     too_long = 16 if cells.null_count else 19
-    if not every(cells[:100], r"^\d+$"):
+    if pc.ascii_is_decimal(cells).false_count:
         return False
     length = pc.binary_length(cells)
     padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(length, 1))
-    marked = pc.or_(padded, pc.greater_equal(length, too_long))
-    return bool(marked.true_count) and every(cells, r"^\d+$")
+    return bool(pc.or_(padded, pc.greater_equal(length, too_long)).true_count)
 
 
-def _would_merge(labels: Numerals) -> bool:
+def _would_merge(labels: pa.Array) -> bool:
     """1 and 1.0 are one class, but 1.1 and 1.10 are two."""
-    if labels.plain is None:
-        return False
-    numbers = labels.cells.drop_null().unique().cast(pa.float64())
-    fractions = numbers.filter(pc.not_equal(numbers, pc.floor(numbers)))
-    return len(fractions.unique()) < len(fractions)
+    fractions = labels.filter(pc.match_substring_regex(labels, r"[.,]0*[1-9]\d*$")).unique()
+    return len(pc.ascii_rtrim(fractions, "0").unique()) < len(fractions)
 
 
 def _numbers(
     name: str, column: Numerals, marks_in_use: set[str], grid: Grid, request: Request
 ) -> pd.Series:
-    mark = (
-        column.marks if len(column.marks) == 1 else _decimal_mark(name, column, marks_in_use, grid)
-    )
-    if mark == ",":
+    if (mark := _decimal_mark(name, column, marks_in_use, grid)) == ",":
         request.note("read with a comma as the decimal mark", name)
     elif column.plain is None and not every(column.cells, r"^[\w.+-]*$"):
         request.note("dropped thousands separators, or respelt the minus", name)
@@ -98,12 +92,12 @@ def _numbers(
 def _decimal_mark(name: str, column: Numerals, marks_in_use: set[str], grid: Grid) -> str:
     """For a column that reads both ways, as 1,234 and 1.234 do, the other columns decide."""
     is_whole = column.plain is not None and pa.types.is_integer(column.plain.type)
-    if is_whole or not some(column.cells, "[.,]"):
-        return "."
-    marked = pc.index(pc.match_substring_regex(column.cells, "[.,]"), True).as_py()
-    example = column.cells[marked].as_py()
+    if len(column.marks) == 1 or is_whole or not some(column.cells, "[.,]"):
+        return column.marks[0]
     if len(marks_in_use) == 1:
         return next(iter(marks_in_use))
+    marked = pc.index(pc.match_substring_regex(column.cells, "[.,]"), True).as_py()
+    example = column.cells[marked].as_py()
     if "." in example:
         if grid.separator == "," or (grid.separator != ";" and not marks_in_use):
             return "."

@@ -33,21 +33,16 @@ def read_delimited(content: bytes, request: Request) -> Grid:
     if declared := re.match(rb'(?i)"?sep=([ -~\t])"?[,;\t]*(?=\n)', content):
         separators, content = [declared[1].decode()], content[declared.end() :]
     if b'\\"' in content and b'"' in re.sub(_QUOTED % b'""', b"", content):  # as R escapes quotes
-        content = re.sub(_QUOTED % rb'\\"', _with_doubled_quotes, content)
+        escaped = re.compile(_QUOTED % rb'\\"')
+        content = escaped.sub(lambda cell: b'"%b"' % cell[1].replace(b'\\"', b'""'), content)
     limits.check_shape(lines := content.count(b"\n"), 1)
     head, dialects = content[: 2**23], [(s, q) for q in "\"'" for s in separators if s != q]
     dialects = [d for d in dialects if d[0].encode() in head] or dialects
     separator, quote = max(dialects, key=lambda pair: _fit(head, pair[0], pair[1], request))
     if separator not in ",\t":
         request.note(f"Split the columns at {_SEPARATORS.get(separator, repr(separator))}.")
-    if len(content) > limits.MAX_CELLS and separator != " " and quote.encode() not in content:
-        limits.check_shape(lines, content.count(separator.encode()) // (lines + 2))
     shortcut = partial(_regular_columns, content, separator, quote, lines + 1)
     return gather(_rows(content, separator, quote), separator, request, shortcut)
-
-
-def _with_doubled_quotes(cell: re.Match[bytes]) -> bytes:
-    return b'"%b"' % cell[1].replace(b'\\"', b'""')
 
 
 def _regular_columns(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from tabsym.data.reading.header import SAMPLE_ROWS, checked_header, extent
 from tabsym.data.reading.limits import check_bytes, check_shape
@@ -21,6 +22,8 @@ Row = tuple[int, list[str]]  # its number in the file, and its cells
 Columns = tuple[np.ndarray, list[pa.Array]]  # the rows' numbers, and their cells by column
 Shortcut = Callable[[int, int], Columns | None]  # from a line on, if all have that many cells
 _BATCH_CELLS = 500_000
+_TOO_FEW = "Complete it, or delete it if it is a remark. The file may also be cut short."
+_TOO_MANY = "Put quotes around any value that contains the separator, or name each column."
 
 
 class Grid(NamedTuple):
@@ -32,6 +35,17 @@ class Grid(NamedTuple):
 
     def place(self, index: int) -> str:
         return f"{'line' if self.separator else 'row'} {self.row_numbers[index]}"
+
+    def cell(self, name: str, rows: ArrayLike) -> str:
+        """The first filled one among the rows that are true, as in "line 3 has 'forty'"."""
+        index = np.argmax(np.logical_and(rows, self.columns[name].is_valid()))
+        return f"{self.place(int(index))} has {self.columns[name][index].as_py()[:40]!r}"
+
+    def stray(self, name: str, rows: ArrayLike, kind: str) -> TabsymError:
+        return TabsymError(
+            f"Column {name!r} holds {kind}, but {self.cell(name, rows)}. Write it like the other "
+            f"{kind}, or leave it empty. If the column is text, save it as such in Parquet."
+        )
 
 
 def gather(
@@ -88,11 +102,8 @@ def _by_position(width: int, request: Request) -> list[str]:
 
 def _lacks_row_names(header: list[str], body: list[list[str]]) -> bool:
     """R starts each row with a name of its own, and leaves that column out of the header."""
-    return (
-        len({cells[0] for cells in body}) == len(body) > 1
-        and {len(cells) for cells in body} == {len(header) + 1}
-        and mode(map(extent, body)) == len(header) + 1
-    )
+    are_names = len({cells[0] for cells in body}) == len(body) > 1
+    return are_names and {*map(len, body), mode(map(extent, body))} == {len(header) + 1}
 
 
 def _transpose(rows: Iterator[Row], header: list[str], separator: str | None) -> Columns:
@@ -103,7 +114,11 @@ def _transpose(rows: Iterator[Row], header: list[str], separator: str | None) ->
         for number, cells in batch:
             check_bytes(size := size + sum(map(len, cells)))  # a workbook stores a text once
             if extent(cells) > width or (separator and len(cells) < named):
-                raise _ragged(number, cells, named, separator)
+                raise TabsymError(
+                    f"The table has {named} columns, but {'line' if separator else 'row'} {number}"
+                    f", which starts with {cells[0][:40]!r}, has {len(cells)}. "
+                    + (_TOO_FEW if len(cells) < named else _TOO_MANY)
+                )
             padded += [number] * (len(cells) > width)
             numbers.append(number)
             flat += cells[:width] + [""] * (width - len(cells))
@@ -118,19 +133,6 @@ def _transpose(rows: Iterator[Row], header: list[str], separator: str | None) ->
             f"last, or put quotes around any value that contains {separator!r}."
         )
     return np.array(numbers), columns
-
-
-def _ragged(number: int, cells: list[str], named: int, separator: str | None) -> TabsymError:
-    if len(cells) < named:
-        remedy = "Complete it, or delete it if it is a remark. The file may also be cut short."
-    elif separator:
-        remedy = f"Put quotes around any value that contains {separator!r}."
-    else:
-        remedy = "Name that column, or clear it."
-    return TabsymError(
-        f"The table has {named} columns, but {'line' if separator else 'row'} {number}, which "
-        f"starts with {cells[0][:40]!r}, has {len(cells)}. {remedy}"
-    )
 
 
 def _without_fillers(

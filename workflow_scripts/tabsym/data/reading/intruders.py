@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabsym.data.reading.grid import Grid
-from tabsym.data.reading.numerals import are_numbers, every
+from tabsym.data.reading.numerals import every, number_pattern
 from tabsym.data.reading.request import Request
 from tabsym.errors import TabsymError
 
@@ -23,18 +23,21 @@ def refuse_other_rows(grid: Grid, label: str) -> None:
     if len(labels) == 0:
         return
     headers = pc.equal(labels, label)
-    unlabelled = pc.or_kleene(labels.is_null(), _lone_total(labels))
+    # A class may be called "average", but then it has more rows than the last.
+    totals = pc.match_substring_regex(labels, _TOTAL)
+    is_lone = totals.true_count == 1 and totals[-1].as_py()
+    unlabelled = totals.fill_null(True) if is_lone else labels.is_null()
     for name, cells in grid.columns.items():
         if headers.true_count and cells is not labels:
             same = pc.equal(pc.utf8_ltrim(cells, "\ufeff"), name)
             headers = pc.and_kleene(headers, same)
         if unlabelled.true_count:
-            totals = _totals(cells)
+            totals = pc.match_substring_regex(cells, _TOTAL)
             # "Average" is a category if a row with a label has it too.
-            if not pc.and_not(totals, unlabelled).true_count:
-                _refuse_first(totals, grid, "seems to be a total")
-    if len(grid.columns) > 1:
-        _refuse_first(headers, grid, "repeats the header")
+            if totals.true_count and not pc.and_not(totals, unlabelled).true_count:
+                raise _not_data(grid, pc.index(totals, True).as_py(), "seems to be a total")
+    if len(grid.columns) > 1 and headers.true_count:
+        raise _not_data(grid, pc.index(headers, True).as_py(), "repeats the header")
     last = [cells[-1].as_py() for cells in grid.columns.values()]
     if len(last) > 2 and not any(last[1:]) and " " in (last[0] or "") and not labels[-1].is_valid:
         raise _not_data(grid, -1, f"seems to be a remark, {last[0][:40]!r}")
@@ -44,7 +47,7 @@ def refuse_totals(frame: pd.DataFrame, label: str, grid: Grid) -> None:
     """A last row with no class of its own, in which each number is the sum of those above."""
     if len(frame) < 4 or (frame[label].iloc[:-1] == frame[label].iloc[-1]).any():
         return
-    numbers = frame.select_dtypes("number").to_numpy(np.float64)
+    numbers = frame.select_dtypes("number", exclude="timedelta").to_numpy(np.float64)
     shown = np.isfinite(numbers[-1]) & (numbers[-1] != 0)
     with np.errstate(all="ignore"):
         sums = np.nansum(numbers[:-1, shown], axis=0)
@@ -53,49 +56,23 @@ def refuse_totals(frame: pd.DataFrame, label: str, grid: Grid) -> None:
         raise _not_data(grid, -1, "seems to be a total")
 
 
-def refuse_stray_words(
-    name: str, cells: pa.Array, grid: Grid, request: Request, *, is_label: bool
-) -> None:
+def refuse_stray_words(name: str, cells: pa.Array, grid: Grid, request: Request) -> None:
     """A word among measurements would turn them all into categories."""
-    numeric = max((are_numbers(cells, mark) for mark in ".,"), key=lambda mask: mask.true_count)
+    masks = (pc.match_substring_regex(cells, number_pattern(mark)) for mark in ".,")
+    numeric = max(masks, key=lambda mask: mask.true_count)
     numbers, words = cells.filter(numeric), cells.filter(pc.invert(numeric))
     if len(numbers) < len(words) and not every(cells, r"^[+-]?[\d.,]*\d$"):
         return
     if len(numbers) == 0 or every(cells, r"^\d+(\.\d+){2,}$"):
-        return  # dates, addresses or versions
-    first = pc.index(numeric, False).as_py()
+        return  # addresses or versions
     measured = len(numbers.unique()) > _FEW_VALUES
     rare = len(words.unique()) <= 3 or len(numbers) >= 9 * len(words)
     two_marks = every(words, r"^[+-]?\d*[.,]\d+$")
     stray = (measured and rare) or two_marks or (len(words) == 1 and len(numbers) >= 3)
-    if stray and not is_label and not every(words, r"^[A-Z]+\d"):  # codes, such as 250 and V57
-        raise TabsymError(
-            f"Column {name!r} holds numbers, but {grid.place(first)} has "
-            f"{cells[first].as_py()[:40]!r}. Write it like the other numbers, or leave it empty. "
-            "If the column is text, save the table as Parquet, which records that."
-        )
-    request.note(
-        f"kept as text, since {cells[first].as_py()[:40]!r} stands among its numbers", name
-    )
-
-
-def _totals(cells: pa.Array) -> pa.Array:
-    return pc.match_substring_regex(cells, _TOTAL)
-
-
-def _lone_total(labels: pa.Array) -> pa.Array:
-    """A class may be called "average", but then it has more rows than the last."""
-    totals = _totals(labels)
-    lone = totals.true_count == 1 and bool(totals[-1].as_py())
-    return pc.and_(totals, lone)
-
-
-def _refuse_first(rows: pa.Array, grid: Grid, problem: str) -> None:
-    if rows.true_count:
-        raise _not_data(grid, pc.index(rows, True).as_py(), problem)
+    if stray and not every(words, r"^[A-Z]+\d"):  # codes, such as 250 and V57
+        raise grid.stray(name, pc.invert(numeric).fill_null(False), "numbers")
+    request.note(f"kept as text, since {words[0].as_py()[:40]!r} stands among its numbers", name)
 
 
 def _not_data(grid: Grid, index: int, problem: str) -> TabsymError:
-    return TabsymError(
-        f"{grid.place(index).capitalize()} {problem}. Delete it, so that only data remain."
-    )
+    return TabsymError(f"{grid.place(index).capitalize()} {problem}. Delete it, as it is not data.")

@@ -23,9 +23,7 @@ def check_shape(rows: int, columns: int) -> None:
 
 def _check(count: int, limit: int, noun: str) -> None:
     if count > limit:
-        raise TabsymError(
-            f"The table has more than {limit:,} {noun}, the limit. Save a part of it."
-        )
+        raise TabsymError(f"The table has more than {limit:,} {noun}, the limit. Save a part.")
 
 
 @contextmanager

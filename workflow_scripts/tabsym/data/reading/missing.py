@@ -14,20 +14,21 @@ _AMONG_WORDS = {
 # Among words the others may well be categories, such as a class "None", or "-" beside "+".
 AMONG_NUMBERS = {
     *(word.lower() for word in _AMONG_WORDS),
-    *("none", "nil", "missing", "unknown", "undefined", "n.d.", "-nan"),
+    *("none", "nil", "missing", "unknown", "undefined", "n.d.", "-nan", "0000-00-00"),
     *(".", "..", "\N{EN DASH}", "\N{EM DASH}", "-", "--", "---"),
 }
-_LOWER_CASE = pa.array(sorted(AMONG_NUMBERS), pa.large_string())
+_ANSWERS = "^(YES|NO|TRUE|FALSE|POS|NEG|LOW|MED|HIGH|OK|FAIL|PASS)$"
 
 
 def spellings_among_numbers(cells: pa.Array) -> list[str]:
-    found = cells.filter(pc.is_in(pc.ascii_lower(cells), _LOWER_CASE))
+    found = cells.filter(pc.is_in(pc.ascii_lower(cells), pa.array(AMONG_NUMBERS, cells.type)))
     return sorted(found.unique().to_pylist())
 
 
 def spellings_among_words(cells: pa.Array, candidates: list[str]) -> list[str]:
     spellings = [word for word in candidates if word in _AMONG_WORDS]
-    if "NA" in spellings and _are_abbreviations(without(cells, spellings)):
+    words = without(cells, spellings)
+    if "NA" in spellings and every(words, "^[A-Z]{2,5}$") and not every(words, _ANSWERS):
         spellings.remove("NA")  # North America, or Namibia
     return spellings
 
@@ -35,8 +36,3 @@ def spellings_among_words(cells: pa.Array, candidates: list[str]) -> list[str]:
 def without(cells: pa.Array, spellings: list[str]) -> pa.Array:
     found = pc.is_in(cells, pa.array(spellings, cells.type)) if spellings else pa.array([False])
     return pc.if_else(found, None, cells) if found.true_count else cells
-
-
-def _are_abbreviations(cells: pa.Array) -> bool:
-    answers = every(cells, "^(YES|NO|TRUE|FALSE|POS|NEG|LOW|MED|HIGH|OK|FAIL|PASS)$")
-    return every(cells, "^[A-Z]{2,5}$") and not answers

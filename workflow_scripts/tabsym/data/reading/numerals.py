@@ -1,24 +1,25 @@
 """Numbers as they are written: decimal points or commas, thousands separators, % and currencies."""
 
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_GAPS = " '\u2019\u00a0\u2009\u202f"
-_UNIT = "[%$€£¥₹]"
-_EXPONENT = r"([eE][+-]?\d+)?"
-_INFINITY = "(?i:inf|infinity)"
+_GAPS = " '\u2019\u00a0\u2009\u202f\uf8f0"  # the last is cp932's reading of a no-break space
+_DASHES = "[\u2010-\u2014\u2212\uff0d]"
+# Other code pages have these for £, ¥, € and ¢. Any other letter before digits makes a code.
+_TWINS = "ŁЈĄҐЂˆўΆ"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
-def _pattern(mark: str) -> str:
+def number_pattern(mark: str) -> str:
     other = _OTHER_MARK[mark]
-    whole = (
-        rf"\d+|[1-9]\d{{0,2}}([{other}{_GAPS}]\d{{3}})+|[1-9]\d?([{other}]\d\d)+[{other}]\d{{3}}"
-    )
-    return rf"^[+-]?((({whole})([{mark}]\d*)?|[{mark}]\d+){_EXPONENT}|{_INFINITY})$"
+    thousands = rf"[1-9]\d{{0,2}}([{other}{_GAPS}]\d{{3}})+"
+    lakhs = rf"[1-9]\d?([{other}]\d\d)+[{other}]\d{{3}}"
+    digits = rf"(\d+|{thousands}|{lakhs})([{mark}]\d*)?|[{mark}]\d+"
+    return rf"^[+-]?(({digits})([eE][+-]?\d+)?|(?i:inf|infinity))$"
 
 
 class Numerals(NamedTuple):
@@ -50,21 +51,16 @@ def _parsed(cells: pa.Array) -> pa.Array:
 def as_numerals(cells: pa.Array) -> Numerals:
     with suppress(pa.ArrowInvalid):
         if not pc.is_nan(plain := _parsed(cells)).true_count:
-            is_whole = pa.types.is_integer(plain.type)
-            return Numerals(
-                cells, ".," if is_whole or every(cells, _pattern(",")) else ".", "", plain
-            )
+            either_mark = pa.types.is_integer(plain.type) or every(cells, number_pattern(","))
+            return Numerals(cells, ".," if either_mark else ".", "", plain)
     if every(cells, r"^([12]?\d?\d\.){3}[12]?\d?\d$"):
         return Numerals(cells, "")  # IP addresses
-    cells = pc.replace_substring(cells, "\u2212", "-")
-    cells, unit = _without_unit(cells)
+    cells, unit = _without_unit(pc.replace_substring_regex(cells, _DASHES, "-"))
     # Accountants bracket a negative number, and SAP puts the minus last.
     cells = pc.replace_substring_regex(cells, r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2")
-    return Numerals(cells, "".join(mark for mark in ".," if every(cells, _pattern(mark))), unit)
-
-
-def are_numbers(cells: pa.Array, mark: str) -> pa.Array:
-    return pc.match_substring_regex(cells, _pattern(mark))
+    return Numerals(
+        cells, "".join(mark for mark in ".," if every(cells, number_pattern(mark))), unit
+    )
 
 
 def every(cells: pa.Array, pattern: str) -> bool:
@@ -74,20 +70,20 @@ def every(cells: pa.Array, pattern: str) -> bool:
 
 
 def some(cells: pa.Array, pattern: str) -> bool:
-    return any(
-        pc.match_substring_regex(part, pattern).true_count for part in (cells[:100], cells[100:])
-    )
+    return bool(pc.match_substring_regex(cells, pattern).true_count)
 
 
 def _without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
-    """A unit is taken off only if every number has the same one."""
-    found = pc.extract_regex(cells.drop_null(), f"(?P<unit>{_UNIT})")
-    units = pc.struct_field(found, "unit").unique().to_pylist()
-    with_unit = len(found) - found.null_count
-    known = [unit for unit in units if unit]
-    numbers = pc.sum(pc.match_substring_regex(cells, r"\d"), min_count=0).as_py()
-    if len(known) != 1 or with_unit < numbers or (known == ["%"] and not every(cells, "^[^eE]*$")):
+    """A unit is %, $ or a short mark beyond ASCII, and every number has the same one.
+
+    Which mark it is must not matter, since a wrong guess of the encoding turns one into another.
+    """
+    numbers = cells.filter(pc.match_substring_regex(cells, r"\d"))
+    unit = re.sub(f"[-+().,0-9{_GAPS}]", "", numbers[0].as_py()) if len(numbers) else ""
+    if len(unit) > 6 or (unit.isascii() and unit not in ("%", "$")):
         return cells, ""
-    sign = f"[{_GAPS}]*[{known[0]}][{_GAPS}]*"
-    bare = pc.replace_substring_regex(cells, rf"^([+(-]?){sign}|{sign}(\)?)$", r"\1\2")
-    return bare, known[0]
+    sign = f"[{_GAPS}]*{re.escape(unit)}[{_GAPS}]*"
+    are_codes = unit[0].isalpha() and unit[0] not in _TWINS and every(numbers, f"^{sign}[^.,]*$")
+    if are_codes or not every(numbers, sign) or (unit == "%" and some(cells, "[eE]")):
+        return cells, ""
+    return pc.replace_substring_regex(cells, rf"^([+(-]?){sign}|{sign}(\)?)$", r"\1\2"), unit

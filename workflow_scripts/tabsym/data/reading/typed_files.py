@@ -1,5 +1,6 @@
 """Binary files, whose columns keep the types that they declare."""
 
+from functools import partial
 from io import BytesIO
 
 import pandas as pd
@@ -21,15 +22,16 @@ def read_typed(kind: str, content: bytes, request: Request) -> pd.DataFrame:
     with reported_as(f"The {kind} file is damaged or cut short ({{}}). Copy or write it again."):
         table = _parquet(content) if kind == "Parquet" else _by_pandas(kind, BytesIO(content))
         indices = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    _refuse_lists(table.schema)
+    for field in table.schema:
+        if pa.types.is_nested(getattr(field.type, "storage_type", field.type)):
+            raise TabsymError(f"Column {field.name!r} holds lists or records. Drop or spread it.")
     check_shape(*table.shape)
     check_bytes(table.nbytes)
     # An index with a name is a column like any other.
     if unnamed := [n for n in table.column_names if n in indices and n.startswith("__index")]:
         request.note("Dropped the saved index, which has no name.")
         table = table.drop_columns(unnamed)
-    columns = zip(request.distinct(table.column_names), table.columns, strict=True)
-    return pd.DataFrame({name: _series(name, cells, request) for name, cells in columns})
+    return pd.concat(map(_series, table.columns), axis=1, keys=request.distinct(table.column_names))
 
 
 def _by_pandas(kind: str, file: BytesIO) -> pa.Table:
@@ -42,38 +44,27 @@ def _by_pandas(kind: str, file: BytesIO) -> pa.Table:
 
 
 def _parquet(content: bytes) -> pa.Table:
-    footer = pq.read_metadata(pa.BufferReader(content))
-    schema = footer.schema.to_arrow_schema()
+    # Spark's timestamps overflow in nanoseconds.
+    opened = partial(pq.ParquetFile, pa.BufferReader(content), coerce_int96_timestamp_unit="us")
+    footer, schema = opened().metadata, opened().schema_arrow
     check_shape(footer.num_rows, footer.num_columns)
     check_bytes(sum(footer.row_group(i).total_byte_size for i in range(footer.num_row_groups)))
-    _refuse_lists(schema)
     # The footer counts a repeated text once, so measure text before spelling it out in each row.
     texts = [i for i, field in enumerate(schema) if field.type in _TEXT]
-    table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=texts).read()
-    check_bytes(sum(_spelt_out(chunk) for i in texts for chunk in table.column(i).chunks))
-    for i in texts:
-        table = table.set_column(i, schema[i], table.column(i).cast(schema[i].type))
-    return table
+    table = opened(read_dictionary=texts).read()
+    chunks = (c for i in texts for c in table[i].chunks if pa.types.is_dictionary(c.type))
+    sizes = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in chunks)
+    check_bytes(sum(pc.sum(size, min_count=0).as_py() for size in sizes))
+    return table.cast(schema)
 
 
-def _spelt_out(cells: pa.DictionaryArray) -> int:
-    return int(pc.sum(pc.binary_length(cells.dictionary).take(cells.indices), min_count=0).as_py())
-
-
-def _refuse_lists(schema: pa.Schema) -> None:
-    for name, kind in zip(schema.names, schema.types, strict=True):
-        if pa.types.is_nested(getattr(kind, "storage_type", kind)):
-            raise TabsymError(f"Column {name!r} holds lists or records. Drop it, or spread it out.")
-
-
-def _series(name: str, cells: pa.ChunkedArray, request: Request) -> pd.Series:
+def _series(cells: pa.ChunkedArray) -> pd.Series:
     kind = cells.type
     if pa.types.is_decimal(kind) or pa.types.is_null(kind):
         cells = cells.cast(pa.string()).cast(pa.float64())  # text gives the nearest float
-    series = cells.to_pandas()
+    elif pa.types.is_time(kind):  # since midnight
+        cells = cells.cast(pa.time64("ns")).cast(pa.int64()).cast(pa.duration("ns"))
+    series = cells.to_pandas(date_as_object=False)
     if pa.types.is_boolean(kind) and cells.null_count:
         return series.astype("boolean")
-    if pa.types.is_temporal(kind):
-        request.note("read dates and times as text", name)
-        return series.astype(str).where(series.notna())
     return series.str.decode("utf-8", errors="backslashreplace") if kind in _BYTES else series

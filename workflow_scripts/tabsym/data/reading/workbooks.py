@@ -1,6 +1,5 @@
 """Excel workbooks, as the text that their cells stand for."""
 
-import datetime
 import re
 import unicodedata
 import warnings
@@ -61,9 +60,8 @@ def _is_table(sample: list[list[str]], request: Request) -> bool:
     if start is None or start == len(sample) - 1:
         return False
     width = extent(sample[start])
-    return width > 1 and not any(
-        all(row[:width]) and extent(row) == width for row in sample[:start]
-    )
+    is_legend = any(all(row[:width]) and extent(row) == width for row in sample[:start])
+    return width > 1 and not is_legend
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
@@ -84,26 +82,22 @@ def _whole_rows(sheet: Any, request: Request) -> Iterator[Row]:
     merges = defaultdict(list)
     for reference in _MERGED.findall(xml):
         left, top, _, bottom = range_boundaries(reference.decode())
-        if bottom > top:
-            merges[top].append((left - 1, bottom))
-            request.note("Repeated the value of each merged cell in the rows that it spans.")
+        merges[top].append((left - 1, bottom))
     del xml
-    spanning: list[tuple[int, int, str]] = []
+    spanning: dict[int, tuple[int, str]] = {}
     for number, cells in _rows(sheet):
-        spanning = [merge for merge in spanning if number <= merge[1]]
-        for column, _, value in spanning if extent(cells) else []:
-            cells.extend([""] * (column + 1 - len(cells)))
-            cells[column] = value
-        spanning += [
-            (c, bottom, cells[c]) for c, bottom in merges.get(number, []) if c < len(cells)
-        ]
+        for column, (bottom, value) in spanning.items():
+            if cells and number <= bottom:
+                cells.extend([""] * (column + 1 - len(cells)))
+                cells[column] = value
+                request.note("Repeated the value of each merged cell in the rows that it spans.")
+        spanning |= {c: (last, cells[c]) for c, last in merges.get(number, []) if c < len(cells)}
         yield number, cells
 
 
 def _text(value: object) -> str:
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
     if isinstance(value, float):
         # Unlike text, a number such as 1.234 cannot be in thousands, and 1.2340 shows that.
         return re.sub(r"(\.\d{3})$", r"\g<1>0", str(value))
-    return "" if value is None else unicodedata.normalize("NFC", str(value))
+    text = "" if value is None else str(value).removesuffix(" 00:00:00")  # a date at midnight
+    return unicodedata.normalize("NFC", text)
