@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from tabsym import make_model
-from tabsym.data.columns import encode_columns, standardise
+from tabsym.data.encoding import Encoder
 from tabsym.evaluation.metrics import auroc
 
 SMALL_MODELS = ("tabpfn_v2_small", "tabicl_small")
@@ -35,7 +35,9 @@ def compare(path: Path, models: dict[str, Any], splits: int) -> Iterator[dict[st
         )
         known = np.unique(labels[context])  # a very rare class may be left out
         queries = rest[np.isin(labels[rest], known)][:QUERY_ROWS]
-        features = standardise(encode_columns(table.iloc[:, :-1], context), context)
+        encoder = Encoder()
+        encoder.fit(table.iloc[context, :-1])
+        features = encoder(table.iloc[:, :-1])
         for name, model in models.items():
             started = time.process_time()
             probabilities = model.fit(features[context], labels[context]).predict_proba(

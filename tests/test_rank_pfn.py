@@ -111,6 +111,6 @@ def test_a_tree_that_tries_every_column_starts_as_scikit_learns(seed):
 def test_the_forests_left_out_votes_score_as_scikit_learns_do():
     X = np.random.default_rng(0).normal(size=(400, 6))
     y = (X[:, 0] * X[:, 1] + X[:, 2] + np.random.default_rng(1).normal(size=400) > 0).astype(int)
-    _, votes = fit_forest((2 * rankdata(X, axis=0) - 401).astype(np.int64), y, 2, 100)
+    *_, votes = fit_forest((2 * rankdata(X, axis=0) - 401).astype(np.int64), y, 2, 100)
     peer = RandomForestClassifier(oob_score=True, random_state=0).fit(X, y).oob_decision_function_
     assert roc_auc_score(y, votes[:, 1, 0]) == pytest.approx(roc_auc_score(y, peer[:, 1]), abs=0.02)

@@ -14,7 +14,13 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def with_progress(items: Sequence[Item], label: str, *, done_before: int = 0) -> Iterator[Item]:
+def with_progress(
+    items: Sequence[Item],
+    label: str,
+    *,
+    done_before: int = 0,
+    seconds: float = SECONDS_BETWEEN_LINES,
+) -> Iterator[Item]:
     """Yield `items`, with a whole line now and then, so that a log file stays readable."""
     from tqdm import tqdm
 
@@ -24,8 +30,8 @@ def with_progress(items: Sequence[Item], label: str, *, done_before: int = 0) ->
         total=done_before + len(items),
         initial=done_before,
         bar_format=LINE,
-        delay=SECONDS_BETWEEN_LINES,
-        mininterval=SECONDS_BETWEEN_LINES,
+        delay=seconds,
+        mininterval=seconds,
         maxinterval=float("inf"),
         miniters=1,
     )

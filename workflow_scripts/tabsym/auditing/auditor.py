@@ -17,9 +17,8 @@ from tabsym.auditing.notes import WARNING, encoding_notes, standardising_notes
 from tabsym.auditing.options import Options
 from tabsym.auditing.verdicts import Row, Scorer, measure, summarise
 from tabsym.auditing.views import Sample, View
+from tabsym.data.on_columns import ON_NUMBERS
 from tabsym.errors import BeyondLimitsError, TabsymError
-from tabsym.evaluation.on_columns import ON_NUMBERS
-from tabsym.models.base import gets_numbers
 from tabsym.progress import say
 
 WARNINGS_SHOWN = 3
@@ -75,8 +74,6 @@ class Auditor:
         for instead, tables in self._fallbacks.items():
             yield f"{WARNING}The model failed on {' and on '.join(tables)}, {instead}"
         yield from on_units
-        if gets_numbers(self.estimator):
-            yield "The model was given numbers only, imputed and standardised by the training rows."
         if is_rotated:
             yield from standardising_notes(self.sample)
         encoded = self.sample.encoded_view in self._experiments
@@ -161,8 +158,6 @@ class Auditor:
 
     def _first_that_fits(self, standardised: bool) -> Experiment | ModelFailure:
         views = self.sample.views(standardised=standardised)
-        if gets_numbers(self.estimator):
-            views = iter([(self.sample.encoded_view, "")])
         table = "the standardised table" if standardised else "the table as it came"
         failures: list[ModelFailure] = []
         for view, changed in views:

@@ -13,7 +13,6 @@ from tabsym.auditing.outputs import Task, output_of
 from tabsym.auditing.result import AuditResult
 from tabsym.auditing.views import Sample
 from tabsym.errors import TabsymWarning
-from tabsym.models.base import gets_numbers
 from tabsym.symmetries import TOLERANCE
 
 
@@ -56,12 +55,7 @@ def audit(
         tuple(chosen_symmetries(asked, lambda _: False)), draws, seed, n_jobs, tolerance, max_rows
     )
     sample = Sample(X, y, fit_params, output, options)
-
-    def applies(symmetry: str) -> bool:
-        gets_array = symmetry == "query_columns" and gets_numbers(model)
-        return not gets_array and not sample.obstacle(symmetry)
-
-    chosen = chosen_symmetries(asked, applies)
+    chosen = chosen_symmetries(asked, lambda symmetry: not sample.obstacle(symmetry))
     own = {key: symmetry for key, symmetry in chosen.items() if symmetry}
     options = replace(options, symmetries=tuple(chosen), own=own)
     name = name or type(estimator).__name__

@@ -14,11 +14,12 @@ from tabsym.auditing import symmetries as further
 from tabsym.auditing.handover import FitArguments, is_polars
 from tabsym.auditing.options import Options
 from tabsym.auditing.outputs import Output
-from tabsym.data.columns import encode_columns, has_named_levels, kind_of, standardise, varies
+from tabsym.data.columns import has_named_levels, kind_of, varies
+from tabsym.data.encoding import Encoder
 from tabsym.data.examples import checked_examples
+from tabsym.data.on_columns import ON_NUMBERS, OnColumns, with_columns
 from tabsym.data.splits import split_any_classes
-from tabsym.evaluation.on_columns import ON_NUMBERS, OnColumns, with_columns
-from tabsym.symmetries import SYMMETRIES, Codes, Element, QueryBatch, Shape, Table
+from tabsym.symmetries import SYMMETRIES, Codes, Element, QueryBatch, Shape
 
 QUERY_SHARE = 0.3
 MAX_QUERIES = 10_000
@@ -98,8 +99,12 @@ class Sample:
             self.examples.positions[context],
         )
         self.kinds = np.array([kind_of(column) for _, column in self.frame.items()])
-        self.encoded = encode_columns(self.frame, self.context_rows)
-        self.varying = varies(self.encoded[self.context_rows])
+        encoder = Encoder()
+        self.varying = varies(encoder.fit(self.frame.iloc[self.context_rows]))
+        self.encoded, self._scores = (
+            np.column_stack(encoder.numbers(self.frame)),
+            encoder(self.frame),
+        )
         self.numerical = np.flatnonzero((self.kinds == "number") & self.varying)
         has_levels = [has_named_levels(column) for _, column in self.frame.items()]
         self.categorical = np.flatnonzero(has_levels & self.varying)
@@ -155,15 +160,11 @@ class Sample:
         yield replace(view, series_name=self._series_name), ""
         if len(codes) and (view.classes.dtype != codes.dtype or (view.classes != codes).any()):
             yield replace(view, classes=codes), "class codes for labels"
-        yield self.encoded_view, "numbers only, imputed and standardised, as tabsym's models are"
+        yield self.encoded_view, "numbers only, imputed and standardised"
 
     @cached_property
     def encoded_view(self) -> View:
         return self._view(self._scores, self._codes)
-
-    @cached_property
-    def _scores(self) -> Table:
-        return standardise(self.encoded, self.context_rows)
 
     @property
     def _codes(self) -> Codes:

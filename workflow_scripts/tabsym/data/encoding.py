@@ -1,84 +1,102 @@
-"""A table of any kinds of column as numbers, by what its training rows held."""
+"""The one way from a table of any kinds of column to numbers, by what its training rows held."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tabsym.data.columns import as_numbers, category_codes, kind_of, varies
-from tabsym.errors import TabsymError
-from tabsym.symmetries import Table
+from tabsym.data.columns import TypedColumn, varies
+from tabsym.data.levels import LevelColumns, content_folds
+from tabsym.symmetries import Codes, Table
 
-MOST_INDICATORS = 32
+# A query may lie this many standard deviations beyond the training rows. Further out, one cell
+# would swamp its row.
+FURTHEST_SIGMAS = 4.0
+
+
+class Intake(NamedTuple):
+    """What a model needs of its table."""
+
+    scaled: bool = True
+    filled: bool = True  # a missing cell gets the mean; otherwise it stays NaN
+    by_level: bool = False  # a category becomes `LevelColumns`, and not one column of codes
+
+
+class Scale(NamedTuple):
+    """Of one column. One that is constant or empty in the training rows has an infinite unit."""
+
+    centre: float = 0.0
+    unit: float = 1.0
+    low: float = -np.inf
+    high: float = np.inf
+
+    @classmethod
+    def of(cls, cells: Table, *, scaled: bool, rounding: float = 0.0) -> "Scale":
+        if not varies(cells, rounding * scaled):
+            return cls(unit=np.inf)
+        low, high = np.nanmin(cells), np.nanmax(cells)
+        if not scaled:  # in float32, a large offset such as a time's would eat the differences
+            return cls(centre=np.clip(0, low, high))
+        size = max(-low, high)  # so that no square overflows
+        mean, spread = np.nanmean(cells / size) * size, np.nanstd(cells / size) * size
+        return cls(mean, spread, low - FURTHEST_SIGMAS * spread, high + FURTHEST_SIGMAS * spread)
+
+    def __call__(self, cells: Table) -> Table:
+        return (cells.clip(self.low, self.high) - self.centre) / self.unit
 
 
 class Encoder:
-    """Codes for categories and seconds for times, then z-scores.
+    """Seconds for times, codes for categories, and then what the model's `Intake` asks for.
 
-    What is missing, infinite or a new level gets the mean. A constant column becomes zero.
+    Infinity and a new level count as missing.
     """
 
-    def __init__(self, frame: pd.DataFrame) -> None:
-        self.kinds = [kind_of(column) for _, column in frame.items()]
-        self.levels = {
-            at: category_codes(frame.iloc[:, at])[1].astype(object)
-            for at, kind in enumerate(self.kinds)
-            if kind == "category"
-        }
-        self._learn(self._numbers(frame))
+    columns: list[TypedColumn]
+    steps: list[Scale | LevelColumns]
 
-    def _learn(self, known: Table) -> None:
-        self.varying = varies(known)
-        self.means = np.nanmean(known[:, self.varying], axis=0)
-        self.stds = np.nanstd(known[:, self.varying], axis=0)
+    def __init__(self, intake: Intake | None = None) -> None:
+        self.intake = intake or Intake()
 
-    def __call__(self, frame: pd.DataFrame) -> Table:
-        scores = np.zeros(frame.shape)
-        scores[:, self.varying] = (self._numbers(frame)[:, self.varying] - self.means) / self.stds
-        return np.where(np.isnan(scores), 0, scores)
-
-    def _numbers(self, frame: pd.DataFrame) -> Table:
-        numbers = np.full(frame.shape, np.nan)
-        for at, (name, column) in enumerate(frame.items()):
-            if at in self.levels:
-                numbers[:, at] = self._codes(column, self.levels[at])
-            elif kind_of(column) == self.kinds[at]:
-                numbers[:, at] = as_numbers(column)
-            elif column.notna().any():
-                raise TabsymError(
-                    f"Column {name!r} held a {self.kinds[at]} in each training row, and now holds "
-                    f"{column.dropna().iloc[0]!r}. Give it the same type."
+    def fit(self, frame: pd.DataFrame, labels: Codes | None = None) -> Table:
+        """Learn from the training rows, and return them encoded. `by_level` needs their labels."""
+        self.columns = [TypedColumn.of(column) for _, column in frame.items()]
+        numbers, self.steps, parts = self.numbers(frame), [], []
+        is_category = [typed.kind == "category" for typed in self.columns]
+        folds = None
+        for name, typed, cells in zip(frame, self.columns, numbers, strict=True):
+            if not (self.intake.by_level and typed.kind == "category"):
+                self.steps.append(
+                    Scale.of(cells, scaled=self.intake.scaled, rounding=typed.rounding)
                 )
-        return np.where(np.isinf(numbers), np.nan, numbers)
-
-    @staticmethod
-    def _codes(column: pd.Series, levels: pd.Index) -> Table:
-        cells = column.astype(object)
-        codes = levels.get_indexer(cells)
-        # A mixture in the training rows was read as text.
-        codes = np.where(codes < 0, levels.get_indexer(cells.map(str)), codes)
-        return np.where((codes < 0) | column.isna(), np.nan, codes)
-
-
-class IndicatorEncoder(Encoder):
-    """A column of 0 and 1 for each common level, so that no name matters. Numbers stay as they are.
-
-    A level is common if it occurs twice and fewer than 32 others are as frequent.
-    """
-
-    def _learn(self, known: Table) -> None:
-        self.common = {at: _common_codes(known[:, at]) for at in self.levels}
+                parts.append(self.steps[-1](cells))
+                continue
+            assert labels is not None
+            self.steps.append(step := LevelColumns(name, cells, labels))
+            if step.has_shares and folds is None:
+                folds = content_folds(numbers, is_category, labels)
+            parts.append(step.of_training(cells, labels, folds))
+        return self._joined(parts)
 
     def __call__(self, frame: pd.DataFrame) -> Table:
-        return np.hstack(
-            [
-                column[:, None] == self.common[at] if at in self.common else column[:, None]
-                for at, column in enumerate(self._numbers(frame).T)
-            ]
-        ).astype(np.float64)
+        pairs = zip(self.steps, self.numbers(frame), strict=True)
+        return self._joined([step(cells) for step, cells in pairs])
+
+    def numbers(self, frame: pd.DataFrame) -> list[Table]:
+        pairs = zip(self.columns, frame.items(), strict=True)
+        return [typed.numbers(column) for typed, (_, column) in pairs]
+
+    def _joined(self, parts: list[Table]) -> Table:
+        table = np.column_stack(parts)
+        return np.nan_to_num(table, copy=False) if self.intake.filled else table
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        from tabsym.data.migrations import encoder_state
+
+        vars(self).update(encoder_state(state))
 
 
-def _common_codes(column: Table) -> Table:
-    """With -1, which no cell has, if none is common: a table needs a column."""
-    codes, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    too_rare = max([1, *np.sort(counts)[:-MOST_INDICATORS]])
-    common: Table = codes[counts > too_rare]
-    return common if len(common) else np.array([-1.0])
+def __getattr__(name: str) -> type:
+    """Pickles of format 1 name a second class."""
+    if name != "IndicatorEncoder":
+        raise AttributeError(name)
+    return Encoder

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from tabsym.data import openml_source
-from tabsym.data.columns import encode_columns, kind_of
+from tabsym.data.columns import TypedColumn
 from tabsym.data.examples import checked_examples
 from tabsym.data.reading import read_table
 from tabsym.data.store import Dataset, store_dataset
@@ -32,14 +33,15 @@ def store_own_table(
     for note in notes:
         say(f"Note: {name}: {note}")
     frame = examples.frame
-    kinds = [kind_of(column) for _, column in frame.items()]
+    typed = [TypedColumn.of(column) for _, column in frame.items()]
+    numbers = [one.numbers(frame.iloc[:, at]) for at, one in enumerate(typed)]
     store_dataset(
         name,
-        pd.DataFrame(encode_columns(frame), columns=frame.columns),
+        pd.DataFrame(np.column_stack(numbers), columns=frame.columns),
         pd.Series(examples.classes[examples.labels]),
         output,
         source=source,
-        numerical=[position for position, kind in enumerate(kinds) if kind == "number"],
+        numerical=[at for at, one in enumerate(typed) if one.kind == "number"],
     )
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from tabsym.data.on_columns import ON_NUMBERS, OnColumns
 from tabsym.data.splits import Split, make_split
 from tabsym.data.store import Dataset
 from tabsym.errors import BeyondLimitsError, TabsymError
-from tabsym.evaluation.on_columns import ON_NUMBERS, OnColumns
 from tabsym.evaluation.protocols import PROTOCOLS, Cell
 from tabsym.evaluation.seeds import set_seeds
 from tabsym.models.base import Average

@@ -3,40 +3,87 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
-from sklearn.utils import get_tags
+from scipy.optimize import brentq
+from scipy.special import expit, logit
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
+from sklearn.utils import check_array, check_consistent_length, column_or_1d, gen_batches, get_tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tabsym.data.columns import frame_of
-from tabsym.data.encoding import Encoder
+from tabsym.data.encoding import Encoder, Intake
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.symmetries import Codes, Table
 
 FLOATS = (np.float64, np.float32)
+# Queries are answered in groups of this many, which bounds the memory.
+QUERIES_AT_ONCE = 10_000
+CALIBRATION_ROWS = 2000
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
-    """Checks and encodes the input, so that subclasses see floats and class codes."""
+    """An encoder in front of a bare model, which sees floats and class codes.
 
-    # False leaves NaN and infinity to the model underneath.
-    finite_only: ClassVar[bool] = True
-    binary_only: ClassVar[bool] = False
-    # True asks the audit for the table as it came, as a user's model gets it.
-    takes_raw_tables: ClassVar[bool] = False
-    encoder_class: ClassVar[type[Encoder]] = Encoder
-    # Whether to encode and standardise the table. None does so only where it must.
-    encode: bool | None = None
-    # A model that was pickled without these has neither.
+    With `encode=False` the bare model gets the table's numbers as they are.
+    """
+
+    encode: bool
+    intake: Intake = Intake()
+    binary_only: bool = False
+    # The bare model overlooks how common each class is, so the encoded one shifts its odds.
+    overlooks_class_shares: bool = False
     _encoder: Encoder | None = None
-    _means: Table | None = None
+    _odds: Table | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        context, labels = self._training_table(X, y)
+        if not isinstance(self.encode, bool):
+            raise TabsymError(f"encode must be True or False, got {self.encode!r}.")
+        self._encoder = self._odds = None
+        if not self.encode:
+            context, y = validate_data(
+                self, X, y, dtype=FLOATS, ensure_all_finite=self.intake.filled
+            )
+            self._fit(context, self._class_codes(context, y))
+            return self
+        frame = frame_of(X)
+        validate_data(self, X, y, skip_check_array=True)
+        labels, encoder = self._class_codes(frame, y), Encoder(self.intake)
+        self._fit(context := encoder.fit(frame, labels), labels)
+        self._encoder = encoder
+        if self.overlooks_class_shares:
+            sample = context[:: -(-len(context) // CALIBRATION_ROWS)]
+            self._odds = _odds_for_share(self._predict_proba(sample)[:, 1], labels.mean())
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Table:
+        return np.concatenate([self._finished(self._predict_proba(g)) for g in self._groups_of(X)])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        codes = self.predict_proba(X).argmax(axis=1)
+        predicted: NDArray[Any] = self.classes_[codes]
+        return predicted
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.encode or not self.intake.filled
+        tags.input_tags.string = self.encode
+        tags.classifier_tags.multi_class = not self.binary_only
+        return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from tabsym.models.migrations import classifier_state
+
+        super().__setstate__(classifier_state(state))
+
+    def _class_codes(self, table: Any, y: ArrayLike) -> Codes:
+        labels = check_array(
+            column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y"
+        )
+        check_consistent_length(table, labels)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
@@ -48,74 +95,33 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
                 f"The table has {len(self.classes_)} classes, and {type(self).__name__} takes at "
                 "most 2 classes. Only binary classification is supported. Use another model."
             )
-        self._fit(context, codes)
-        return self
+        return codes
 
-    def predict_proba(self, X: ArrayLike) -> Table:
-        return self._finite(self._predict_proba(self._checked(X)))
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        codes = self.predict_proba(X).argmax(axis=1)
-        predicted: NDArray[Any] = self.classes_[codes]
-        return predicted
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.encode is not False or not self._needs_finite
-        tags.input_tags.string = self.encode is not False
-        tags.classifier_tags.multi_class = not self.binary_only
-        return tags
-
-    def _checked(self, X: ArrayLike) -> Table:
+    def _groups_of(self, X: ArrayLike) -> Iterator[Table]:
+        """The queries as the bare model gets them."""
         check_is_fitted(self)
         if self._encoder:
-            frame = frame_of(X)
+            rows = frame_of(X).iloc
             validate_data(self, X, reset=False, skip_check_array=True)
-            return self._encoder(frame)
-        is_strict = self._needs_finite and self._means is None
-        queries: Table = validate_data(
-            self, X, reset=False, dtype=FLOATS, ensure_all_finite=is_strict
-        )
-        if self._means is None or np.isfinite(queries).all():
-            return queries
-        return np.where(np.isfinite(queries), queries, self._means.astype(queries.dtype))
+        else:
+            is_strict = self.intake.filled
+            rows = validate_data(self, X, reset=False, dtype=FLOATS, ensure_all_finite=is_strict)
+        for group in gen_batches(len(rows[:]), QUERIES_AT_ONCE):
+            yield self._encoder(rows[group]) if self._encoder else rows[group]
 
-    @property
-    def _needs_finite(self) -> bool:
-        return self.finite_only
+    def _checked(self, X: ArrayLike) -> Table:
+        return np.concatenate(list(self._groups_of(X)))
 
-    def _training_table(self, X: ArrayLike, y: ArrayLike) -> tuple[Table, NDArray[Any]]:
-        self._encoder = self._means = None
-        if not self._must_encode(X):
-            try:
-                context, labels = validate_data(
-                    self, X, y, dtype=FLOATS, ensure_all_finite=self._needs_finite
-                )
-            except (ValueError, TypeError):  # any fault but the cells' comes up again below
-                if self.encode is False:
-                    raise
-            else:
-                if self._needs_finite and self.encode is None:
-                    self._means = context.mean(axis=0, dtype=np.float64)
-                return context, labels
-        frame = frame_of(X)
-        validate_data(self, X, y, skip_check_array=True)
-        self._encoder = self.encoder_class(frame)
-        context, labels = check_X_y(
-            self._encoder(frame), y, ensure_all_finite=self._needs_finite, estimator=self
-        )
-        return context, labels
-
-    def _must_encode(self, X: ArrayLike) -> bool:
-        return bool(self.encode)
-
-    def _finite(self, probabilities: Table) -> Table:
+    def _finished(self, probabilities: Table) -> Table:
         if not np.isfinite(probabilities).all():
             raise TabsymError(
                 f"{type(self).__name__} computed NaN for this table. A cell is probably far larger "
-                "than the rest: correct it, or standardise the columns, as `encode=True` does."
+                "than the rest: correct it, or leave `encode` on."
             )
-        return probabilities
+        if self._odds is None:
+            return probabilities
+        weighed: Table = probabilities * self._odds / (probabilities @ self._odds)[..., None]
+        return weighed
 
     def _check_limits(self, **counts_and_limits: tuple[int, int]) -> None:
         for what, (count, limit) in counts_and_limits.items():
@@ -132,36 +138,29 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def _predict_proba(self, queries: Table) -> Table: ...
 
 
-class Wrapper(Classifier):
-    """Takes what its `model` takes."""
+def _odds_for_share(chances: Table, share: float) -> Table:
+    """The factor for each of two classes under which `chances` have the mean `share`."""
+    logits = logit(chances.clip(1e-9, 1 - 1e-9))
+    shift = brentq(lambda shift: expit(logits + shift).mean() - share, -50, 50)
+    return np.exp([0, shift])
 
-    finite_only = False
+
+class Wrapper(Classifier):
+    """Encodes as its `model` would. That model is then bare, or someone else's."""
 
     @property
-    def _needs_finite(self) -> bool:
-        return isinstance(self.model, Classifier) and self.model._needs_finite
+    def intake(self) -> Intake:  # type: ignore[override]
+        return self.model.intake if isinstance(self.model, Classifier) else Intake(filled=False)
+
+    @property
+    def overlooks_class_shares(self) -> bool:  # type: ignore[override]
+        return isinstance(self.model, Classifier) and self.model.overlooks_class_shares
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         if isinstance(self.model, BaseEstimator) and is_classifier(self.model):
-            inner = get_tags(self.model)
-            tags.input_tags.allow_nan &= inner.input_tags.allow_nan
-            tags.classifier_tags.multi_class = inner.classifier_tags.multi_class
+            tags.classifier_tags.multi_class = get_tags(self.model).classifier_tags.multi_class
         return tags
-
-
-class Encoding(Wrapper):
-    """`model` on a table that is always encoded and standardised, or never."""
-
-    def __init__(self, model: Any, *, encode: bool) -> None:
-        self.model = model
-        self.encode = encode
-
-    def _fit(self, context: Table, labels: Codes) -> None:
-        self.model_ = clone(self.model).fit(context, labels)
-
-    def _predict_proba(self, queries: Table) -> Table:
-        return np.asarray(self.model_.predict_proba(queries))
 
 
 class Average(Wrapper):
@@ -169,7 +168,7 @@ class Average(Wrapper):
 
     def staged_predict_proba(self, X: ArrayLike) -> Iterator[Table]:
         """The mean of the first 1, 2, ... members, at no more cost than the last of them."""
-        return self._running_means(self._checked(X))
+        return map(self._finished, self._running_means(self._checked(X)))
 
     def _predict_proba(self, queries: Table) -> Table:
         return deque(self._running_means(queries), maxlen=1).pop()
@@ -178,17 +177,21 @@ class Average(Wrapper):
         total = np.zeros((len(queries), len(self.classes_)))
         for count, probabilities in enumerate(self._member_predictions(queries), start=1):
             total += probabilities
-            yield self._finite(total / count)
+            yield total / count
 
     @abstractmethod
     def _member_predictions(self, queries: Table) -> Iterator[Table]: ...
 
 
-def gets_numbers(model: Any) -> bool:
-    """Whether the audit codes and standardises the table for this model."""
-    return isinstance(model, Classifier) and not model.takes_raw_tables
-
-
 def check_members(members: object) -> None:
     if not isinstance(members, int | np.integer) or members < 1:
         raise TabsymError(f"members must be a whole number of at least 1, got {members!r}.")
+
+
+def __getattr__(name: str) -> type:
+    """Pickles of format 1 name a class that now lives with their migration."""
+    if name != "Encoding":
+        raise AttributeError(name)
+    from tabsym.models.migrations import Encoding
+
+    return Encoding

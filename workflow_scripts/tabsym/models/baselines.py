@@ -2,6 +2,7 @@
 
 from sklearn.linear_model import LogisticRegression
 
+from tabsym.data.encoding import Intake
 from tabsym.models.base import Classifier
 from tabsym.symmetries import Codes, Table
 
@@ -17,8 +18,11 @@ class LibraryClassifier(Classifier):
 class LogisticClassifier(LibraryClassifier):
     """`regularisation` is the weight of the L2 penalty: one over scikit-learn's C."""
 
-    def __init__(self, *, regularisation: float) -> None:
+    intake = Intake(by_level=True)
+
+    def __init__(self, *, regularisation: float, encode: bool = True) -> None:
         self.regularisation = regularisation
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         model = LogisticRegression(C=1 / self.regularisation, max_iter=1000)
@@ -26,15 +30,22 @@ class LogisticClassifier(LibraryClassifier):
 
 
 class XGBoostClassifier(LibraryClassifier):
-    finite_only = False
+    intake = Intake(scaled=False, filled=False)
 
     def __init__(
-        self, *, trees: int, learning_rate: float, max_depth: int, random_state: int | None = 0
+        self,
+        *,
+        trees: int,
+        learning_rate: float,
+        max_depth: int,
+        random_state: int | None = 0,
+        encode: bool = True,
     ) -> None:
         self.trees = trees
         self.learning_rate = learning_rate
         self.max_depth = max_depth
         self.random_state = random_state
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         from xgboost import XGBClassifier

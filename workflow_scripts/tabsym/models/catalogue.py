@@ -1,9 +1,9 @@
 """The models and recipes of config.yaml. They load without the workflow's settings."""
 
 from tabsym.errors import TabsymError, require_known
-from tabsym.models.kinds import Imported, ModelDefinition, Pretrained, RowModel
+from tabsym.models.kinds import Imported, ModelDefinition, Pretrained
 from tabsym.settings.loading import layered, validated
-from tabsym.settings.recipes import Backbone, Recipe
+from tabsym.settings.recipes import Recipe
 from tabsym.settings.section import Section
 from tabsym.settings.values import FileName
 
@@ -22,19 +22,15 @@ class Catalogue(Section):
             if isinstance(definition, Pretrained):
                 require_known("recipe", self.recipes, definition.recipe)
                 network = self.recipes[definition.recipe].network
-                if not isinstance(network, definition.network_settings):
+                if not definition.takes(network):
                     raise TabsymError(
                         f"The model {name!r} is a {definition.kind}, but its recipe "
                         f"{definition.recipe!r} trains a {network.kind} network. Name another "
                         "recipe."
                     )
 
-    def backbone_of(self, model: str) -> Backbone | None:
-        definition = self.definitions[model]
-        if not isinstance(definition, RowModel):
-            return None
-        return getattr(self.recipes[definition.recipe].network, "backbone", None)
-
     def is_own(self, model: str) -> bool:
-        """Whether the model runs a user's code."""
-        return isinstance(self.definitions[model], Imported) or bool(self.backbone_of(model))
+        """Whether the model runs a user's code, or was trained with it."""
+        if isinstance(definition := self.definitions[model], Pretrained):
+            return bool(self.recipes[definition.recipe].own_code)
+        return isinstance(definition, Imported)

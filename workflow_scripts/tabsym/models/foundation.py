@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
+from tabsym.data.encoding import Intake
 from tabsym.errors import TabsymError, unknown_name
 from tabsym.models.baselines import LibraryClassifier
 from tabsym.models.hub import HUB_FILES
@@ -32,7 +33,7 @@ class FoundationClassifier(LibraryClassifier):
     faster, and a prediction then moves with the other queries.
     """
 
-    finite_only = False
+    intake = Intake(filled=False)
     # What a model did that was pickled before it had these arguments.
     ensemble_parts: tuple[EnsemblePart, ...] | None = None
     precision: Precision = "package"
@@ -45,12 +46,14 @@ class FoundationClassifier(LibraryClassifier):
         random_state: int | None = 0,
         ensemble_parts: tuple[EnsemblePart, ...] | None = None,
         precision: Precision = "float32",
+        encode: bool = True,
     ) -> None:
         self.estimators = estimators
         self.weights = weights
         self.random_state = random_state
         self.ensemble_parts = ensemble_parts
         self.precision = precision
+        self.encode = encode
 
     def staged_predict_proba(self, X: ArrayLike) -> Iterator[Table]:
         """The prediction of the first 1, 2, ... `estimators` members, at the cost of the last.
@@ -58,7 +61,7 @@ class FoundationClassifier(LibraryClassifier):
         The members take turns between the package's two transforms. Where it has fewer distinct
         members than `estimators`, the last prediction repeats.
         """
-        stages = self._finite(self._stages(self._checked(X)))
+        stages = self._finished(np.concatenate(list(map(self._stages, self._groups_of(X))), axis=1))
         return (stages[min(count, len(stages) - 1)] for count in range(self.estimators))
 
     def _fit(self, context: Table, labels: Codes) -> None:

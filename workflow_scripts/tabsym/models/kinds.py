@@ -4,8 +4,8 @@ Beyond `kind`, its fields are the arguments of its estimator. It imports that es
 that planning a run loads no model's library.
 """
 
-from abc import abstractmethod
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -22,6 +22,7 @@ from tabsym.errors import BeyondLimitsError
 from tabsym.settings.recipes import (
     ColumnNetwork,
     GramNetwork,
+    ImportedNetwork,
     Network,
     Parameters,
     RankNetwork,
@@ -53,6 +54,7 @@ class Limits(Section):
 
 
 class Definition(Variant):
+    estimator: ClassVar[str]  # its import path within the package
     # The extra that the kind needs. It installs a package of the same name.
     extra: ClassVar[str | None] = None
     # Raise this when the kind's weights come out differently, so that it is trained again.
@@ -66,9 +68,9 @@ class Definition(Variant):
     ensemble: PositiveInt | None = None  # the most members of TabPFN v1's ensemble
     limits: Limits | None = None
 
-    @staticmethod
-    @abstractmethod
-    def estimator_class() -> Any: ...
+    @classmethod
+    def estimator_class(cls) -> Any:
+        return resolve_name(f"tabsym.{cls.estimator}")
 
     @classmethod
     def revisions(cls) -> int | list[int]:
@@ -95,12 +97,7 @@ class Logistic(Definition):
     uses_torch = False
     kind: Literal["logistic"]
     regularisation: PositiveFloat
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.baselines import LogisticClassifier
-
-        return LogisticClassifier
+    estimator = "models.baselines:LogisticClassifier"
 
 
 class XGBoost(Definition):
@@ -109,12 +106,7 @@ class XGBoost(Definition):
     trees: PositiveInt
     learning_rate: PositiveFloat
     max_depth: PositiveInt
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.baselines import XGBoostClassifier
-
-        return XGBoostClassifier
+    estimator = "models.baselines:XGBoostClassifier"
 
 
 class TunedXGBoost(Definition):
@@ -123,12 +115,7 @@ class TunedXGBoost(Definition):
     trials: PositiveInt
     folds: Annotated[int, Field(ge=2)]
     max_trees: PositiveInt
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.tuned_xgboost import TunedXGBoostClassifier
-
-        return TunedXGBoostClassifier
+    estimator = "models.tuned_xgboost:TunedXGBoostClassifier"
 
 
 class PerTaskNetwork(Definition):
@@ -143,12 +130,7 @@ class PerTaskNetwork(Definition):
 
 class Mlp(PerTaskNetwork):
     kind: Literal["mlp"]
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.per_task import MLPClassifier
-
-        return MLPClassifier
+    estimator = "models.per_task:MLPClassifier"
 
 
 class PerTaskTransformer(PerTaskNetwork):
@@ -163,23 +145,13 @@ class PerTaskTransformer(PerTaskNetwork):
 class RowAffineTransformer(PerTaskTransformer):
     kind: Literal["ft_row_affine"]
     tokens: PositiveInt
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.per_task import RowAffineClassifier
-
-        return RowAffineClassifier
+    estimator = "models.per_task:RowAffineClassifier"
 
 
 class FeatureTransformer(PerTaskTransformer):
     kind: Literal["ft_transformer"]
     max_features: PositiveInt | None = None
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.per_task import FeatureTransformerClassifier
-
-        return FeatureTransformerClassifier
+    estimator = "models.per_task:FeatureTransformerClassifier"
 
 
 class FoundationModel(Definition):
@@ -197,23 +169,13 @@ class FoundationModel(Definition):
 class TabPFNv2(FoundationModel):
     extra = "tabpfn"
     kind: Literal["tabpfn_v2"]
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.foundation import TabPFNv2Classifier
-
-        return TabPFNv2Classifier
+    estimator = "models.foundation:TabPFNv2Classifier"
 
 
 class TabICL(FoundationModel):
     extra = "tabicl"
     kind: Literal["tabicl"]
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.foundation import TabICLClassifier
-
-        return TabICLClassifier
+    estimator = "models.foundation:TabICLClassifier"
 
 
 class Imported(Definition):
@@ -227,12 +189,7 @@ class Imported(Definition):
     revision: NonNegativeInt = 0
     gpu: bool = False
     conda: str | None = None
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.imported import imported_model
-
-        return imported_model
+    estimator = "models.imported:imported_model"
 
     def arguments(self, weights: Path | None) -> dict[str, Any]:
         return {"name": self.path, "parameters": self.parameters}
@@ -242,32 +199,38 @@ class Pretrained(Definition):
     """A network that our trainer pretrains by `recipe`."""
 
     network_settings: ClassVar[type[Network]]
+    # A torch module, built from `network_settings`: (context, labels, queries) to logits.
+    network: ClassVar[str]
     recipe: str
 
-    @staticmethod
-    @abstractmethod
-    def network_class() -> Any:
-        """A torch module, built from `network_settings`: (context, labels, queries) to logits."""
+    @classmethod
+    def network_class(cls) -> Any:
+        return resolve_name(f"tabsym.{cls.network}")
+
+    def takes(self, network: Network) -> bool:
+        return isinstance(network, self.network_settings)
 
     def arguments(self, weights: Path | None) -> dict[str, Any]:
         return super().arguments(weights) | {"checkpoint": weights}
 
 
+class AnyPFN(Pretrained):
+    """Any recipe's network, a user's own among them."""
+
+    network_settings = ImportedNetwork
+    kind: Literal["pfn"]
+    estimator = "models.pfn:AnyPFNClassifier"
+    network = "networks.imported:ImportedPFN"
+
+    def takes(self, network: Network) -> bool:
+        return True
+
+
 class ColumnModel(Pretrained):
     network_settings = ColumnNetwork
     kind: Literal["column_pfn"]
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.pfn import ColumnPFNClassifier
-
-        return ColumnPFNClassifier
-
-    @staticmethod
-    def network_class() -> Any:
-        from tabsym.networks.column_pfn import ColumnPFN
-
-        return ColumnPFN
+    estimator = "models.pfn:ColumnPFNClassifier"
+    network = "networks.column_pfn:ColumnPFN"
 
 
 class RowModel(Pretrained):
@@ -275,52 +238,23 @@ class RowModel(Pretrained):
     kind: Literal["row_pfn"]
     readout: Literal["joint", "isolated"]
     tail_rows: PositiveInt | None = None
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.pfn import RowPFNClassifier
-
-        return RowPFNClassifier
-
-    @staticmethod
-    def network_class() -> Any:
-        from tabsym.networks.row_pfn import RowPFN
-
-        return RowPFN
+    trained: bool = True
+    estimator = "models.pfn:RowPFNClassifier"
+    network = "networks.row_pfn:RowPFN"
 
 
 class GramModel(Pretrained):
     network_settings = GramNetwork
     kind: Literal["gram_pfn"]
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.pfn import GramPFNClassifier
-
-        return GramPFNClassifier
-
-    @staticmethod
-    def network_class() -> Any:
-        from tabsym.networks.gram import GramPFN
-
-        return GramPFN
+    estimator = "models.pfn:GramPFNClassifier"
+    network = "networks.gram:GramPFN"
 
 
 class RankModel(Pretrained):
     network_settings = RankNetwork
     kind: Literal["rank_pfn"]
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.rank_pfn import RankPFNClassifier
-
-        return RankPFNClassifier
-
-    @staticmethod
-    def network_class() -> Any:
-        from tabsym.networks.rank import RankPFN
-
-        return RankPFN
+    estimator = "models.rank_pfn:RankPFNClassifier"
+    network = "networks.rank:RankPFN"
 
 
 class SmallFoundationModel(Pretrained):
@@ -334,36 +268,16 @@ class SmallTabPFNv2(SmallFoundationModel):
     extra = "tabpfn"
     network_settings = TabPFNv2Network
     kind: Literal["tabpfn_v2_small"]
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.small_foundation import SmallTabPFNv2Classifier
-
-        return SmallTabPFNv2Classifier
-
-    @staticmethod
-    def network_class() -> Any:
-        from tabsym.networks.foundation import TabPFNv2
-
-        return TabPFNv2
+    estimator = "models.small_foundation:SmallTabPFNv2Classifier"
+    network = "networks.foundation:TabPFNv2"
 
 
 class SmallTabICL(SmallFoundationModel):
     extra = "tabicl"
     network_settings = TabICLNetwork
     kind: Literal["tabicl_small"]
-
-    @staticmethod
-    def estimator_class() -> Any:
-        from tabsym.models.small_foundation import SmallTabICLClassifier
-
-        return SmallTabICLClassifier
-
-    @staticmethod
-    def network_class() -> Any:
-        from tabsym.networks.foundation import TabICL
-
-        return TabICL
+    estimator = "models.small_foundation:SmallTabICLClassifier"
+    network = "networks.foundation:TabICL"
 
 
 def kind_of(network: Network) -> type[Pretrained]:

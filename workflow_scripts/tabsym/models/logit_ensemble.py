@@ -22,10 +22,13 @@ class LogitEnsemble(Wrapper):
     are averaged and divided by the temperature.
     """
 
-    def __init__(self, model: Any, *, members: int, random_state: int | None = 0) -> None:
+    def __init__(
+        self, model: Any, *, members: int, random_state: int | None = 0, encode: bool = False
+    ) -> None:
         self.model = model
         self.members = members
         self.random_state = random_state
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         check_members(self.members)

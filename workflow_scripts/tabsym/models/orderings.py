@@ -43,10 +43,13 @@ ORDERINGS: dict[str, Callable[[Table, Codes, np.random.Generator], Codes]] = {
 class Ordered(Wrapper):
     """`model` on a reordered context. `random_state` is the key of the order, if it has one."""
 
-    def __init__(self, model: Any, *, ordering: str, random_state: int | None = 0) -> None:
+    def __init__(
+        self, model: Any, *, ordering: str, random_state: int | None = 0, encode: bool = False
+    ) -> None:
         self.model = model
         self.ordering = ordering
         self.random_state = random_state
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         if self.ordering not in ORDERINGS:

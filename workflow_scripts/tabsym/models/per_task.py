@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from tabsym.data.encoding import Intake
 from tabsym.models.base import Classifier
 from tabsym.networks.loading import best_device, seeded
 from tabsym.networks.per_task import MLP, FeatureTransformer, RowAffineTransformer
@@ -22,7 +23,9 @@ WEIGHT_DECAY = 0.01
 
 
 class PerTaskClassifier(Classifier):
-    """Scales nothing, so that a rotated table reaches the first layer as it is."""
+    """Bare, it scales nothing, so that a rotated table reaches the first layer as it is."""
+
+    intake = Intake(by_level=True)
 
     @abstractmethod
     def new_network(self, features: int, classes: int) -> nn.Module: ...
@@ -84,11 +87,13 @@ class MLPClassifier(PerTaskClassifier):
         patience: int,
         validation_share: float,
         random_state: int | None = 0,
+        encode: bool = True,
     ) -> None:
         self.width, self.layers = width, layers
         self.learning_rate, self.batch_size = learning_rate, batch_size
         self.max_epochs, self.patience = max_epochs, patience
         self.validation_share, self.random_state = validation_share, random_state
+        self.encode = encode
 
     def new_network(self, features: int, classes: int) -> nn.Module:
         return MLP(features, classes, width=self.width, layers=self.layers)
@@ -109,11 +114,13 @@ class RowAffineClassifier(PerTaskClassifier):
         patience: int,
         validation_share: float,
         random_state: int | None = 0,
+        encode: bool = True,
     ) -> None:
         self.tokens, self.heads, self.width, self.layers = tokens, heads, width, layers
         self.learning_rate, self.batch_size = learning_rate, batch_size
         self.max_epochs, self.patience = max_epochs, patience
         self.validation_share, self.random_state = validation_share, random_state
+        self.encode = encode
 
     def new_network(self, features: int, classes: int) -> nn.Module:
         return RowAffineTransformer(
@@ -129,6 +136,8 @@ class RowAffineClassifier(PerTaskClassifier):
 class FeatureTransformerClassifier(PerTaskClassifier):
     """Its cost grows with the square of the number of features, hence `max_features`."""
 
+    intake = Intake()
+
     def __init__(
         self,
         *,
@@ -142,11 +151,13 @@ class FeatureTransformerClassifier(PerTaskClassifier):
         patience: int,
         validation_share: float,
         random_state: int | None = 0,
+        encode: bool = True,
     ) -> None:
         self.max_features, self.heads, self.width, self.layers = max_features, heads, width, layers
         self.learning_rate, self.batch_size = learning_rate, batch_size
         self.max_epochs, self.patience = max_epochs, patience
         self.validation_share, self.random_state = validation_share, random_state
+        self.encode = encode
 
     def new_network(self, features: int, classes: int) -> nn.Module:
         self._check_limits(features=(features, self.max_features or features))

@@ -1,6 +1,5 @@
 """Pretrained PFNs as estimators: `fit` only takes in the context."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
@@ -12,19 +11,24 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
-from tabsym.errors import TabsymError, TabsymWarning, unknown_name
+from tabsym.data.encoding import Intake
+from tabsym.errors import BeyondLimitsError, TabsymError, unknown_name
 from tabsym.models.base import Classifier
+from tabsym.models.kinds import kind_of
+from tabsym.networks.checkpoints import load_header
 from tabsym.networks.column_pfn import ColumnPFN
 from tabsym.networks.gram import GramPFN, WeighedSolvers
 from tabsym.networks.loading import best_device, load_network
 from tabsym.networks.row_pfn import RowPFN
+from tabsym.settings.recipes import Recipe
 from tabsym.symmetries import Codes, Table
 
 READOUTS = ("joint", "isolated")
 # Sub-contexts and queries are taken in groups of about this size, which stay in the cache.
 COLUMN_TOKENS_PER_GROUP = 2048
 QUERIES_PER_GROUP = 128
-WIDEST_RATIO_OF_SCALES = 100
+# In a joint pass, many more queries than context rows would wash the context out of the state.
+JOINT_QUERIES_PER_ROW = 4
 
 Network = TypeVar("Network", bound=Module)
 
@@ -37,12 +41,14 @@ class PFNClassifier(Classifier):
 
 
 class ColumnPFNClassifier(PFNClassifier):
-    """Two classes and any number of features. It scales nothing: give it standardised columns."""
+    """Two classes and any number of features."""
 
     binary_only = True
+    overlooks_class_shares = True
 
-    def __init__(self, *, checkpoint: str | Path) -> None:
+    def __init__(self, *, checkpoint: str | Path, encode: bool = True) -> None:
         self.checkpoint = checkpoint
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         self.network_ = network_from(self.checkpoint, ColumnPFN)
@@ -63,11 +69,15 @@ class ColumnPFNClassifier(PFNClassifier):
         )
         # Side by side, one product with the shared expansion serves every subset.
         side_by_side = coefficients.transpose(0, 1).flatten(1)
-        logits = [
-            network.logits((network.expand(part) @ side_by_side).unflatten(1, (len(subsets), -1)))
-            for part in self._tensor(self._checked(queries)).float().split(QUERIES_PER_GROUP)
-        ]
-        return probabilities_of(torch.cat(logits).transpose(0, 1))
+        rows = self._tensor(self._checked(queries)).float()
+        # Small results between large temporaries would keep the allocator from reusing those.
+        logits = rows.new_empty(len(rows), len(subsets), 2)
+        for part, answers in zip(
+            *(t.split(QUERIES_PER_GROUP) for t in (rows, logits)), strict=True
+        ):
+            summed = network.expand(part) @ side_by_side
+            answers.copy_(network.logits(summed.unflatten(1, (len(subsets), -1))))
+        return probabilities_of(logits.transpose(0, 1))
 
     def _column_tokens(self, subsets: Sequence[Codes]) -> Tensor:
         members_by_size = defaultdict(list)
@@ -84,29 +94,35 @@ class ColumnPFNClassifier(PFNClassifier):
 class RowPFNClassifier(PFNClassifier):
     """A Transformer, Mamba, Mamba-2 or Hydra PFN, as the checkpoint has it.
 
-    With the `"joint"` read-out, the published one, context and queries pass as one sequence, so a
-    state-space model's prediction depends on the other queries. With `"isolated"`, `fit` scans the
-    context once and each query only reads the result. A checkpoint with a user's own mixer needs
-    its import path as `backbone`.
+    With the `"isolated"` read-out, `fit` scans the context once and each query only reads the
+    result. With `"joint"`, the published one, context and queries pass as one sequence, so a
+    state-space model's prediction depends on the other queries. A checkpoint with a user's own
+    mixer needs its import path as `backbone`. Not `trained`, it has the weights of step 0.
     """
+
+    trained = True  # as a model that was pickled without it
 
     def __init__(
         self,
         *,
         checkpoint: str | Path,
-        readout: Literal["joint", "isolated"] = "joint",
+        readout: Literal["joint", "isolated"] = "isolated",
         tail_rows: int | None = None,
         backbone: str | None = None,
+        trained: bool = True,
+        encode: bool = True,
     ) -> None:
         self.checkpoint = checkpoint
         self.readout = readout
         self.tail_rows = tail_rows
         self.backbone = backbone
+        self.trained = trained
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         if self.readout not in READOUTS:
             raise unknown_name("readout", self.readout, READOUTS)
-        self.network_ = network_from(self.checkpoint, RowPFN, self.backbone)
+        self.network_ = network_from(self.checkpoint, RowPFN, self.backbone, trained=self.trained)
         limits = self.network_.settings
         self._check_limits(
             features=(context.shape[1], limits.max_features),
@@ -115,36 +131,77 @@ class RowPFNClassifier(PFNClassifier):
         if self.tail_rows:
             context = _with_short_tails(context, self.tail_rows)
         given = (self._tensor(context)[None], self._tensor(labels)[None])
-        self.memory_ = self.network_.remember(*given) if self.readout == "isolated" else None
+        is_isolated = self.readout == "isolated" and not limits.backbone  # which has no such one
+        self.memory_ = self.network_.remember(*given) if is_isolated else None
         self.context_ = given if self.memory_ is None else ()
 
     def _predict_proba(self, queries: Table) -> Table:
         rows = self._tensor(queries)[None]
         if self.memory_ is None:
-            logits = self.network_(*self.context_, rows)
+            logits = _in_joint_passes(self.network_, *self.context_, rows)
         else:
             logits = self.network_.read(self.memory_, rows)
         return probabilities_of(logits[0, :, : len(self.classes_)])
 
 
-class GramPFNClassifier(PFNClassifier):
-    """Invariant under all six symmetries, for any number of features and classes.
+class AnyPFNClassifier(PFNClassifier):
+    """Whatever network the checkpoint holds. One that is a user's needs its import path."""
 
-    Scaling each column would break that, so give it standardised columns.
-    """
-
-    def __init__(self, *, checkpoint: str | Path) -> None:
+    def __init__(
+        self,
+        *,
+        checkpoint: str | Path,
+        network: str | None = None,
+        backbone: str | None = None,
+        encode: bool = True,
+    ) -> None:
         self.checkpoint = checkpoint
+        self.network = network
+        self.backbone = backbone
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
-        scales = context.std(axis=0)[np.ptp(context, axis=0) > 0]
-        if len(scales) and scales.max() > WIDEST_RATIO_OF_SCALES * scales.min():
-            warnings.warn(
-                f"The columns' scales range from {scales.min():.2g} to {scales.max():.2g}, and "
-                "gram_pfn will overlook the small ones: standardise them first.",
-                TabsymWarning,
-                stacklevel=3,
+        settings = Recipe.model_validate(load_header(Path(self.checkpoint))["recipe"]).network
+        if not settings.takes(context.shape[1], len(self.classes_)):
+            raise BeyondLimitsError(
+                f"The table has {context.shape[1]} features and {len(self.classes_)} classes, "
+                "which is more than the network takes. Use fewer, or another model."
             )
+        own_code = self.network or self.backbone
+        self.network_ = network_from(self.checkpoint, kind_of(settings).network_class(), own_code)
+        self.context_ = self._tensor(context).float()[None], self._tensor(labels)[None]
+        is_isolated = hasattr(self.network_, "remember") and not settings.own_code
+        self.memory_ = self.network_.remember(*self.context_) if is_isolated else None
+
+    def _predict_proba(self, queries: Table) -> Table:
+        rows = self._tensor(queries).float()[None]
+        if self.memory_ is None:
+            logits = _in_joint_passes(self.network_, *self.context_, rows)
+        else:
+            logits = self.network_.read(self.memory_, rows)
+        self._check_limits(classes=(len(self.classes_), logits.shape[-1]))
+        return probabilities_of(logits[0, :, : len(self.classes_)])
+
+
+def _in_joint_passes(network: Module, context: Tensor, labels: Tensor, queries: Tensor) -> Tensor:
+    passes = queries.split(JOINT_QUERIES_PER_ROW * context.shape[1], dim=1)
+    return torch.cat([network(context, labels, part) for part in passes], dim=1)
+
+
+class GramPFNClassifier(PFNClassifier):
+    """Any number of features and classes.
+
+    Bare, it is invariant under all six symmetries. Scaling each column, as the encoder does,
+    costs it the invariance under rotation.
+    """
+
+    intake = Intake(by_level=True)
+
+    def __init__(self, *, checkpoint: str | Path, encode: bool = True) -> None:
+        self.checkpoint = checkpoint
+        self.encode = encode
+
+    def _fit(self, context: Table, labels: Codes) -> None:
         self.network_ = network_from(self.checkpoint, GramPFN)
         self.memory_ = self.network_.remember(
             self._tensor(context)[None], self._tensor(labels)[None]
@@ -166,19 +223,25 @@ def _with_short_tails(context: Table, rows: int) -> Table:
 
 
 def network_from(
-    checkpoint: str | Path, kind: type[Network], backbone: str | None = None
+    checkpoint: str | Path,
+    kind: type[Network],
+    own_code: str | None = None,
+    *,
+    trained: bool = True,
 ) -> Network:
     path = Path(checkpoint).resolve()
     if not path.is_file():
         raise TabsymError(f"There is no checkpoint at {checkpoint}. Give a .safetensors file.")
     modified = path.stat().st_mtime_ns
-    return cast(Network, _shared_network(path, modified, cast(Hashable, kind), backbone))
+    return cast(Network, _shared_network(path, modified, cast(Hashable, kind), own_code, trained))
 
 
 @lru_cache(maxsize=4)
-def _shared_network(path: Path, _modified: int, kind: Any, backbone: str | None) -> Module:
+def _shared_network(
+    path: Path, _modified: int, kind: Any, own_code: str | None, trained: bool
+) -> Module:
     """The members of an average, and the cells of a job, all read the same frozen weights."""
-    network: Module = load_network(path, kind, best_device(), backbone)
+    network: Module = load_network(path, kind, best_device(), own_code, trained=trained)
     return network.double() if isinstance(network, WeighedSolvers) else network  # exact symmetries
 
 

@@ -1,13 +1,10 @@
-"""rank_pfn as an estimator, which reads categories and missing cells itself."""
+"""rank_pfn as an estimator, which reads missing cells itself."""
 
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 
-from tabsym.data.columns import kind_of
-from tabsym.data.encoding import IndicatorEncoder
+from tabsym.data.encoding import Intake
 from tabsym.models.pfn import PFNClassifier, network_from, probabilities_of
 from tabsym.networks.rank import RankPFN
 from tabsym.symmetries import Codes, Table
@@ -19,19 +16,11 @@ class RankPFNClassifier(PFNClassifier):
     It takes any number of features and classes, and needs no scaling.
     """
 
-    finite_only = False
-    takes_raw_tables = True
-    encoder_class = IndicatorEncoder
+    intake = Intake(scaled=False, filled=False, by_level=True)
 
-    def __init__(self, *, checkpoint: str | Path) -> None:
+    def __init__(self, *, checkpoint: str | Path, encode: bool = True) -> None:
         self.checkpoint = checkpoint
-
-    def _must_encode(self, X: ArrayLike) -> bool:
-        """A category of numbers would otherwise pass for a number."""
-        frame = X.to_pandas() if hasattr(X, "to_pandas") else X
-        return isinstance(frame, pd.DataFrame) and any(
-            kind_of(column) != "number" for _, column in frame.items()
-        )
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         self.network_ = network_from(self.checkpoint, RankPFN)

@@ -21,15 +21,14 @@ def resolve_model(name: str, parameters: Mapping[str, Any]) -> Any:
     return make_model(name, **parameters)
 
 
-def make_model(name: str, *, encode: bool | None = None, **parameters: Any) -> Any:
+def make_model(name: str, *, encode: bool | None = True, **parameters: Any) -> Any:
     """The model `name` of config.yaml, as an unfitted scikit-learn classifier.
 
     `parameters` replace its settings, as in `make_model("xgboost", trees=300)`. A pretrained model
     uses the package's checkpoint unless `checkpoint` gives the path of another.
 
-    A table that the model cannot take as it is, for its text, dates or missing values, is coded,
-    imputed and standardised by the training rows. `encode=True` does that to every table, and
-    `encode=False` to none.
+    The model takes a table as it comes, with text, dates, gaps and any units. `encode=False` gives
+    the bare model, which gets the table's numbers as they are.
     """
     definitions = Catalogue.of_preset("standard").definitions
     require_known("model", definitions, name)
@@ -45,7 +44,9 @@ def make_model(name: str, *, encode: bool | None = None, **parameters: Any) -> A
             )
     if "ordering" in parameters:
         definition = definition.model_copy(update={"ordering": parameters.pop("ordering")})
-    model = build_model(definition, weights)
+    if not isinstance(encode, bool | None):
+        raise TabsymError(f"encode must be True or False, got {encode!r}.")
+    model = build_model(definition, weights, encode=encode is not False)
     layers = [model]
     while "model" in layers[0].get_params(deep=False):
         layers.insert(0, layers[0].model)
@@ -55,26 +56,24 @@ def make_model(name: str, *, encode: bool | None = None, **parameters: Any) -> A
         if key not in owners and key not in model.get_params():
             raise unknown_name(f"parameter of {name}", key, owners)
         owners.get(key, model).set_params(**{key: value})
-    if encode is None:
-        return model
-    if not isinstance(encode, bool):
-        raise TabsymError(f"encode must be True, False or None, got {encode!r}.")
-    from tabsym.models.base import Encoding
-
-    return Encoding(model, encode=encode)
+    return model
 
 
 def build_model(
     definition: Definition,
     weights: Path | None,
     *,
+    encode: bool = False,
     columns: Sequence[str] | None = None,
     **more: Any,
 ) -> Any:
     """`weights` is the file that a pretrained model reads. `columns` names those of the arrays
-    that a user's model will get."""
+    that a user's model will get. Only the outermost layer encodes, and never for a user's model.
+    """
     model = definition.estimator_class()(**definition.arguments(weights) | more)
-    if isinstance(definition, Imported) and columns:
+    if not isinstance(definition, Imported):
+        return _wrapped(model.set_params(encode=False), definition).set_params(encode=encode)
+    if columns:
         from tabsym.models.named_columns import NamedColumns
 
         model = NamedColumns(model, columns)

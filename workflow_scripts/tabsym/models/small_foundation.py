@@ -43,12 +43,14 @@ class SmallFoundationClassifier(FoundationClassifier):
         context_rows: int | None = None,
         random_state: int | None = 0,
         ensemble_parts: tuple[EnsemblePart, ...] | None = None,
+        encode: bool = True,
     ) -> None:
         self.checkpoint = checkpoint
         self.estimators = estimators
         self.context_rows = context_rows
         self.random_state = random_state
         self.ensemble_parts = ensemble_parts
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         classes = len(self.classes_)

@@ -25,12 +25,14 @@ class SubcontextAverage(Average):
         sizes: Sequence[int],
         weights: Sequence[float],
         random_state: int | Sequence[int] | None = 0,
+        encode: bool = False,
     ) -> None:
         self.model = model
         self.members = members
         self.sizes = sizes
         self.weights = weights
         self.random_state = random_state
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         check_members(self.members)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from tabsym.models.baselines import LibraryClassifier
+from tabsym.models.baselines import LibraryClassifier, XGBoostClassifier
 from tabsym.symmetries import Codes, Table
 
 LEARNING_RATE, PATIENCE = 0.1, 20
@@ -27,15 +27,22 @@ class TunedXGBoostClassifier(LibraryClassifier):
     The best is fitted to the whole context, and is left in `best_params_`.
     """
 
-    finite_only = False
+    intake = XGBoostClassifier.intake
 
     def __init__(
-        self, *, trials: int, folds: int, max_trees: int, random_state: int | None = 0
+        self,
+        *,
+        trials: int,
+        folds: int,
+        max_trees: int,
+        random_state: int | None = 0,
+        encode: bool = True,
     ) -> None:
         self.trials = trials
         self.folds = folds
         self.max_trees = max_trees
         self.random_state = random_state
+        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         from xgboost import XGBClassifier

@@ -11,7 +11,7 @@ from tabsym.models.registry import build_model
 from tabsym.networks.checkpoints import snapshot_of
 from tabsym.progress import say
 from tabsym.provenance import cpu_time
-from tabsym.settings.recipes import AnyNetwork, Backbone
+from tabsym.settings.recipes import AnyNetwork, Source
 from tabsym.settings.splits import SplitDesign
 from tabsym.workflow.jobs import Job
 from tabsym.workflow.needs import (
@@ -57,12 +57,12 @@ class ModelJob(Job):
         return f"{self.step} task={self.task} model={self.model} {self.output.stem}"
 
     @property
-    def backbone(self) -> Backbone | None:
-        return getattr(self.network, "backbone", None)
+    def own_code(self) -> Source | None:
+        return self.network.own_code if self.network else None
 
     @property
     def needs_own_process(self) -> bool:
-        return isinstance(self.definition, Imported) or self.backbone is not None
+        return isinstance(self.definition, Imported) or self.own_code is not None
 
     @property
     @abstractmethod
@@ -95,9 +95,12 @@ class ModelJob(Job):
     def inputs(self) -> list[Path]:
         return [self.table, *([self.weights] if self.weights and self.weights_are_made else [])]
 
-    def estimator(self, weights: Path | None, columns: list[str] | None = None) -> Any:
-        own = {"backbone": self.backbone.path} if self.backbone else {}
-        return build_model(self.definition, weights, columns=columns, **own)
+    def estimator(
+        self, weights: Path | None, columns: list[str] | None = None, *, encode: bool = False
+    ) -> Any:
+        argument = "network" if self.own_code is self.network else "backbone"
+        own = {argument: self.own_code.path} if self.own_code else {}
+        return build_model(self.definition, weights, encode=encode, columns=columns, **own)
 
     def check_limits(self, dataset: "Dataset", split: SplitDesign) -> None:
         from tabsym.data.splits import make_split

@@ -52,17 +52,22 @@ class RankPFN(WeighedSolvers):
     def remember(self, context: Tensor, labels: Tensor) -> RankMemory:
         ranking, classes = Ranking.of(context), self._cast(functional.one_hot(labels))
         ranks = ranking(context)
+        forests, samples, votes = zip(
+            *(
+                fit_forest(table, codes, classes.shape[-1], self.trees)
+                for table, codes in zip(ranks.cpu().numpy(), labels.cpu().numpy(), strict=True)
+            ),
+            strict=True,
+        )
+        if len(samples[0]) < context.shape[1]:  # so long a task comes alone
+            ranks, classes = (rows[:, samples[0]] for rows in (ranks, classes))
         on_scores, left_out = self.solve(ranking.normal(ranks), classes)
         kernels = self._solve_by_column(self._cast(ranking.uniform(ranks)), classes)
-        forests = [
-            fit_forest(table, codes, classes.shape[-1], self.trees)
-            for table, codes in zip(ranks.cpu().numpy(), labels.cpu().numpy(), strict=True)
-        ]
         left_out += [predictions for _, predictions in kernels]
-        evidence = _side_by_side(left_out, [votes for _, votes in forests])
+        evidence = _side_by_side(left_out, list(votes))
         trust = self.weighing.judge(evidence, classes, self._cast(on_scores.frame.rank))
         on_ranks = [fit for fit, _ in kernels]
-        return RankMemory(ranking, on_scores, on_ranks, [fit for fit, _ in forests], trust)
+        return RankMemory(ranking, on_scores, on_ranks, list(forests), trust)
 
     def read(self, memory: RankMemory, queries: Tensor) -> Tensor:
         def answer(span: Tensor) -> Tensor:

@@ -42,6 +42,7 @@ def grow(
     column_keys: Array,  # (P,)
     share: float,  # of the columns that a node tries
     shrinkages: Array,
+    fewest_rows: int = FEWEST_ROWS_TO_SPLIT,
 ) -> Tree:
     most = 2 * len(rows)
     columns, children = np.full(most, LEAF, np.int32), np.zeros(most, np.int32)
@@ -53,9 +54,11 @@ def grow(
     values[0] = (counts[0] / len(rows))[:, None]
     nodes = 1
     for node in range(most):
+        if node == nodes:
+            break
         start, end = spans[node]
         inside, size = rows[start:end], end - start
-        if size < FEWEST_ROWS_TO_SPLIT or counts[node].max() == size:
+        if size < fewest_rows or counts[node].max() == size:
             continue
         column, cut = _best_split(ranks, labels, counts[node], inside, row_lots, column_keys, share)
         if column == LEAF:
@@ -90,10 +93,8 @@ def _best_split(
     share: float,
 ) -> tuple[int, float]:
     """By Gini impurity. Lots settle a tie, and a split that even they leave tied is not made."""
-    size = len(rows)
-    node_lot = np.uint64(0)
-    for row in rows:
-        node_lot += row_lots[row]
+    size, codes, lots = len(rows), labels[rows], row_lots[rows]  # side by side, for the cache
+    node_lot = lots.sum()
     squares = (counts * counts).sum()
     best, best_lot, chosen, cut = 0.0, np.uint64(0), LEAF, 0.0
     packed, below, tried = np.empty(size, np.int64), np.empty_like(counts), 0.0
@@ -102,18 +103,16 @@ def _best_split(
             column_lot = mix(key + node_lot)
             if not tried <= (column_lot >> np.uint64(11)) / 2.0**53 < share:
                 continue
-            for at, row in enumerate(rows):
-                packed[at] = (np.int64(ranks[column, row]) << 32) + row
-            packed.sort()
+            _sort(ranks[column][rows], packed)
             below[:] = 0
             squares_below, squares_above, lot_below = 0, squares, np.uint64(0)
             for at in range(size - 1):
                 row = packed[at] & 0xFFFFFFFF
-                code = labels[row]
+                code = codes[row]
                 squares_below += 2 * below[code] + 1
                 squares_above -= 2 * (counts[code] - below[code]) - 1
                 below[code] += 1
-                lot_below += row_lots[row]
+                lot_below += lots[row]
                 low, high = packed[at] >> 32, packed[at + 1] >> 32
                 if low == high:
                     continue
@@ -127,6 +126,26 @@ def _best_split(
                     chosen = LEAF
         tried, share = share, 2 * share
     return chosen, cut
+
+
+@njit(cache=True)
+def _sort(ranks: Array, packed: Array) -> None:
+    """Fill `packed` with each rank and its position, by rank. Few distinct ranks are counted."""
+    low = ranks.min()
+    span = ranks.max() - low + 1
+    if span > 16 * len(ranks):
+        for at, rank in enumerate(ranks):
+            packed[at] = (np.int64(rank) << 32) + at
+        packed.sort()
+        return
+    starts = np.zeros(span + 1, np.int32)
+    for rank in ranks:
+        starts[rank - low + 1] += 1
+    for at in range(span):
+        starts[at + 1] += starts[at]
+    for at, rank in enumerate(ranks):
+        packed[starts[rank - low]] = (np.int64(rank) << 32) + at
+        starts[rank - low] += 1
 
 
 @njit(cache=True)

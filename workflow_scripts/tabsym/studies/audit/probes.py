@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class RunAudit(ModelProbe):
     step = "audit"
     table_name = "verdicts"
-    revision = 2
+    revision = 3
     options: AuditOptions
     own_table: OwnTable | None
 
@@ -34,7 +34,7 @@ class RunAudit(ModelProbe):
         from tabsym.auditing.views import MAX_QUERIES, QUERY_SHARE
         from tabsym.symmetries import SYMMETRIES
 
-        name, model = f"{self.model} on {self.task}", self.estimator(self.weights)
+        name, model = f"{self.model} on {self.task}", self.estimator(self.weights, encode=True)
         say(f"{name}: audit, on {self.backend()}")
         try:
             X, y = self._table()

@@ -28,6 +28,8 @@ class ViewAverage(Average):
     gives every second member another transform: here Yeo-Johnson, which is TabICL's.
     """
 
+    encode = False
+
     def __init__(
         self,
         model: Any,

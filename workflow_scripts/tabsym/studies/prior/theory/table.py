@@ -35,7 +35,9 @@ def theory_checks(
         yield from closure.theorem_1(name, network)
     yield from closure.theorem_1("transformer_pfn", build_network(transformer, seed=0))
     for name, path in checkpoints.items():
-        yield from orbit.orbit_averaging(name, ColumnPFNClassifier(checkpoint=path), orbit_check)
+        yield from orbit.orbit_averaging(
+            name, ColumnPFNClassifier(checkpoint=path, encode=False), orbit_check
+        )
 
     yield from witness.lemma_1()
     yield from witness.remark_2()

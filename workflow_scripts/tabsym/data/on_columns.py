@@ -17,9 +17,13 @@ class OnColumns(Element):
 
     element: Element
     positions: Codes
+    fill: Table | None = None  # for the gaps, which a rotation would spread over their rows
 
     def features(self, table: Table) -> Table:
-        numbers = np.asarray(getattr(table, "iloc", table)[:, self.positions], dtype=np.float64)
+        cells = getattr(table, "iloc", table)[:, self.positions]
+        numbers = pd.DataFrame(cells).to_numpy(np.float64, na_value=np.nan)
+        if self.fill is not None:
+            numbers = np.where(np.isfinite(numbers), numbers, self.fill)
         changed: Table = with_columns(table, self.positions, self.element.features(numbers))
         return changed
 
