@@ -84,7 +84,9 @@ sequence:
     [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
      xgboost, transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble,
      tabpfn_v2_small, tabicl_small, rank_pfn, xgboost_tuned]
-  on_request: [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2]
+  on_request:
+    [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2, transformer_pfn_causal,
+     mamba_pfn_causal, mamba2_pfn_causal, hydra_pfn_causal]
   splits: 16
   split: &half_split
     context_share: 0.5
@@ -238,6 +240,12 @@ definitions:
   hydra_pfn_class_interleaved: {<<: *hydra, ordering: class_interleaved}
   hydra_pfn_principal_component: {<<: *hydra, ordering: principal_component}
   hydra_pfn_canonical: {<<: *hydra, ordering: canonical}
+  # On TabPFN v1's own prior. Each takes about two hours of one core, so they run only on request.
+  transformer_pfn_causal: {<<: *transformer, recipe: transformer_pfn_causal}
+  mamba_pfn_causal: {<<: *transformer, recipe: mamba_pfn_causal}
+  mamba2_pfn_causal: {<<: *transformer, recipe: mamba2_pfn_causal}
+  hydra_pfn_causal: {<<: *transformer, recipe: hydra_pfn_causal}
+  pfn: {kind: pfn, recipe: transformer_pfn} # takes any `checkpoint`, also of your own `network`
   gram_pfn: {kind: gram_pfn, recipe: gram_pfn}
   rank_pfn: {kind: rank_pfn, recipe: rank_pfn}
   # The packages' own networks and classifiers, with small weights that we pretrained.
@@ -307,13 +315,13 @@ recipes:
       max_features: 100
       max_classes: 10
       in_context_start: true
-    prior:
+    prior: &row_prior
       kind: tabpfn_v1
       max_features: 100
       max_classes: 10
       rows: {sizes: [64, 128, 256, 512], weights: [0.3, 0.42, 0.22, 0.06]}
       context_shares: [0.4, 0.5, 0.6, 0.75]
-    trainer:
+    trainer: &row_trainer
       steps: 8000
       batch_size: 16
       optimiser: muon
@@ -339,6 +347,37 @@ recipes:
   mamba_pfn:
     <<: *ssm_recipe
     network: {<<: *ssm_network, mixer: mamba, heads: 1, state: 16, feed_forward: 208}
+
+  transformer_pfn_causal: &causal_recipe
+    <<: *row_recipe
+    network: {<<: *row_network, width: 96, layers: 8, heads: 3, feed_forward: 128}
+    prior: &causal_prior
+      <<: *row_prior
+      kind: causal_mlp
+      rows: {sizes: [128, 256, 512, 1024, 2000], weights: [0.25, 0.33, 0.27, 0.12, 0.03]}
+      narrowness: 2
+      candidates: 1.5
+      normalised_share: 0.3
+      mixed_with: {clusters: 0.15, rules: 0.15}
+    trainer: &causal_trainer
+      <<: *row_trainer
+      steps: 24000
+      max_batch_rows: 3072
+      weight_decay: 0.05
+      warmup_steps: 200
+      mixed_precision: true
+      evaluate_every: 1000
+      select_after: 0.9
+      store_half: true
+  hydra_pfn_causal:
+    <<: *causal_recipe
+    network: &causal_ssm {<<: *ssm_network, width: 96, layers: 5, heads: 3, feed_forward: 80}
+  mamba2_pfn_causal:
+    <<: *causal_recipe
+    network: {<<: *causal_ssm, mixer: mamba2, feed_forward: 160}
+  mamba_pfn_causal:
+    <<: *causal_recipe
+    network: {<<: *causal_ssm, mixer: mamba, heads: 1, state: 16, feed_forward: 176}
 
   gram_pfn: &gram_recipe
     network: &gram_network

@@ -104,20 +104,19 @@ def _new_network(definition: PerTaskNetwork) -> nn.Module:
 
 def _easy_task() -> Batch:
     """The sign of one column, which every network's prior has tasks like."""
-    features = np.random.default_rng(0).normal(size=(ROWS, FEATURES))
-    labels = (features[:, 0] > 0).astype(np.int64)
-    return Batch(features[None].astype(np.float32), labels[None], np.array([2]), CONTEXT_ROWS)
+    features = torch.tensor(np.random.default_rng(0).normal(size=(1, ROWS, FEATURES))).float()
+    return Batch(features, (features[..., 0] > 0).long(), torch.tensor([2]), CONTEXT_ROWS, 2)
 
 
 def _table_loss(network: nn.Module) -> Tensor:
     task, device = _easy_task(), next(network.parameters()).device
-    rows, labels = (torch.tensor(part[0], device=device) for part in (task.features, task.labels))
+    rows, labels = (part[0].to(device) for part in (task.features, task.labels))
     return functional.cross_entropy(network(rows), labels)
 
 
 def _fit_xgboost() -> str:
     task = _easy_task()
-    table = task.features[0], task.labels[0]
+    table = task.features[0].numpy(), task.labels[0].numpy()
     if (accuracy := make_model("xgboost", trees=10).fit(*table).score(*table)) < 0.9:
         raise TabsymError(f"its accuracy on an easy table is {accuracy:.2f}")
     return "fits an easy table."

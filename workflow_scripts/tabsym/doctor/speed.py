@@ -68,13 +68,11 @@ def cost_of(catalogue: Catalogue, gpu: torch.device) -> Iterator[Check]:
 
 def _micro_batch(recipe: Recipe, device: torch.device) -> tuple[float, float]:
     network, trainer = build_network(recipe.network, seed=0).to(device).train(), recipe.trainer
-    tasks = trainer.batch_size // trainer.micro_batches
     rows = recipe.prior.rows.model_copy(
         update={"sizes": (max(recipe.prior.rows.sizes),), "weights": (1,)}
     )
-    batch = sample_batch(
-        recipe.prior.model_copy(update={"rows": rows}), tasks, np.random.default_rng(0)
-    )
+    longest = recipe.prior.model_copy(update={"rows": rows})
+    batch = sample_batch(longest, recipe.tasks_at_once, np.random.default_rng(0), str(device))
 
     def forward_and_backward() -> float:
         with torch.autocast(device.type, torch.bfloat16, enabled=trainer.mixed_precision):

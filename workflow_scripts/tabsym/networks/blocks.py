@@ -90,10 +90,7 @@ class Attention(Mixer):
         return self._split(self.key(context)), self._split(self.value(context))
 
     def read(self, queries: Tensor, memory: Memory, context_rows: int) -> Tensor:
-        keys, values = memory
-        mixed = functional.scaled_dot_product_attention(
-            self._split(self.query(queries)), keys, values
-        )
+        mixed = _attend(self._split(self.query(queries)), *memory)
         output: Tensor = self.output(mixed.transpose(1, 2).flatten(2))
         return output
 
@@ -108,6 +105,12 @@ class Attention(Mixer):
     def _split(self, tokens: Tensor) -> Tensor:
         """(B, L, D) to (B, H, L, D / H)."""
         return tokens.reshape(*tokens.shape[:2], self.heads, -1).transpose(1, 2)
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+    if queries.is_cpu and queries.dtype == torch.bfloat16:  # the fused kernel is 3 times slower
+        return (queries * queries.shape[-1] ** -0.5 @ keys.mT).softmax(-1) @ values
+    return functional.scaled_dot_product_attention(queries, keys, values)
 
 
 class Block(nn.Module):

@@ -14,10 +14,11 @@ Array = NDArray[np.floating[Any]]
 
 def depthwise(rows: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
     """`taps` is (channels, width). The result is `width - 1` rows shorter."""
-    if not rows.is_cpu or rows.dtype != taps.dtype:
+    if not rows.is_cpu:
         return _convolve(rows, taps, bias)
-    convolved: Tensor = _CpuDepthwise.apply(rows, taps, bias)
-    return convolved
+    with torch.autocast("cpu", enabled=False):
+        convolved: Tensor = _CpuDepthwise.apply(rows.to(taps.dtype), taps, bias)
+    return convolved.to(rows.dtype)
 
 
 def _convolve(rows: Tensor, taps: Tensor, bias: Tensor) -> Tensor:

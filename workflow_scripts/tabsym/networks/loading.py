@@ -16,27 +16,38 @@ Module = TypeVar("Module", bound=nn.Module)
 
 
 def load_network(
-    path: Path, network_class: type[Module], device: torch.device, backbone: str | None = None
+    path: Path,
+    network_class: type[Module],
+    device: torch.device,
+    own_code: str | None = None,
+    *,
+    trained: bool = True,
 ) -> Module:
-    """A checkpoint never chooses what code runs: the class and a user's `backbone` come from the
-    caller."""
+    """A checkpoint never chooses what code runs: the class and the import path of a user's
+    `own_code` come from the caller. Not `trained`, it has the weights that its recipe starts from.
+    """
     arrays, header = load_checkpoint(path)
-    settings: Any = Recipe.model_validate(header["recipe"]).network
+    recipe = Recipe.model_validate(header["recipe"])
+    settings: Any = recipe.network
     if type(settings) is not get_type_hints(network_class.__init__)["settings"]:
         raise TabsymError(
             f"{path} holds a {settings.kind} network; this model needs a {network_class.__name__}."
         )
-    if isinstance(settings, RowNetwork) and settings.backbone:
-        if backbone is None:
+    if source := settings.own_code:
+        argument = "network" if source is settings else "backbone"
+        if own_code is None:
             raise TabsymError(
-                f"{path} was trained with the backbone {settings.backbone.path}. If you trust that "
-                "code, give its import path as `backbone`."
+                f"{path} was trained with the {argument} {source.path}. If you trust that code, "
+                f"give its import path as `{argument}`."
             )
-        trusted = settings.backbone.model_copy(update={"path": backbone})
-        settings = settings.model_copy(update={"backbone": trusted})
-    with seeded(0):
+        trusted = source.model_copy(update={"path": own_code})
+        settings = (
+            trusted if source is settings else settings.model_copy(update={argument: trusted})
+        )
+    with seeded(recipe.seed):
         network = network_class(settings)
-    network.load_state_dict(to_tensors(arrays))
+    if trained:
+        network.load_state_dict(to_tensors(arrays))
     return network.to(device).eval().requires_grad_(False)
 
 

@@ -1,24 +1,27 @@
 """What every prior returns, and the steps that they share."""
 
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tabsym.settings.recipes import Geometry
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """Tasks of equal length. The first `context_rows` rows are the context, the rest queries."""
 
-    features: Floats  # (tasks, rows, features); a task's unused columns are zero
-    labels: Integers  # (tasks, rows)
-    classes: Integers  # (tasks,)
+    features: "Tensor"  # (tasks, rows, features); a task's unused columns are zero
+    labels: "Tensor"  # (tasks, rows)
+    classes: "Tensor"  # (tasks,)
     context_rows: int
+    most_classes: int  # no task has more, which is known without asking a device
 
 
 def draw_rows(geometry: Geometry, rng: np.random.Generator) -> tuple[int, int]:
@@ -42,3 +45,21 @@ def normal(rng: np.random.Generator, *shape: int) -> Floats:
 
 def log_uniform(rng: np.random.Generator, low: float, high: float, *shape: int) -> Floats:
     return np.exp(rng.uniform(np.log(low), np.log(high), shape)).astype(np.float32)
+
+
+def draw_feature_count(most: int, rng: np.random.Generator) -> int:
+    """1 to `most`, with narrow tables the more common, as they are among real ones."""
+    offset = 3
+    drawn = float(log_uniform(rng, 1 + offset, most + 1 + offset, 1)[0])
+    return min(max(int(drawn) - offset, 1), most)
+
+
+def cut(values: Floats, levels: int, rng: np.random.Generator, *, shuffle: bool) -> Integers:
+    """Codes for each row of `values`, from cuts at randomly drawn values of that row."""
+    count, rows = values.shape
+    each = np.arange(count)[:, None]
+    cuts = values[each, rng.integers(rows, size=(count, levels - 1))]
+    codes: Integers = (values[:, None, :] > cuts[:, :, None]).sum(axis=1)
+    if shuffle:
+        codes = np.argsort(rng.random((count, levels)), axis=1)[each, codes]
+    return codes

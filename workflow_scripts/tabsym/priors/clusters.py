@@ -1,14 +1,29 @@
 """Tasks whose classes are clouds in a latent space, as digits or species are.
 
-The TabPFN v1 prior only cuts one number into classes, so its classes always lie in a row.
+A prior of MLPs only cuts one number into classes, so its classes always lie in a row.
 Shapes: L latent dimensions, K clouds, P features, N rows.
 """
 
 import numpy as np
 
-from tabsym.priors.batch import Floats, Integers, log_uniform, normal, standardise
+from tabsym.priors.batch import (
+    Floats,
+    Integers,
+    draw_feature_count,
+    log_uniform,
+    normal,
+    standardise,
+)
 
 MOST_CLOUDS_PER_CLASS = 3
+
+
+def clusters(
+    rows: int, rng: np.random.Generator, *, max_features: int, max_classes: int
+) -> tuple[Floats, Integers]:
+    classes = 2 if rng.random() < 0.3 else int(rng.integers(2, max_classes + 1))
+    columns, labels = cluster_task(draw_feature_count(max_features, rng), rows, classes, rng)
+    return columns.T, labels
 
 
 def cluster_task(

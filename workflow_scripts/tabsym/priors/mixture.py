@@ -3,13 +3,14 @@
 Shapes: T tasks, P features, N rows.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 from scipy.stats import ortho_group
 
-from tabsym.priors.batch import Batch, Floats, Integers, draw_rows, log_uniform, normal, standardise
+from tabsym.priors.batch import Floats, Integers, draw_rows, log_uniform, normal, standardise
 from tabsym.settings.recipes import MixturePrior
 
 FAMILIES = ("scm", "tree_stump", "rotated_hard_negative")
@@ -25,18 +26,35 @@ EXPECTED_SCORE_PARENTS = 3.0
 MAX_SKEW = 0.8
 
 
-@dataclass(frozen=True)
-class MixtureBatch(Batch):
+class MixtureBatch(NamedTuple):
+    features: Floats  # (T, N, P)
+    labels: Integers  # (T, N)
+    context_rows: int
     families: Integers  # (T,) indices into FAMILIES
     probabilities: Floats  # (T, N) the chance of label 1 that each label was drawn with
+
+
+def mixture(
+    rows: int, rng: np.random.Generator, *, tasks: int, features: Sequence[int]
+) -> tuple[Floats, Integers, Integers]:
+    return *_draw(rows, 0, tasks, int(rng.choice(features)), rng)[:2], np.full(tasks, 2)
 
 
 def sample_mixture(
     prior: MixturePrior, tasks: int, rng: np.random.Generator, family: int | None = None
 ) -> MixtureBatch:
-    """With a `family`, every task is of that one."""
-    rows, context_rows = draw_rows(prior, rng)
-    width = int(rng.choice(prior.features))
+    """With what the tasks were drawn from. With a `family`, every task is of that one."""
+    return _draw(*draw_rows(prior, rng), tasks, int(rng.choice(prior.features)), rng, family)
+
+
+def _draw(
+    rows: int,
+    context_rows: int,
+    tasks: int,
+    width: int,
+    rng: np.random.Generator,
+    family: int | None = None,
+) -> MixtureBatch:
     families = rng.choice(len(FAMILIES), size=tasks, p=FAMILY_PROBABILITIES)
     if family is not None:
         families[:] = family
@@ -58,7 +76,6 @@ def sample_mixture(
     return MixtureBatch(
         features=np.ascontiguousarray(columns.transpose(0, 2, 1)),
         labels=(rng.random((tasks, rows)) < probabilities).astype(np.int64),
-        classes=np.full(tasks, 2),
         context_rows=context_rows,
         families=families,
         probabilities=probabilities,

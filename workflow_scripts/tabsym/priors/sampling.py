@@ -1,20 +1,103 @@
-"""The batches of a pretraining run. Each depends on its index alone, so any process can draw it."""
+"""From a recipe's prior to batches of tasks.
+
+A prior is a function `(rows, rng, **parameters)` that returns the features and labels of one task.
+One that also takes `tasks` draws that many at once, along a first axis, and one that takes `device`
+returns tensors on it. Ours may return each task's number of classes as well.
+"""
+
+from collections.abc import Callable
+from inspect import signature
+from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
-from tabsym.priors.batch import Batch
-from tabsym.priors.mixture import sample_mixture
-from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
-from tabsym.settings.recipes import MixturePrior, MlpPrior
+from tabsym.errors import TabsymError
+from tabsym.importing import import_object
+from tabsym.priors.batch import Batch, draw_rows
+from tabsym.settings.recipes import Prior, Source
 
 TRAINING_STREAM, HELD_OUT_STREAM, TORCH_STREAM = 0, 1, 2
 
 
-def training_batch(prior: MixturePrior | MlpPrior, tasks: int, seed: int, index: int) -> Batch:
-    return sample_batch(prior, tasks, np.random.default_rng([TRAINING_STREAM, seed, index]))
+def sample_batch(
+    prior: Prior,
+    tasks: int | Callable[[int], int],
+    rng: np.random.Generator,
+    device: str = "cpu",
+) -> Batch:
+    """The number of `tasks` may be a function of their length."""
+    rows, context_rows = draw_rows(prior, rng)
+    tasks = tasks(rows) if callable(tasks) else tasks
+    sources, shares = zip(*prior.sources(), strict=True)
+    counts = rng.multinomial(tasks, shares) if len(sources) > 1 else [tasks]
+    parts = [
+        part
+        for source, count in zip(sources, counts, strict=True)
+        if count
+        for part in _draw(source, int(count), rows, rng, device)
+    ]
+    width = max(part[0].shape[-1] for part in parts)
+    padded = [(functional.pad(x, (0, width - x.shape[-1])), *rest) for x, *rest in parts]
+    features, labels, classes = (
+        torch.cat([tensor.to(device, non_blocking=True) for tensor in tensors])
+        for tensors in zip(*padded, strict=True)
+    )
+    if prior.standardised:
+        features = standardised(features, features[:, :context_rows])
+    return Batch(features, labels, classes, context_rows, prior.max_classes or int(classes.max()))
 
 
-def sample_batch(prior: MixturePrior | MlpPrior, tasks: int, rng: np.random.Generator) -> Batch:
-    if isinstance(prior, MixturePrior):
-        return sample_mixture(prior, tasks, rng)
-    return sample_tabpfn_v1(prior, tasks, rng)
+def standardised(rows: Tensor, context: Tensor) -> Tensor:
+    """As the evaluator does it, for a network that cannot."""
+    spread, mean = torch.std_mean(context.double(), dim=1, keepdim=True, correction=0)
+    return ((rows - mean) / spread.where(spread > 1e-6, 1)).float()
+
+
+def _draw(
+    source: Source, tasks: int, rows: int, rng: np.random.Generator, device: str
+) -> list[tuple[Tensor, ...]]:
+    function = import_object(source.path)
+    takes = signature(function).parameters
+    given = {
+        name: value for name, value in {"tasks": tasks, "device": device}.items() if name in takes
+    }
+    shape = (tasks, rows) if "tasks" in given else (rows,)
+    parts = []
+    for _ in range(1 if "tasks" in given else tasks):
+        try:
+            drawn = function(rows, rng, **given, **source.parameters)
+            features, labels, *classes = map(_as_tensor, drawn)
+        except Exception as error:
+            raise TabsymError(
+                f"The prior {source.path} failed: {type(error).__name__}: {error}. It is called "
+                "with (rows, rng, **parameters), and must return the numbers X and y."
+            ) from error
+        if fault := _fault(features, labels, shape):
+            raise TabsymError(f"The prior {source.path} returned {fault}.")
+        labels = labels.long().reshape(-1, rows)
+        features = features.float().reshape(len(labels), rows, -1)
+        parts.append((features, labels, classes[0] if classes else labels.amax(dim=1) + 1))
+    return parts
+
+
+def _as_tensor(values: Any) -> Tensor:
+    return values if isinstance(values, Tensor) else torch.from_numpy(np.array(values, order="C"))
+
+
+def _fault(features: Tensor, labels: Tensor, shape: tuple[int, ...]) -> str | None:
+    if features.shape[:-1] != shape or labels.shape != shape or not features.shape[-1]:
+        wanted = ", ".join(map(str, shape))
+        return (
+            f"X of the shape {tuple(features.shape)} and y of {tuple(labels.shape)}. They must be "
+            f"({wanted}, features) and ({wanted},)"
+        )
+    if not features.is_cpu:  # looking at the values would wait for the device
+        return None
+    if not features.float().sum().isfinite():
+        return "NaN or infinity in X. Every value must be finite"
+    if labels.min() < 0 or (labels != labels.long()).any():
+        return "labels that are not whole numbers from 0. Number the classes 0, 1, ..."
+    return None

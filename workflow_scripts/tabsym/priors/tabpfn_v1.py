@@ -1,4 +1,6 @@
-"""The TabPFN v1 prior: random sparse MLPs, read as causal models or as Bayesian networks.
+"""Small random MLPs with standardised nodes, read as causal models or as Bayesian networks.
+
+Despite its name it only borrows the idea of TabPFN v1's prior, which is `causal_mlp`.
 
 The tasks of a group share a layout (sizes, activation, number of classes) and have their own
 weights, which lets one matrix product serve the whole group.
@@ -10,10 +12,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tabsym.priors.batch import Batch, Floats, Integers, draw_rows, log_uniform, normal, standardise
+from tabsym.priors.batch import (
+    Floats,
+    Integers,
+    cut,
+    draw_feature_count,
+    log_uniform,
+    normal,
+    standardise,
+)
 from tabsym.priors.clusters import cluster_task
 from tabsym.priors.trees import sum_of_trees
-from tabsym.settings.recipes import MlpPrior
 
 GROUP_SIZE = 4
 SCM_SHARE = 0.6
@@ -29,43 +38,39 @@ ACTIVATIONS: tuple[Callable[[Floats], Floats], ...] = (
 )
 
 
-def sample_tabpfn_v1(prior: MlpPrior, tasks: int, rng: np.random.Generator) -> Batch:
-    rows, context_rows = draw_rows(prior, rng)
-    features = np.zeros((tasks, rows, prior.max_features), dtype=np.float32)
+def tabpfn_v1(
+    rows: int,
+    rng: np.random.Generator,
+    *,
+    tasks: int,
+    max_features: int,
+    max_classes: int,
+    cluster_share: float = 0.0,
+    tree_share: float = 0.0,
+) -> tuple[Floats, Integers, Integers]:
+    features = np.zeros((tasks, rows, max_features), dtype=np.float32)
     labels = np.empty((tasks, rows), dtype=np.int64)
     classes = np.empty(tasks, dtype=np.int64)
     widest = 0
     for start in range(0, tasks, GROUP_SIZE):
         group, size = slice(start, start + GROUP_SIZE), min(GROUP_SIZE, tasks - start)
-        width = _draw_feature_count(prior.max_features, rng)
+        width = draw_feature_count(max_features, rng)
         sample = _scm if rng.random() < SCM_SHARE else _bnn
         columns, target = sample(size, width, rows, rng)
         if rng.random() < DISCRETISED_SHARE:
             _discretise_some(columns, rng)
-        if prior.tree_share and rng.random() < prior.tree_share:
+        if tree_share and rng.random() < tree_share:
             target = np.stack([sum_of_trees(task, rng) for task in columns])
-        count = 2 if rng.random() < BINARY_SHARE else int(rng.integers(2, prior.max_classes + 1))
+        count = 2 if rng.random() < BINARY_SHARE else int(rng.integers(2, max_classes + 1))
         features[group, :, :width] = columns.transpose(0, 2, 1)
-        labels[group] = _cut(target, count, rng, shuffle=True)
+        labels[group] = cut(target, count, rng, shuffle=True)
         classes[group] = count
         widest = max(widest, width)
-        if prior.cluster_share and rng.random() < prior.cluster_share:
+        if cluster_share and rng.random() < cluster_share:
             for task in range(start, start + size):
                 columns, labels[task] = cluster_task(width, rows, count, rng)
                 features[task, :, :width] = columns.T
-    features = features[..., :widest]
-    if prior.standardised:  # as the evaluator does it, for a network that cannot
-        context = features[:, :context_rows].astype(np.float64)
-        mean, spread = context.mean(axis=1, keepdims=True), context.std(axis=1, keepdims=True)
-        features = ((features - mean) / np.where(spread > 1e-6, spread, 1)).astype(np.float32)
-    return Batch(features, labels, classes, context_rows)
-
-
-def _draw_feature_count(most: int, rng: np.random.Generator) -> int:
-    """1 to `most`, with narrow tables the more common, as they are among real ones."""
-    offset = 3
-    drawn = float(log_uniform(rng, 1 + offset, most + 1 + offset, 1)[0])
-    return min(max(int(drawn) - offset, 1), most)
+    return features[..., :widest], labels, classes
 
 
 def _scm(tasks: int, width: int, rows: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -113,15 +118,4 @@ def _run_mlp(inputs: Floats, widths: list[int], rng: np.random.Generator) -> lis
 def _discretise_some(columns: Floats, rng: np.random.Generator) -> None:
     chosen = rng.random(columns.shape[:2]) < rng.random()
     levels = int(rng.integers(2, MAX_LEVELS + 1))
-    columns[chosen] = _cut(columns[chosen], levels, rng, shuffle=bool(rng.random() < 0.3))
-
-
-def _cut(values: Floats, levels: int, rng: np.random.Generator, *, shuffle: bool) -> Integers:
-    """Codes for each row of `values`, from cuts at randomly drawn values of that row."""
-    count, rows = values.shape
-    each = np.arange(count)[:, None]
-    cuts = values[each, rng.integers(rows, size=(count, levels - 1))]
-    codes: Integers = (values[:, None, :] > cuts[:, :, None]).sum(axis=1)
-    if shuffle:
-        codes = np.argsort(rng.random((count, levels)), axis=1)[each, codes]
-    return codes
+    columns[chosen] = cut(columns[chosen], levels, rng, shuffle=bool(rng.random() < 0.3))

@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 from tabsym.errors import TabsymError, require_known, unknown_name
 from tabsym.provenance import PACKAGE
 from tabsym.settings.as_typed import nested, refuse_misplaced
+from tabsym.settings.recipes import Geometry
 from tabsym.settings.section import Section
 
 Config = Mapping[str, Any]
@@ -100,9 +101,11 @@ def _merge(base: Config, overrides: Config) -> dict[str, Any]:
     for key, value in overrides.items():
         below = base.get(key)
         is_nested = isinstance(value, Mapping) and isinstance(below, Mapping)
-        # Another kind has other fields, so it replaces the section.
-        if is_nested and value.get("kind", base[key].get("kind")) == base[key].get("kind"):
-            value = _merge(base[key], value)  # noqa: PLW2901
+        if is_nested:
+            # Another kind has other fields, so it replaces the section, but for a prior's sizes.
+            is_same = value.get("kind", base[key].get("kind")) == base[key].get("kind")
+            kept = {k: v for k, v in base[key].items() if is_same or k in Geometry.model_fields}
+            value = _merge(kept, value)  # noqa: PLW2901
         merged[key] = None if value in ("", "null") else value  # the command line gives text
     return merged
 

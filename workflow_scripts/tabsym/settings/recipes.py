@@ -1,7 +1,7 @@
 """Pretraining recipes: a network, a prior and a trainer."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -19,6 +19,7 @@ from pydantic import (
 from tabsym.settings.section import Section, Variant
 
 Share = Annotated[float, Field(gt=0, lt=1)]
+Chance = Annotated[float, Field(ge=0, le=1)]
 Sizes = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 
 
@@ -50,31 +51,83 @@ class RowCounts(Section):
         return [weight / sum(self.weights) for weight in self.weights]
 
 
+class Source(Section):
+    """A function or a torch module, by its import path."""
+
+    path: str
+    parameters: Parameters = Field(default={})
+    revision: NonNegativeInt = 0
+
+
 class Geometry(Section):
     rows: RowCounts
     context_shares: Annotated[tuple[Share, ...], Field(min_length=1)]
+
+    def sources(self) -> list[tuple[Source, float]]:
+        """The functions that draw the tasks, with their shares. Ours are named as their kind."""
+        parameters = self.model_dump(mode="json", exclude={*Geometry.model_fields, "standardised"})
+        return [(_our_prior(**parameters), 1.0)]
+
+
+def _our_prior(kind: str, **parameters: Any) -> Source:
+    return Source(path=f"tabsym.priors.{kind}:{kind}", parameters=parameters)
 
 
 class MixturePrior(Geometry):
     kind: Literal["mixture"]
     features: Sizes
+    max_classes: ClassVar[int] = 2
+    standardised: ClassVar[bool] = False
 
     @property
     def max_features(self) -> int:
         return max(self.features)
-
-    @property
-    def max_classes(self) -> int:
-        return 2
 
 
 class MlpPrior(Geometry):
     kind: Literal["tabpfn_v1"]
     max_features: PositiveInt
     max_classes: Annotated[int, Field(ge=2)]
-    cluster_share: Annotated[float, Field(ge=0, le=1)] = 0.0
-    tree_share: Annotated[float, Field(ge=0, le=1)] = 0.0
+    cluster_share: Chance = 0.0
+    tree_share: Chance = 0.0
     standardised: bool = False
+
+
+class CausalPrior(Geometry):
+    kind: Literal["causal_mlp"]
+    max_features: PositiveInt
+    max_classes: Annotated[int, Field(ge=2)]
+    narrowness: Annotated[float, Field(ge=1)] = 1.0  # above 1, tasks with few features are likelier
+    candidates: Annotated[float, Field(ge=1)] = 1.0  # drawn per task; those with least signal go
+    normalised_share: Chance = 0.0  # of tasks whose nodes are z-scored
+    mixed_with: dict[Literal["clusters", "rules"], Chance] = Field(default={})
+    standardised: bool = False
+
+    @model_validator(mode="after")
+    def _shares_fit(self) -> Self:
+        if sum(self.mixed_with.values()) > 1:
+            raise ValueError("the shares in `mixed_with` add up to more than 1")
+        return self
+
+    def sources(self) -> list[tuple[Source, float]]:
+        limits = self.model_dump(include={"max_features", "max_classes"})
+        own = self.model_dump(include={"narrowness", "candidates", "normalised_share"})
+        mixed = [(_our_prior(k, **limits), share) for k, share in sorted(self.mixed_with.items())]
+        return [*mixed, (_our_prior(self.kind, **limits, **own), 1 - sum(self.mixed_with.values()))]
+
+
+class ImportedPrior(Geometry, Source):
+    kind: Literal["imported"]
+    # Its sizes are known only from its tasks.
+    max_features: ClassVar[int] = 0
+    max_classes: ClassVar[int] = 0
+    standardised: ClassVar[bool] = True
+
+    def sources(self) -> list[tuple[Source, float]]:
+        return [(self, 1.0)]
+
+
+Prior = MixturePrior | MlpPrior | CausalPrior | ImportedPrior
 
 
 def check_heads(width: int, heads: int) -> None:
@@ -86,6 +139,11 @@ class Network(Variant):
     """The sizes of a network. Its costs are rough estimates, for the scheduler."""
 
     width: PositiveInt
+
+    @property
+    def own_code(self) -> Source | None:
+        """What it has of a user's."""
+        return None
 
     def takes(self, features: int, classes: int) -> bool:
         return True
@@ -113,7 +171,7 @@ class ColumnNetwork(Network):
     scalar_hidden: PositiveInt | None = None
 
     def takes(self, features: int, classes: int) -> bool:
-        return classes == 2
+        return classes <= 2
 
     def multiplications(self, rows: int, features: int) -> int:
         return features * (self.parameter_count() + 20 * rows * self.width)
@@ -124,12 +182,13 @@ class ColumnNetwork(Network):
         return self
 
 
-class Backbone(Section):
-    """A user's torch module, by its import path."""
+class ImportedNetwork(Network, Source):
+    kind: Literal["imported"]
+    width: PositiveInt = 256  # for the scheduler's estimates alone
 
-    path: str
-    parameters: Parameters = Field(default={})
-    revision: NonNegativeInt = 0
+    @property
+    def own_code(self) -> Source | None:
+        return self
 
 
 class RowNetwork(Network):
@@ -145,7 +204,11 @@ class RowNetwork(Network):
     step_reference_rows: PositiveInt | None = None
     in_context_start: bool = False
     recompute: bool = False
-    backbone: Backbone | None = None
+    backbone: Source | None = None
+
+    @property
+    def own_code(self) -> Source | None:
+        return self.backbone
 
     @property
     def is_state_space(self) -> bool:
@@ -238,9 +301,12 @@ class Trainer(Section):
     weight_average: Share | None = None
     snapshots: tuple[PositiveInt, ...] = ()
     micro_batches: PositiveInt = 1
+    max_batch_rows: PositiveInt | None = None
     mixed_precision: bool = False
+    compile_blocks: bool = False
+    store_half: bool = False
     select: Literal["last", "held_out_loss", "validation_auroc"] = "last"
-    select_after: Annotated[float, Field(ge=0, le=1)] = 0.0
+    select_after: Chance = 0.0
     patience: PositiveInt | None = None
 
     @model_validator(mode="after")
@@ -256,10 +322,23 @@ class Trainer(Section):
 
 class Recipe(Section):
     network: AnyNetwork
-    prior: Annotated[MixturePrior | MlpPrior, Field(discriminator="kind")]
+    prior: Annotated[Prior, Field(discriminator="kind")]
     trainer: Trainer
     seed: NonNegativeInt
     held_out_batches: PositiveInt
+
+    @property
+    def own_code(self) -> list[Source]:
+        parts = self.network.own_code, self.prior
+        return [part for part in parts if isinstance(part, Source)]
+
+    def tasks_at_once(self, rows: int) -> int:
+        """In one micro-batch of tasks of this length."""
+        tasks, most = (
+            self.trainer.batch_size // self.trainer.micro_batches,
+            self.trainer.max_batch_rows,
+        )
+        return max(1, min(tasks, most // rows)) if most else tasks
 
     @model_validator(mode="after")
     def _network_takes_the_prior(self) -> Self:

@@ -1,6 +1,7 @@
 """Optimisers and learning-rate schedules."""
 
 import math
+from collections import defaultdict
 from typing import Any
 
 import torch
@@ -27,9 +28,16 @@ def build_optimisers(network: nn.Module, settings: Trainer) -> list[torch.optim.
 
     groups: list[dict[str, Any]] = [{"params": others, "weight_decay": 0.0}]
     if settings.optimiser == "muon" and matrices:
-        return [torch.optim.AdamW(groups, lr=rate, fused=True), Muon(matrices, rate, decay)]
+        muon = Muon(matrices, rate, decay, in_bfloat16=uses_bfloat16(settings, matrices[0].device))
+        return [torch.optim.AdamW(groups, lr=rate, fused=True), muon]
     groups.append({"params": matrices, "weight_decay": decay})
     return [torch.optim.AdamW(groups, lr=rate, fused=True)]
+
+
+def uses_bfloat16(settings: Trainer, device: torch.device) -> bool:
+    """A CPU without instructions for it would be many times slower than in float32."""
+    has_it = device.type != "cpu" or torch.cpu._is_avx512_bf16_supported()
+    return settings.mixed_precision and has_it
 
 
 def learning_rate_at(step: int, settings: Trainer) -> float:
@@ -46,33 +54,56 @@ def learning_rate_at(step: int, settings: Trainer) -> float:
 class Muon(torch.optim.Optimizer):
     """Nesterov momentum with orthogonalised updates, scaled to the size of AdamW's.
 
-    torch.optim.Muon iterates in bfloat16, which most CPUs emulate at a fraction of their speed.
+    torch.optim.Muon always iterates in bfloat16, which most CPUs emulate at a fraction of their
+    speed, and takes one matrix at a time, which leaves a GPU idle between small kernels.
     """
 
-    def __init__(self, matrices: list[nn.Parameter], rate: float, weight_decay: float) -> None:
+    def __init__(
+        self,
+        matrices: list[nn.Parameter],
+        rate: float,
+        weight_decay: float,
+        *,
+        in_bfloat16: bool = False,
+    ) -> None:
         super().__init__(matrices, {"lr": rate, "weight_decay": weight_decay})
+        self.in_bfloat16 = in_bfloat16
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
+            stacks = defaultdict(list)
             for matrix in group["params"]:
-                if matrix.grad is None:  # as in AdamW, for a layer that this batch did not use
-                    continue
-                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                momentum.lerp_(matrix.grad, 1 - MUON_MOMENTUM)
-                update = orthogonalise(matrix.grad.lerp(momentum, MUON_MOMENTUM))
-                matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.sub_(update, alpha=group["lr"] * ADAM_UPDATE_RMS * max(matrix.shape) ** 0.5)
+                if matrix.grad is not None:  # as in AdamW, skip a layer that this batch did not use
+                    # Stacking changes the rounding, which float32 runs on a CPU must repeat.
+                    is_stacked = self.in_bfloat16 or not matrix.is_cpu
+                    stacks[matrix.shape if is_stacked else id(matrix)].append(matrix)
+            for matrices in stacks.values():
+                self._update(matrices, group["lr"], group["weight_decay"])
+
+    def _update(self, matrices: list[Tensor], rate: float, weight_decay: float) -> None:
+        for matrix in matrices:
+            if "momentum" not in self.state[matrix]:
+                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        momenta = [self.state[matrix]["momentum"] for matrix in matrices]
+        gradients: list[Any] = [matrix.grad for matrix in matrices]
+        torch._foreach_lerp_(momenta, gradients, 1 - MUON_MOMENTUM)
+        ahead = torch.stack(gradients).lerp(torch.stack(momenta), MUON_MOMENTUM).squeeze(0)
+        updates = orthogonalise(ahead.bfloat16() if self.in_bfloat16 else ahead).to(ahead.dtype)
+        size = rate * ADAM_UPDATE_RMS * max(matrices[0].shape) ** 0.5
+        torch._foreach_mul_(matrices, 1 - rate * weight_decay)
+        torch._foreach_sub_(matrices, updates.reshape(-1, *matrices[0].shape).unbind(), alpha=size)
 
 
-def orthogonalise(matrix: Tensor) -> Tensor:
-    """Push every singular value towards 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalise(matrix.T).T
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Push every singular value of a matrix, or of each in a stack, towards 1."""
+    if matrices.shape[-2] > matrices.shape[-1]:
+        return orthogonalise(matrices.mT).mT
     linear, cubic, quintic = NEWTON_SCHULZ
-    matrix = matrix / matrix.norm().clamp(min=1e-7)
+    add_product = torch.addmm if matrices.ndim == 2 else torch.baddbmm
+    matrices = matrices / matrices.norm(dim=(-2, -1), keepdim=True).clamp(min=1e-7)
     for _ in range(NEWTON_SCHULZ_STEPS):
-        gram = matrix @ matrix.T
-        polynomial = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
-        matrix = torch.addmm(matrix, polynomial, matrix, beta=linear)
-    return matrix
+        gram = matrices @ matrices.mT
+        polynomial = add_product(gram, gram, gram, beta=cubic, alpha=quintic)
+        matrices = add_product(matrices, polynomial, matrices, beta=linear)
+    return matrices

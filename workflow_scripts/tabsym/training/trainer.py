@@ -12,10 +12,12 @@ from torch import Tensor, nn
 from tabsym.errors import TabsymError
 from tabsym.progress import say, with_progress
 from tabsym.settings.recipes import Trainer
-from tabsym.training.optimisers import build_optimisers, learning_rate_at
+from tabsym.training.optimisers import build_optimisers, learning_rate_at, uses_bfloat16
 from tabsym.training.state import History, TrainingState
 
 SECONDS_BETWEEN_SAVES = 60.0
+# A large state is saved less often, so that saving takes no more than this share of the time.
+SAVING_SHARE = 0.02
 LOWER_THE_RATE = "Lower the learning rate."
 
 Scores = dict[str, float]
@@ -42,31 +44,42 @@ def train(
         state.load(resume_file)
         say(f"{label or 'Training'}: resuming after step {state.history.step:,}")
     history = state.history
-    last_save = time.monotonic()
+    device = next(network.parameters()).device
+    # On a CPU, the time that other processes take is not this one's.
+    clock = time.process_time if device.type == "cpu" else time.monotonic
+    last_save, saving_seconds = time.monotonic(), 0.0
+    losses: list[Tensor] = []
 
     steps = range(history.step + 1, settings.steps + 1)
     for step in with_progress(steps, label, done_before=history.step) if label else steps:
         if _patience_is_spent(history, settings):
             break
-        started = time.monotonic()
-        history.recent_losses.append(_take_step(state, settings, step, loss_of_batch))
+        started = clock()
+        losses.append(_take_step(state, settings, step, loss_of_batch))
         history.step = step
         if settings.weight_average:
             state.update_average(settings.weight_average)
-        history.seconds += time.monotonic() - started
+        is_evaluated = step % settings.evaluate_every == 0 or step == settings.steps
+        waited = time.monotonic() - last_save
+        is_due = (is_evaluated or waited > SECONDS_BETWEEN_SAVES) and resume_file is not None
+        is_saved = is_due and saving_seconds <= SAVING_SHARE * waited
+        if is_evaluated or is_saved or device.type == "cpu":  # reading a loss waits for a GPU
+            _record(losses, history)
+        history.seconds += clock() - started
 
         if take_snapshot and step in settings.snapshots:
             with state.averaged():
                 take_snapshot(step)
-        is_evaluated = step % settings.evaluate_every == 0 or step == settings.steps
         if is_evaluated:
             with state.averaged():
                 _evaluate(state, settings, validate)
             if label:
                 say(f"{label}: {_describe(history.curve[-1])}")
-        if resume_file and (is_evaluated or time.monotonic() - last_save > SECONDS_BETWEEN_SAVES):
+        if resume_file and is_saved:
+            started = time.monotonic()
             state.save(resume_file)
             last_save = time.monotonic()
+            saving_seconds = last_save - started
 
     network.load_state_dict(state.selected_weights)
     network.eval()
@@ -75,17 +88,15 @@ def train(
 
 def _take_step(
     state: TrainingState, settings: Trainer, step: int, loss_of_batch: Callable[[int], Tensor]
-) -> float:
+) -> Tensor:
     network, parts = state.network.train(), settings.micro_batches
     device = next(network.parameters()).device
-    total = 0.0
+    total = torch.zeros((), dtype=torch.float64, device=device)
     for index in range((step - 1) * parts, step * parts):
-        with torch.autocast(device.type, torch.bfloat16, enabled=settings.mixed_precision):
+        with torch.autocast(device.type, torch.bfloat16, enabled=uses_bfloat16(settings, device)):
             loss = loss_of_batch(index) / parts
         torch.autograd.backward(loss)
-        total += loss.item()
-    if not math.isfinite(total):
-        raise TabsymError(f"The loss is {total} at step {step}. {LOWER_THE_RATE}")
+        total += loss.detach()
     if settings.clip_norm:
         nn.utils.clip_grad_norm_(network.parameters(), settings.clip_norm, foreach=True)
     for optimiser in state.optimisers:
@@ -94,6 +105,14 @@ def _take_step(
         optimiser.step()
         optimiser.zero_grad()
     return total
+
+
+def _record(losses: list[Tensor], history: History) -> None:
+    for step, loss in enumerate(torch.stack(losses).tolist(), history.step + 1 - len(losses)):
+        if not math.isfinite(loss):
+            raise TabsymError(f"The loss is {loss} at step {step}. {LOWER_THE_RATE}")
+        history.recent_losses.append(loss)
+    losses.clear()
 
 
 def _evaluate(state: TrainingState, settings: Trainer, validate: Callable[[], Scores]) -> None:

@@ -140,7 +140,7 @@ class Terms:
         yield from differences(f"recipes.{name}", recipe.plain(), checkpoint["recipe"])
         if checkpoint.get("training_revision", 1) != kind_of(recipe.network).training_revision:
             yield f"another version of tabsym trained {name}"
-        if getattr(recipe.network, "backbone", None) and not self._has_our_backbone(name):
+        if recipe.own_code and not self._has_our_backbone(name):
             yield f"the code of {name}'s backbone differs"
 
     def _has_our_backbone(self, recipe: str) -> bool:

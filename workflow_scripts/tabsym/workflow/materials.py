@@ -168,8 +168,7 @@ class Materials:
         validation, tables = None, {}
         revision = kind_of(recipe.network).training_revision
         identity: list[object] = [recipe.plain(), revision, self.settings.pretraining_threads]
-        if backbone := getattr(recipe.network, "backbone", None):
-            identity.append(source_identity(backbone.path, backbone.parameters))
+        identity += [source_identity(own.path, own.parameters) for own in recipe.own_code]
         if recipe.trainer.select == "validation_auroc":
             validation = self.settings.validation
             tasks = (find_task(name, self.settings.tables) for name in validation.tasks)

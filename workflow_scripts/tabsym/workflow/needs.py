@@ -34,13 +34,14 @@ class Size(NamedTuple):
 def of_pretraining(recipe: Recipe, *, on_gpu: bool, workers: int) -> Needs:
     """A job that may get a GPU or not is given the memory for either."""
     network, trainer = recipe.network, recipe.trainer
-    rows, features = max(recipe.prior.rows.sizes), recipe.prior.max_features
-    tokens = network.tokens(rows, features) * trainer.batch_size // trainer.micro_batches
+    rows, features = max(recipe.prior.rows.sizes), recipe.prior.max_features or 100
+    tokens = network.tokens(rows, features) * recipe.tasks_at_once(rows)
     kept_layers = 2 if getattr(network, "recompute", False) else getattr(network, "layers", 1)
     activations = 0 if on_gpu else tokens * network.width * kept_layers * BYTES_PER_ACTIVATION
     state = network.parameter_count() * BYTES_PER_TRAINED_PARAMETER
     processes = TORCH_PROCESS + CUDA_CONTEXT + workers * PRIOR_WORKER
-    operations = 6 * network.multiplications(rows, features) * trainer.batch_size * trainer.steps
+    tasks = recipe.tasks_at_once(rows) * trainer.micro_batches * trainer.steps
+    operations = 6 * network.multiplications(rows, features) * tasks
     seconds = operations / (GPU_FLOPS if on_gpu else CPU_FLOPS)
     return Needs(processes + (state + activations) / MEGABYTE, 15 + seconds / 60)
 

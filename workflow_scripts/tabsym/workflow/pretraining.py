@@ -30,7 +30,7 @@ class Pretrain(Job):
 
     @property
     def needs_own_process(self) -> bool:
-        return getattr(self.recipe.network, "backbone", None) is not None
+        return bool(self.recipe.own_code or self.workers)
 
     @property
     def needs(self) -> Needs:

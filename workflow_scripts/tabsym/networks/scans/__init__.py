@@ -72,7 +72,8 @@ def _dispatch(
     if inputs.is_cpu:
         tensors = [tensor.to(rates.dtype) for tensor in tensors]
     with full_precision(inputs.device):
-        return _choose(name, inputs.device).scan(*tensors)
+        outputs, final = _choose(name, inputs.device).scan(*tensors)
+    return outputs.to(inputs.dtype), final
 
 
 class _Choice(NamedTuple):
