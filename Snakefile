@@ -4,7 +4,7 @@
 
 from snakemake.utils import min_version
 
-min_version("9.20")
+min_version("9.27")
 
 
 include: "rules/common.smk"
@@ -22,13 +22,7 @@ rule all:
 include: "rules/data.smk"
 include: "rules/pretrain.smk"
 include: "rules/evaluate.smk"
-
-
-for study in STUDIES:
-
-    include: f"rules/{study}.smk"
-
-
+include: "rules/studies.smk"
 include: "rules/report.smk"
 include: "rules/verify.smk"
 
@@ -54,4 +48,4 @@ onsuccess:
 
 
 onerror:
-    print(list_failures(failed_jobs()), file=sys.stderr)
+    print(CONSOLE.failures(), file=sys.stderr)

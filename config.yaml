@@ -4,7 +4,7 @@
 #   ./run --config preset=standard tasks=credit,pol
 #   ./run --configfile my.yaml          (my.yaml holds only the keys that you change)
 
-preset: quick # quick, standard or paper
+preset: quick # quick, standard, gpu or paper
 results: null # the output folder; null is results/<preset>
 data_dir: null # a folder of <OpenML data id>.parquet, used instead of the network
 cached: false # true computes nothing, and redraws from the tables in `results`
@@ -81,11 +81,14 @@ sequence:
     [11, 14, 15, 16, 18, 22, 23, 29, 31, 37, 50, 54, 188, 458, 469, 1049, 1050, 1063, 1068, 1462,
      1464, 1480, 1494, 1510, 6332, 23381, 40966, 40975, 40982, 40994]
   models:
-    [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
-     xgboost, transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble,
-     tabpfn_v2_small, tabicl_small, rank_pfn, xgboost_tuned]
+    [transformer_pfn, mamba_pfn_joint, mamba2_pfn_joint, hydra_pfn_joint, hydra_pfn_isolated,
+     gram_pfn, logistic, xgboost, transformer_pfn_ensemble, mamba_pfn_joint_ensemble,
+     mamba2_pfn_joint_ensemble, hydra_pfn_joint_ensemble, tabpfn_v2_small, tabicl_small, rank_pfn,
+     xgboost_tuned, transformer_pfn_untrained, mamba_pfn_joint_untrained,
+     mamba2_pfn_joint_untrained, hydra_pfn_joint_untrained]
   on_request:
-    [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2, transformer_pfn_causal,
+    [mamba_pfn, mamba2_pfn, hydra_pfn, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble,
+     mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2, transformer_pfn_causal,
      mamba_pfn_causal, mamba2_pfn_causal, hydra_pfn_causal]
   splits: 16
   split: &half_split
@@ -94,7 +97,8 @@ sequence:
     max_context_rows: 1000
     max_query_rows: 1000
     scaling: zscore
-  rcp_models: [mamba_pfn, mamba2_pfn, hydra_pfn] # these also run with repeated permutations
+  rcp_models: # these also run with repeated permutations
+    [mamba_pfn_joint, mamba2_pfn_joint, hydra_pfn_joint, mamba_pfn, mamba2_pfn, hydra_pfn]
   rcp_members: [1, 2, 4, 8, 16]
   timing:
     columns: 99
@@ -142,18 +146,27 @@ ensemble: # is it the ensemble that makes a foundation model look stable under r
 
 ordering: # its cells use the splits of `sequence`
   tasks: *cc18
-  models: # the first of each line is there for its repeated permutations
+  models:
+    [mamba_pfn_joint, mamba_pfn_joint_random, mamba_pfn_joint_class_sorted,
+     mamba_pfn_joint_class_interleaved, mamba_pfn_joint_principal_component,
+     mamba_pfn_joint_canonical, hydra_pfn_joint, hydra_pfn_joint_random,
+     hydra_pfn_joint_class_sorted, hydra_pfn_joint_class_interleaved,
+     hydra_pfn_joint_principal_component, hydra_pfn_joint_canonical, hydra_pfn_invariant]
+  on_request:
     [mamba_pfn, mamba_pfn_random, mamba_pfn_class_sorted, mamba_pfn_class_interleaved,
-     mamba_pfn_principal_component, mamba_pfn_canonical,
-     hydra_pfn, hydra_pfn_random, hydra_pfn_class_sorted, hydra_pfn_class_interleaved,
-     hydra_pfn_principal_component, hydra_pfn_canonical, hydra_pfn_invariant]
-  on_request: []
+     mamba_pfn_principal_component, mamba_pfn_canonical, hydra_pfn, hydra_pfn_random,
+     hydra_pfn_class_sorted, hydra_pfn_class_interleaved, hydra_pfn_principal_component,
+     hydra_pfn_canonical]
   keys: 3 # of the canonical order
 
 length:
   tasks: [electricity, Diabetes130US, credit]
-  models: [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_long, gram_pfn, xgboost]
-  on_request: [logistic, mlp, hydra_pfn_isolated, hydra_pfn_invariant]
+  models:
+    [transformer_pfn, mamba_pfn_joint, mamba2_pfn_joint, hydra_pfn_joint, hydra_pfn_joint_long,
+     gram_pfn, xgboost]
+  on_request:
+    [mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_long, logistic, mlp, hydra_pfn_isolated,
+     hydra_pfn_invariant]
   options:
     context_rows: [256, 512, 1000, 2000, 4000, 8000, 16000, 32000] # and the whole training split
     splits: 4
@@ -166,9 +179,11 @@ audit:
   tasks: [credit, MagicTelescope, diabetes]
   models:
     [logistic, xgboost, mlp, ft_row_affine, tabpfn_v2, column_pfn, scalar_pfn, transformer_pfn,
-     mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, hydra_pfn_invariant, gram_pfn,
-     rank_pfn, tabpfn_v2_small, tabicl_small]
-  on_request: [ft_transformer, tabicl, mamba_pfn_isolated, mamba2_pfn_isolated]
+     mamba_pfn_joint, mamba2_pfn_joint, hydra_pfn_joint, hydra_pfn_isolated, hydra_pfn_invariant,
+     gram_pfn, rank_pfn, tabpfn_v2_small, tabicl_small]
+  on_request:
+    [mamba_pfn, mamba2_pfn, hydra_pfn, ft_transformer, tabicl, mamba_pfn_isolated,
+     mamba2_pfn_isolated]
   options: {draws: 10, seed: 0, tolerance: 0.0001, max_rows: 700}
 
 validation: # the tables on which `select: validation_auroc` chooses a checkpoint
@@ -218,18 +233,18 @@ definitions:
   scalar_pfn_small: {kind: column_pfn, recipe: scalar_pfn_small, subcontexts: *subcontexts}
   transformer_pfn: &transformer
     {kind: row_pfn, recipe: transformer_pfn, readout: isolated} # equals joint
-  mamba_pfn: &mamba {kind: row_pfn, recipe: mamba_pfn, readout: joint}
-  mamba2_pfn: &mamba2 {kind: row_pfn, recipe: mamba2_pfn, readout: joint}
-  hydra_pfn: &hydra {kind: row_pfn, recipe: hydra_pfn, readout: joint}
-  mamba_pfn_isolated: {kind: row_pfn, recipe: mamba_pfn, readout: isolated}
-  mamba2_pfn_isolated: {kind: row_pfn, recipe: mamba2_pfn, readout: isolated}
-  hydra_pfn_isolated: {kind: row_pfn, recipe: hydra_pfn, readout: isolated}
+  mamba_pfn: &mamba {kind: row_pfn, recipe: mamba_pfn, readout: isolated}
+  mamba2_pfn: &mamba2 {kind: row_pfn, recipe: mamba2_pfn, readout: isolated}
+  hydra_pfn: &hydra {kind: row_pfn, recipe: hydra_pfn, readout: isolated}
+  mamba_pfn_isolated: *mamba
+  mamba2_pfn_isolated: *mamba2
+  hydra_pfn_isolated: *hydra
   transformer_pfn_ensemble: {<<: *transformer, ensemble: 10} # as the state-space paper's code has it
   mamba_pfn_ensemble: {<<: *mamba, ensemble: 10}
   mamba2_pfn_ensemble: {<<: *mamba2, ensemble: 10}
   hydra_pfn_ensemble: {<<: *hydra, ensemble: 10}
   hydra_pfn_long: {<<: *hydra, tail_rows: 384} # clips outliers that only long contexts have
-  hydra_pfn_invariant: {<<: *hydra, ordering: canonical, readout: isolated}
+  hydra_pfn_invariant: {<<: *hydra, ordering: canonical}
   mamba_pfn_random: {<<: *mamba, ordering: random}
   mamba_pfn_class_sorted: {<<: *mamba, ordering: class_sorted}
   mamba_pfn_class_interleaved: {<<: *mamba, ordering: class_interleaved}
@@ -240,6 +255,29 @@ definitions:
   hydra_pfn_class_interleaved: {<<: *hydra, ordering: class_interleaved}
   hydra_pfn_principal_component: {<<: *hydra, ordering: principal_component}
   hydra_pfn_canonical: {<<: *hydra, ordering: canonical}
+  # The state-space paper's read-out, in which the queries of one call see each other.
+  mamba_pfn_joint: &mamba_joint {<<: *mamba, readout: joint}
+  mamba2_pfn_joint: &mamba2_joint {<<: *mamba2, readout: joint}
+  hydra_pfn_joint: &hydra_joint {<<: *hydra, readout: joint}
+  mamba_pfn_joint_ensemble: {<<: *mamba_joint, ensemble: 10}
+  mamba2_pfn_joint_ensemble: {<<: *mamba2_joint, ensemble: 10}
+  hydra_pfn_joint_ensemble: {<<: *hydra_joint, ensemble: 10}
+  hydra_pfn_joint_long: {<<: *hydra_joint, tail_rows: 384}
+  mamba_pfn_joint_random: {<<: *mamba_joint, ordering: random}
+  mamba_pfn_joint_class_sorted: {<<: *mamba_joint, ordering: class_sorted}
+  mamba_pfn_joint_class_interleaved: {<<: *mamba_joint, ordering: class_interleaved}
+  mamba_pfn_joint_principal_component: {<<: *mamba_joint, ordering: principal_component}
+  mamba_pfn_joint_canonical: {<<: *mamba_joint, ordering: canonical}
+  hydra_pfn_joint_random: {<<: *hydra_joint, ordering: random}
+  hydra_pfn_joint_class_sorted: {<<: *hydra_joint, ordering: class_sorted}
+  hydra_pfn_joint_class_interleaved: {<<: *hydra_joint, ordering: class_interleaved}
+  hydra_pfn_joint_principal_component: {<<: *hydra_joint, ordering: principal_component}
+  hydra_pfn_joint_canonical: {<<: *hydra_joint, ordering: canonical}
+  # Controls: the weights of step 0.
+  transformer_pfn_untrained: {<<: *transformer, trained: false}
+  mamba_pfn_joint_untrained: {<<: *mamba_joint, trained: false}
+  mamba2_pfn_joint_untrained: {<<: *mamba2_joint, trained: false}
+  hydra_pfn_joint_untrained: {<<: *hydra_joint, trained: false}
   # On TabPFN v1's own prior. Each takes about two hours of one core, so they run only on request.
   transformer_pfn_causal: {<<: *transformer, recipe: transformer_pfn_causal}
   mamba_pfn_causal: {<<: *transformer, recipe: mamba_pfn_causal}
@@ -369,14 +407,15 @@ recipes:
       evaluate_every: 1000
       select_after: 0.9
       store_half: true
-  hydra_pfn_causal:
+  hydra_pfn_causal: &causal_ssm_recipe
     <<: *causal_recipe
+    trainer: {<<: *causal_trainer, learning_rate: 0.0015}
     network: &causal_ssm {<<: *ssm_network, width: 96, layers: 5, heads: 3, feed_forward: 80}
   mamba2_pfn_causal:
-    <<: *causal_recipe
+    <<: *causal_ssm_recipe
     network: {<<: *causal_ssm, mixer: mamba2, feed_forward: 160}
   mamba_pfn_causal:
-    <<: *causal_recipe
+    <<: *causal_ssm_recipe
     network: {<<: *causal_ssm, mixer: mamba, heads: 1, state: 16, feed_forward: 176}
 
   gram_pfn: &gram_recipe
@@ -482,12 +521,14 @@ presets:
     sequence:
       tasks: [breast_cancer, wine, digits]
       models:
-        [transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, hydra_pfn_isolated, gram_pfn, logistic,
-         xgboost, tabicl_small]
+        [transformer_pfn, mamba_pfn_joint, mamba2_pfn_joint, hydra_pfn_joint, hydra_pfn_isolated,
+         gram_pfn, logistic, xgboost, tabicl_small]
       on_request:
-        [mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2, tabpfn_v2_small,
-         transformer_pfn_ensemble, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble,
-         rank_pfn, xgboost_tuned]
+        [mamba_pfn, mamba2_pfn, hydra_pfn, mamba_pfn_isolated, mamba2_pfn_isolated, mlp,
+         ft_row_affine, tabpfn_v2, tabpfn_v2_small, transformer_pfn_ensemble, mamba_pfn_ensemble,
+         mamba2_pfn_ensemble, hydra_pfn_ensemble, rank_pfn, xgboost_tuned, mamba_pfn_joint_ensemble,
+         mamba2_pfn_joint_ensemble, hydra_pfn_joint_ensemble, transformer_pfn_untrained,
+         mamba_pfn_joint_untrained, mamba2_pfn_joint_untrained, hydra_pfn_joint_untrained]
       splits: 4
       timing: {max_log2_rows: 11, repeats: 3}
     prior:
@@ -507,7 +548,8 @@ presets:
       options: {draws: 4}
     ordering:
       tasks: [breast_cancer]
-      models: [hydra_pfn, hydra_pfn_random, hydra_pfn_class_sorted, hydra_pfn_invariant]
+      models:
+        [hydra_pfn_joint, hydra_pfn_joint_random, hydra_pfn_joint_class_sorted, hydra_pfn_invariant]
     length: # left out, unless you set length.models
       tasks: [randhie]
       models: []
@@ -515,12 +557,12 @@ presets:
     audit:
       tasks: [diabetes_progression]
       models:
-        [logistic, xgboost, mlp, column_pfn, transformer_pfn, hydra_pfn, hydra_pfn_invariant,
+        [logistic, xgboost, mlp, column_pfn, transformer_pfn, hydra_pfn_joint, hydra_pfn_invariant,
          gram_pfn]
       on_request:
-        [ft_row_affine, ft_transformer, tabpfn_v2, tabicl, scalar_pfn, mamba_pfn, mamba2_pfn,
-         mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated, tabpfn_v2_small, tabicl_small,
-         rank_pfn]
+        [hydra_pfn, ft_row_affine, ft_transformer, tabpfn_v2, tabicl, scalar_pfn, mamba_pfn,
+         mamba2_pfn, mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated, tabpfn_v2_small,
+         tabicl_small, rank_pfn, mamba_pfn_joint, mamba2_pfn_joint]
       options: {draws: 7}
     validation:
       tasks: [anes96, diabetes_progression, modechoice]
@@ -534,6 +576,42 @@ presets:
   # One workstation, hours.
   standard: {}
 
+  # One GPU: the state-space study alone, with networks of about 2.4 million parameters.
+  gpu:
+    require_cuda: true
+    gpu_models:
+      [transformer_pfn, mamba_pfn_joint, mamba2_pfn_joint, hydra_pfn_joint, hydra_pfn_isolated,
+       transformer_pfn_ensemble, mamba_pfn_joint_ensemble, mamba2_pfn_joint_ensemble,
+       hydra_pfn_joint_ensemble]
+    published: [gram_pfn, rank_pfn, tabpfn_v2_small, tabicl_small]
+    rotation: &left_out {models: [], on_request: []}
+    prior: *left_out
+    ensemble: *left_out
+    ordering: *left_out
+    length: *left_out
+    audit: *left_out
+    recipes:
+      transformer_pfn: &gpu_recipe
+        network: {width: 192, head_hidden: 384, layers: 8, heads: 6, feed_forward: 384}
+        prior:
+          <<: *causal_prior
+          rows: {sizes: [256, 512, 1024, 2048], weights: [0.2, 0.4, 0.32, 0.08]}
+        trainer:
+          steps: 15000
+          batch_size: 64
+          learning_rate: 0.0015
+          weight_decay: 0.05
+          warmup_steps: 200
+          mixed_precision: true
+          compile_blocks: true
+          evaluate_every: 1000
+          store_half: true
+      hydra_pfn:
+        <<: *gpu_recipe
+        network: &gpu_ssm {width: 192, head_hidden: 384, layers: 6, heads: 6, feed_forward: 320}
+      mamba2_pfn: {<<: *gpu_recipe, network: {<<: *gpu_ssm, feed_forward: 384}}
+      mamba_pfn: {<<: *gpu_recipe, network: {<<: *gpu_ssm, heads: 1, feed_forward: 384}}
+
   # A GPU cluster, days. The papers' sizes, and their steps where they state them.
   paper:
     draws_per_job: 1
@@ -541,13 +619,16 @@ presets:
     prior_workers: 3
     gpu_models:
       [tabpfn_v2, tabicl, ft_transformer, column_pfn, scalar_pfn, column_pfn_small,
-       scalar_pfn_small, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn,
+       scalar_pfn_small, transformer_pfn, mamba_pfn_joint, mamba2_pfn_joint, hydra_pfn_joint,
        mamba_pfn_isolated, mamba2_pfn_isolated, hydra_pfn_isolated, hydra_pfn_invariant,
-       mamba_pfn_random, mamba_pfn_class_sorted, mamba_pfn_class_interleaved,
-       mamba_pfn_principal_component, mamba_pfn_canonical, hydra_pfn_random,
-       hydra_pfn_class_sorted, hydra_pfn_class_interleaved, hydra_pfn_principal_component,
-       hydra_pfn_canonical, hydra_pfn_long, transformer_pfn_ensemble, mamba_pfn_ensemble,
-       mamba2_pfn_ensemble, hydra_pfn_ensemble, tabpfn_v2_small, tabicl_small]
+       mamba_pfn_joint_random, mamba_pfn_joint_class_sorted, mamba_pfn_joint_class_interleaved,
+       mamba_pfn_joint_principal_component, mamba_pfn_joint_canonical, hydra_pfn_joint_random,
+       hydra_pfn_joint_class_sorted, hydra_pfn_joint_class_interleaved,
+       hydra_pfn_joint_principal_component, hydra_pfn_joint_canonical, hydra_pfn_joint_long,
+       transformer_pfn_ensemble, mamba_pfn_joint_ensemble, mamba2_pfn_joint_ensemble,
+       hydra_pfn_joint_ensemble, tabpfn_v2_small, tabicl_small, mamba_pfn, mamba2_pfn, hydra_pfn,
+       transformer_pfn_untrained, mamba_pfn_joint_untrained, mamba2_pfn_joint_untrained,
+       hydra_pfn_joint_untrained]
     rotation:
       seeds: [0, 1, 2]
     sequence:
@@ -573,6 +654,9 @@ presets:
           in_context_start: false
           recompute: true
         prior: &paper_prior
+          kind: causal_mlp
+          max_features: 100
+          max_classes: 10
           rows: {sizes: [1152], weights: [1]}
           context_shares: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87]
         trainer: &paper_trainer

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tabsym.studies.registry import load_settings, start_run
-from tabsym.workflow.model_jobs import Evaluate
+from tabsym.workflow.jobs.evaluate import Evaluate
 from tabsym.workflow.run import arguments
 from workflow_scale import cost
 

@@ -22,8 +22,8 @@ import yaml
 
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import save_table
-from tabsym.workflow.downloads import Download
-from tabsym.workflow.model_jobs import Evaluate
+from tabsym.workflow.jobs.download import Download
+from tabsym.workflow.jobs.evaluate import Evaluate
 from tabsym.workflow.run import arguments
 
 QUERIES = 10_000

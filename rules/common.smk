@@ -33,13 +33,19 @@ from tabsym.errors import TabsymError
 from tabsym.settings.as_typed import checked_file
 from tabsym.settings.loading import typed_parameters
 from tabsym.studies.registry import STUDIES, load_settings, start_run
-from tabsym.workflow import cuda_check, gpus, run_lock, server
-from tabsym.workflow.console import BriefProgress, list_failures
-from tabsym.workflow.environments import with_job_packages
-from tabsym.workflow.layout import caption_file, figure_files, typeset_files
-from tabsym.workflow.reference import CopyReference, command_of
-from tabsym.workflow.resources import request, resources_in_use, usable_cpus
+from tabsym.workflow.machine import cuda_check, gpus, run_lock, server
+from tabsym.workflow.machine.console import Console
+from tabsym.workflow.planning.resources import request, resources_in_use, usable_cpus
 from tabsym.workflow.run import REFERENCE, arguments
+from tabsym.workflow.store.layout import (
+    caption_file,
+    collected_scores,
+    figure_files,
+    findings_of,
+    table_of,
+    typeset_files,
+)
+from tabsym.workflow.store.reference import CopyReference, command_of
 
 
 def explained(function):
@@ -86,26 +92,21 @@ def begin():
             explained(cuda_check.on_slurm)(SETTINGS.slurm, LOGS / "cuda.log")
     explained(run_lock.claim)(RUN.out)
     os.environ.pop(server.ADDRESS, None)
-    # A cached redraw opens no socket, so it runs where any is forbidden.
-    if workflow.local_exec and not uses_conda() and not SETTINGS.cached:
+    if workflow.local_exec and not uses_conda():
         server.start(SOURCE)
     if workflow.local_exec:
         drop_default_rate_limit()
-    if not (workflow.output_settings.verbose or workflow.output_settings.printshellcmds):
-        for handler in logger.handlers:
-            if handler.name == "DefaultStreamHandler":
-                handler.addFilter(BriefProgress())
+    shown = workflow.output_settings
+    CONSOLE.is_brief = not (shown.verbose or shown.printshellcmds or shown.log_handler_settings)
+    logger.addFilter(CONSOLE)
 
 
 def drop_default_rate_limit():
-    """Under a limit, each finished job makes Snakemake plan once more in every later second."""
+    """Under a limit, each finished job makes Snakemake plan once more in every later second.
+    No option lifts the limit."""
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if limit and (limit.max_jobs, limit.timespan) == (100, 1):
         workflow.scheduler.job_rate_limiter = None
-
-
-def failed_jobs():
-    return [(job.message, job.log[0]) for job in workflow.scheduler.failed if job.log]
 
 
 # What the targets ask for.
@@ -143,28 +144,29 @@ def written_by(*steps):
 # The rules' inputs.
 
 
-def planned(study, *steps):
-    """The files of the study's jobs of these steps. Their names hold digests of the settings."""
-    return explained(lambda _: RUN.files(study, *steps))
+def computed_for(study):
+    """The files of the study's jobs. Its tables are made again if they come from other settings."""
 
-
-def scored(study):
-    """The study's predictions. Its tables are made again if they come from other settings."""
-
-    def predictions(_):
-        steps = (rule for rule in workflow.rules if rule.name.startswith(f"{study}_"))
-        files = (Path(path) for rule in steps for path in rule.output if not rule.has_wildcards())
-        if not all(
-            RUN.is_current(study, f) for f in files if f.suffix == ".parquet" and f.exists()
-        ):
-            rerun(f"{study}_scores")
+    def files(_):
+        tables = [*collected_by(study), *derived(study, study.steps)]
+        if not all(RUN.is_current(study.name, table) for table in tables if table.exists()):
+            rerun(f"{study.name}_scores")
         if workflow.is_main_process:
-            RUN.check_nothing_is_lost({study, *wanted_studies()})
-            for notice in RUN.new_notices(study):
+            RUN.check_nothing_is_lost({study.name, *wanted_studies()})
+            for notice in RUN.new_notices(study.name):
                 print(notice, file=sys.stderr)
-        return RUN.files(study, "evaluate") + RUN.borrowed_files(study)
+        return [*RUN.plan(study.name).jobs, *RUN.borrowed_files(study.name)]
 
-    return explained(predictions)
+    return explained(files)
+
+
+def collected_by(study):
+    tables = (table_of(RESULTS, study, name) for name in study.measured_tables())
+    return [collected_scores(RESULTS, study.name), *tables]
+
+
+def derived(study, steps):
+    return [table_of(OUT, study, name) for step in steps for name in step.writes]
 
 
 def wanted_scores(_):
@@ -172,10 +174,10 @@ def wanted_scores(_):
         RUN.is_current(study, RESULTS / "tables/scores.parquet") for study in wanted_studies()
     ):
         rerun("merge_scores")
-    return [RESULTS / "jobs" / study / "scores.parquet" for study in wanted_studies()]
+    return [collected_scores(RESULTS, study) for study in wanted_studies()]
 
 
-def measured(name):
+def measured(*paths):
     """A cached run has no such inputs, so that no computing rule is reached and file times play
     no part. Its jobs find the tables by their names, and always run."""
 
@@ -183,7 +185,7 @@ def measured(name):
         rerun(*(rule.name for rule in workflow.rules))
         return []
 
-    return in_a_cached_run if SETTINGS.cached else RESULTS / name
+    return in_a_cached_run if SETTINGS.cached else list(paths)
 
 
 def rerun(*names):
@@ -242,27 +244,16 @@ def with_threads(count, job):
     return lambda wildcards, output: f"{limits} {job(wildcards, output)}"
 
 
-def collection(study):
-    def job(wildcards, output):
-        tables = {name: Path(path) for name, path in output.items()}
-        return command(arguments(RUN.plan(study).collection(tables.pop("scores"), tables)))
-
-    return job
-
-
-def statistics(study, function):
-    return lambda wildcards, input, output: command(
-        arguments(RUN.statistics(study, function, input.keys(), dict(output.items())))
-    )
-
-
-def drawing(study):
-    return lambda wildcards, input: command(arguments(RUN.drawing(study, input.keys())))
+def command_for(make_job, *names):
+    return lambda wildcards: command(arguments(make_job(*names)))
 
 
 def copying(wildcards, output):
     typed = command_of(workflow.config_settings.configfiles, workflow.config_settings.config)
-    return command(arguments(CopyReference(output=output[0], results=RESULTS, command=typed)))
+    job = CopyReference(
+        output=output[0], results=RESULTS, studies=list(STUDIES.values()), command=typed
+    )
+    return command(arguments(job))
 
 
 def resources_of(pattern=None):
@@ -281,8 +272,6 @@ def environment_of(wildcards):
     own = getattr(SETTINGS.definitions.get(wildcards.model), "conda", None)
     if own and not uses_conda():
         raise WorkflowError(f"{wildcards.model} has a conda environment. Run with --sdm conda.")
-    if own and Path(own).is_file():
-        return str(with_job_packages(Path(own)))
     return str(Path(own).resolve()) if own and Path(own).exists() else own or ENVIRONMENT
 
 
@@ -293,6 +282,7 @@ def every_core_or(threads):
 
 RUN = explained(start)(workflow.config_settings.config)
 SETTINGS, RESULTS, OUT, LOGS = RUN.settings, RUN.results, RUN.out, RUN.out / "logs"
+CONSOLE = Console()
 ENVIRONMENT = str(HOME / "envs/tabsym.yaml")
 TARGETS = {study: finished(study) for study in STUDIES} | {
     "download": written_by("download", "fetch_weights"),

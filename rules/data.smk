@@ -17,8 +17,6 @@ rule download_table:
     threads: 1
     params:
         job=planned_job,
-        data_dir=str(SETTINGS.data_dir),
-        server=SETTINGS.openml.server,
     message:
         "Get {wildcards.name}"
     shell:

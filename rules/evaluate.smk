@@ -1,9 +1,9 @@
 # Fit and predict: one job for each task, model, seed and group of draws and splits.
-# The cells and the split come from the settings that the study's `<study>_scores` rule declares.
 
 PREDICTIONS = RESULTS / "jobs/{study}/{task}/{model}/{name}.parquet"
 # A measurement of no one task, such as a Bayes floor.
 PROBE = RESULTS / "jobs/probes/{name}.parquet"
+TIMING = RESULTS / "jobs/timing/{name}.parquet"
 
 
 rule evaluate:
@@ -20,7 +20,6 @@ rule evaluate:
         **resources_of(PREDICTIONS),
     params:
         job=planned_job,
-        definition=lambda wildcards, output: RUN.job(output[0]).definition.plain(),
     message:
         "Run {wildcards.model} on {wildcards.task} ({wildcards.study})"
     shell:
@@ -45,3 +44,17 @@ rule probe:
         "Measure {wildcards.name}"
     shell:
         "{params.job} --log {log:q}"
+
+
+use rule probe as time_network with:
+    input:
+        [],
+    output:
+        TIMING,
+    log:
+        LOGS / "timing/{name}.log",
+    threads: every_core_or(SETTINGS.sequence.timing.threads)
+    resources:
+        **resources_of(TIMING),
+    message:
+        "Time {wildcards.name}"

@@ -18,7 +18,6 @@ rule pretrain_network:
         **resources_of(CHECKPOINT),
     params:
         job=with_threads(SETTINGS.pretraining_threads, planned_job),
-        recipe=lambda wildcards: job_at(CHECKPOINT, wildcards).recipe.plain(),
     message:
         "Pretrain {wildcards.name}"
     shell:

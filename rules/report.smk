@@ -23,7 +23,7 @@ rule merge_scores:
 rule write_report:
     """Judges the papers' claims, and writes the leaderboard and report.html from every study."""
     input:
-        measured("tables/scores.parquet"),
+        measured(RESULTS / "tables/scores.parquet"),
         explained(lambda _: drawn(wanted_studies())),
     output:
         OUT / "report.html",
@@ -40,8 +40,7 @@ rule write_report:
     conda:
         ENVIRONMENT
     params:
-        job=lambda wildcards: command(arguments(RUN.report())),
-        figures=RUN.figures.plain(),
+        job=command_for(RUN.report),
     message:
         "Judge the papers' claims and write the report"
     shell:

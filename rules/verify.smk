@@ -4,7 +4,7 @@
 rule verify:
     """Recomputes a seeded sample of the scores and all the statistics, and compares."""
     input:
-        explained(lambda _: [sample.predictions.path for sample in RUN.sample.check.samples]),
+        explained(lambda _: [sample.job.output for sample in RUN.sample.check.samples]),
     log:
         LOGS / "verify.log",
     localrule: True
@@ -12,7 +12,6 @@ rule verify:
         ENVIRONMENT
     params:
         job=lambda wildcards: command(arguments(RUN.sample.check)),
-        seed=SETTINGS.verify_seed,
     message:
         "Compare with the stored results"
     shell:

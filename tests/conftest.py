@@ -11,8 +11,15 @@ settings.register_profile("seeded", derandomize=True, max_examples=20, deadline=
 settings.load_profile("seeded")
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the tests marked `system`")
+
+
+def pytest_collection_modifyitems(config, items):
     """The longest files start first, so that no core waits for one of them at the end."""
+    for item in items:
+        if item.get_closest_marker("system") and not config.getoption("--all"):
+            item.add_marker(pytest.mark.skip(reason="needs ./check --all"))
     items.sort(key=lambda item: item.path.stem.removeprefix("test_") not in LONGEST)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
+from tabsym.workflow.revisions import EVALUATOR_REVISION
 
 import tabsym
 from tabsym.data.splits import make_split
@@ -23,8 +24,7 @@ from tabsym.priors.sampling import sample_batch
 from tabsym.studies.registry import load_settings
 from tabsym.symmetries import SYMMETRIES, Shape, element_of_draw
 from tabsym.training.pretraining import pretrain
-from tabsym.workflow.materials import PROBE_REVISION
-from tabsym.workflow.revisions import EVALUATOR_REVISION
+from tabsym.workflow.planning.materials import PROBE_REVISION
 from tiny import blobs
 
 SHORT = {

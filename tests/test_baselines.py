@@ -10,7 +10,7 @@ from tabsym.errors import TabsymError
 from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table, save_table, table_header
-from tabsym.workflow.archive import Archive
+from tabsym.workflow.store.folder import Archive
 from workflow import TABSYM_RUN, UNDRAWN, file_times, run, write_config
 
 MINE = {"kind": "imported", "path": "sklearn.naive_bayes:GaussianNB"}

@@ -5,10 +5,9 @@ from scipy import stats
 from sklearn.base import BaseEstimator
 
 import tabsym
-from tabsym.studies.ensemble.analysis import ANALYSIS
 from tabsym.studies.ensemble.arms import with_parts
-from tabsym.studies.ensemble.findings import architecture, conjecture
-from tabsym.studies.ensemble.settings import ARMS
+from tabsym.studies.ensemble.presentation import ANALYSIS, architecture, conjecture
+from tabsym.studies.ensemble.study import ARMS
 from tiny import blobs
 
 X, Y = blobs(rows=60, features=6, classes=3)

@@ -13,9 +13,9 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from supported import obstacle
+from tabsym.workflow.environments import with_job_packages
 
 from tabsym.tables import load_table
-from tabsym.workflow.environments import with_job_packages
 from workflow import ROOT, SMALL, TABSYM_RUN, UNDRAWN, assert_same_results, run, write_config
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]

@@ -13,8 +13,8 @@ from tabsym.networks.row_pfn import RowPFN
 from tabsym.priors.mixture import STUMP_SHARPNESS
 from tabsym.priors.stump_posterior import stump_predictive
 from tabsym.studies.prior.floors import oracle_floors, stump_losses
-from tabsym.studies.prior.settings import Floors, StumpRisk
 from tabsym.studies.prior.statistics import stump_risk, summarise_floors
+from tabsym.studies.prior.study import Floors, StumpRisk
 from tabsym.studies.registry import load_settings
 
 SMALL = load_settings().recipes["column_pfn_small"].prior

@@ -21,12 +21,11 @@ from tabsym.reporting.ledger.claim import (
 from tabsym.reporting.ledger.evidence import Evidence
 from tabsym.reporting.ledger.judging import headline, judge
 from tabsym.studies.prior.taxonomy import measured_taxonomy
+from tabsym.studies.published import rotation_stds, sequence_scores
 from tabsym.studies.registry import STUDIES
 from tabsym.studies.rotation import statistics as rotation
-from tabsym.studies.rotation.analysis import ANALYSIS
-from tabsym.studies.rotation.published import rotation_stds
+from tabsym.studies.rotation.presentation import ANALYSIS
 from tabsym.studies.sequence import statistics as sequence
-from tabsym.studies.sequence.published import sequence_scores
 
 PAPERS = [paper for study in STUDIES.values() if (paper := study.analysis().paper)]
 

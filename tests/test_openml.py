@@ -11,7 +11,7 @@ import pytest
 from stand_in import NAMESPACE, ROWS, TABLE, Fault, pages, serving
 from tabsym.data.store import load_dataset
 from tabsym.settings.sources import OpenML
-from tabsym.workflow.downloads import Download
+from tabsym.workflow.jobs.download import Download
 from tabsym.workflow.run import arguments
 from workflow import TABSYM_RUN, run, write_config
 

@@ -9,7 +9,7 @@ from tabsym.data.store import load_dataset
 from tabsym.errors import TabsymError
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table
-from tabsym.workflow.pretraining import Pretrain
+from tabsym.workflow.jobs.pretrain import Pretrain
 from workflow import OWN_CODE, SMALL, TABSYM_RUN, predictions, run, write_config
 
 ROWS = 120

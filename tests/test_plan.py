@@ -7,8 +7,8 @@ from tabsym.errors import TabsymError
 from tabsym.models.kinds import ColumnModel, RowModel, XGBoost
 from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.studies.registry import load_settings, start_run
-from tabsym.workflow.model_jobs import Evaluate
-from tabsym.workflow.pretraining import Pretrain
+from tabsym.workflow.jobs.evaluate import Evaluate
+from tabsym.workflow.jobs.pretrain import Pretrain
 from tiny import tiny_settings
 
 

@@ -5,8 +5,8 @@ import pytest
 from tabsym.reporting.ledger.judging import judge
 from tabsym.studies.prior import preregistration, pretraining
 from tabsym.studies.prior import statistics as prior
-from tabsym.studies.prior.analysis import ANALYSIS
 from tabsym.studies.prior.preregistration import COLUMN, CONTROL, SCALAR
+from tabsym.studies.prior.presentation import ANALYSIS
 
 
 def runs_and_curves(experiment, losses):

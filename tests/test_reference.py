@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from tabsym.workflow.borrowing import cpu_seconds_of
 
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.provenance import PACKAGE
@@ -14,9 +15,8 @@ from tabsym.reporting.ledger.judging import judge
 from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.registry import STUDIES
 from tabsym.tables import copy_compactly, load_table, save_table
-from tabsym.workflow.archive import Archive
-from tabsym.workflow.borrowing import cpu_seconds_of
-from tabsym.workflow.reference import command_of
+from tabsym.workflow.store.folder import Archive
+from tabsym.workflow.store.reference import command_of
 from workflow import ROOT
 
 REFERENCE = ROOT / "results/reference"

@@ -14,7 +14,7 @@ from tabsym.reporting.typeset import TypesetTable, even_blocks
 from tabsym.studies.registry import load_settings
 from tabsym.studies.rotation import figures as rotation_figures
 from tabsym.studies.rotation import statistics as rotation
-from tabsym.studies.rotation.tables import medians_table, std_table
+from tabsym.studies.rotation.presentation import medians_table, std_table
 from tabsym.studies.sequence import statistics as sequence
 from tabsym.studies.sequence import tables as sequence_typeset
 from tabsym.wording import decimals

@@ -7,10 +7,9 @@ from scipy import stats
 
 from tabsym.reporting.prose import describe_tests
 from tabsym.statistics import compare_across_tasks, std_estimate, wilcoxon_p
-from tabsym.studies.rotation import published
+from tabsym.studies import published
 from tabsym.studies.rotation import statistics as rotation
-from tabsym.studies.rotation.analysis import ANALYSIS
-from tabsym.studies.rotation.findings import seen_and_unseen, separation
+from tabsym.studies.rotation.presentation import ANALYSIS, seen_and_unseen, separation
 
 
 def scores_of(auroc, protocol, task="t", model="column_pfn"):

@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from tabsym.studies.registry import load_settings, start_run
-from tabsym.workflow.resources import request
+from tabsym.workflow.planning.resources import request
 
 CLAIM = """
 import os, sys
-from tabsym.workflow.gpus import use_gpu
+from tabsym.workflow.machine.gpus import use_gpu
 use_gpu(sys.argv[1] == "True")
 print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
 sys.stdin.read()

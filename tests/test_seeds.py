@@ -8,11 +8,11 @@ from scipy import stats
 from tabsym.reporting.seeds import in_seeds
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.studies.rotation import figures
-from tabsym.studies.rotation.analysis import ANALYSIS as ROTATION
+from tabsym.studies.rotation.presentation import ANALYSIS as ROTATION
 from tabsym.studies.rotation.statistics import SEPARATED
-from tabsym.studies.sequence.analysis import ANALYSIS as SEQUENCE
-from tabsym.studies.sequence.findings import hydras_lead, lead_and_seeds
-from tabsym.studies.sequence.settings import TIMING_COLUMNS
+from tabsym.studies.sequence.presentation import ANALYSIS as SEQUENCE
+from tabsym.studies.sequence.presentation import hydras_lead, lead_and_seeds
+from tabsym.studies.sequence.study import TIMING_COLUMNS
 from tabsym.tables import load_table
 from tiny import CONFIG
 from workflow import TABSYM_RUN, run

@@ -7,7 +7,7 @@ from tabsym.errors import TabsymError
 from tabsym.provenance import PACKAGE
 from tabsym.settings.loading import typed_parameters
 from tabsym.studies.registry import STUDIES, load_settings, start_run
-from tabsym.workflow.selection import select
+from tabsym.workflow.planning.selection import select
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tabsym.models.kinds import build_network
 from tabsym.networks.loading import seeded
 from tabsym.networks.per_task import FeatureTransformer
-from tabsym.studies.prior.settings import OrbitCheck
+from tabsym.studies.prior.study import OrbitCheck
 from tabsym.studies.prior.theory import closure, orbit, witness
 from tabsym.studies.prior.theory.table import theory_checks
 from tiny import tiny_settings

@@ -7,7 +7,7 @@ rotation:
   split: {max_context_rows: 200, max_query_rows: 100}
 sequence:
   tasks: [iris, wine]
-  models: [transformer_pfn, hydra_pfn, logistic]
+  models: [transformer_pfn, hydra_pfn_joint, logistic]
   splits: 3
   rcp_members: [1, 3]
   timing: {max_log2_rows: 6, repeats: 2}
@@ -24,7 +24,7 @@ ensemble:
   options: {members: [1, 2], draws: 2, split: {max_context_rows: 64, max_query_rows: 64}}
 ordering:
   tasks: [iris]
-  models: [hydra_pfn, hydra_pfn_random, hydra_pfn_invariant]
+  models: [hydra_pfn_joint, hydra_pfn_joint_random, hydra_pfn_invariant]
   keys: 2
 length:
   tasks: [anes96]
@@ -32,7 +32,7 @@ length:
   options: {splits: 2}
 audit:
   tasks: [anes96]
-  models: [logistic, hydra_pfn]
+  models: [logistic, hydra_pfn_joint]
   options: {max_rows: 60}
 validation:
   tasks: [iris]

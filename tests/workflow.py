@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[1]
 OWN_CODE = Path(__file__).with_name("own_code.py")
 TABSYM_RUN = (sys.executable, "-m", "tabsym", "run")
 UNDRAWN = ("--omit-from", "rotation_figures", "sequence_figures")  # most of a small run's time
+TIMES_AND_PLACES = ["seconds", "cpu_seconds", "versions", "commit"]
 
 # One pretraining, one torch model and one other, with gates at which a test can stop the run.
 SMALL = {
@@ -95,7 +96,8 @@ def assert_same_results(found, expected):
     for name in tables:
         ours, theirs = (
             load_table(folder / "tables" / name)[0].drop(
-                columns="training_seconds", errors="ignore"
+                columns=["training_seconds", *TIMES_AND_PLACES * name.endswith("_keys.parquet")],
+                errors="ignore",
             )
             for folder in (found, expected)
         )

@@ -2,7 +2,7 @@ from tabsym.evaluation.protocols import Cell
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.splits import SplitDesign
 from tabsym.settings.values import Names
-from tabsym.workflow.study import Study
+from tabsym.workflow.planning.study import Study
 
 
 class ToySettings(Lineup):

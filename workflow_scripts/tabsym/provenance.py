@@ -13,7 +13,7 @@ from typing import Any
 from tabsym.errors import TabsymError
 from tabsym.files import checksum, digest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER_KEY = "tabsym"
 PACKAGE = Path(__file__).parent
 # In a checkout this is a link to results/reference. A wheel holds a copy of its tables.
@@ -92,3 +92,8 @@ def versions() -> dict[str, str]:
         except metadata.PackageNotFoundError:
             continue
     return found
+
+
+def version_of(library: str) -> str | None:
+    """`xgboost-cpu` is another build of `xgboost`."""
+    return versions().get(library) or versions().get(f"{library}-cpu")

@@ -1,6 +1,5 @@
 """Parquet files with a provenance header."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,20 +23,9 @@ def save_table(frame: "pd.DataFrame", path: Path, details: Header) -> None:
     header = {HEADER_KEY: encode_header(details)}
     table = table.replace_schema_metadata(table.schema.metadata | header)
     with atomic(path) as scratch:
-        pq.write_table(table, scratch, compression="zstd", write_page_checksum=True)
-
-
-def copy_compactly(source: Path, path: Path) -> None:
-    """Parquet does not compress the header, and Arrow's copy of the schema would repeat it."""
-    table = pq.read_table(source)
-    header = {HEADER_KEY.encode(): json.dumps(table_header(source), separators=(",", ":"))}
-    options = {"compression": "zstd", "compression_level": 19, "write_page_checksum": True}
-    with (
-        atomic(path) as scratch,
-        pq.ParquetWriter(scratch, table.schema, store_schema=False, **options) as writer,
-    ):
-        writer.write_table(table)
-        writer.add_key_value_metadata(table.schema.metadata | header)
+        pq.write_table(
+            table, scratch, compression="zstd", compression_level=9, write_page_checksum=True
+        )
 
 
 def load_table(path: Path, columns: list[str] | None = None) -> tuple["pd.DataFrame", Header]:

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from tabsym.errors import TabsymError
 from tabsym.settings.as_typed import for_snakemake
-from tabsym.workflow.gpus import devices
+from tabsym.workflow.machine.gpus import devices
 
 # In a checkout this is a link to the top-level file. A wheel holds a copy, with its rules.
 SNAKEFILE = (Path(__file__).parents[1] / "Snakefile").resolve()

@@ -1,6 +1,7 @@
 """The tasks that tabsym knows, and what each must look like."""
 
 import csv
+import json
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -54,6 +55,12 @@ class OpenMLTask:
     features: int
     classes: int
     ignored: tuple[str, ...]
+
+    @property
+    def level_codes(self) -> dict[str, list[int]]:
+        """Those of the reference results, since scores depend on them."""
+        stored = json.loads(Path(__file__).with_name("level_codes.json").read_bytes())
+        return dict(stored.get(self.name, {}))
 
     @property
     def key(self) -> int:

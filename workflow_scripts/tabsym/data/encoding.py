@@ -38,11 +38,11 @@ class Scale(NamedTuple):
         if not scaled:  # in float32, a large offset such as a time's would eat the differences
             return cls(centre=np.clip(0, low, high))
         size = max(-low, high)  # so that no square overflows
-        mean, spread = np.nanmean(cells / size) * size, np.nanstd(cells / size) * size
+        mean, spread = (float(of(cells / size) * size) for of in (np.nanmean, np.nanstd))
         return cls(mean, spread, low - FURTHEST_SIGMAS * spread, high + FURTHEST_SIGMAS * spread)
 
     def __call__(self, cells: Table) -> Table:
-        return (cells.clip(self.low, self.high) - self.centre) / self.unit
+        return np.asarray((cells.clip(self.low, self.high) - self.centre) / self.unit)
 
 
 class Encoder:

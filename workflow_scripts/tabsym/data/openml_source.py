@@ -24,13 +24,7 @@ Result = TypeVar("Result")
 
 def download(task: OpenMLTask, settings: OpenML) -> tuple[pd.DataFrame, pd.Series]:
     frame, _ = fetch(task.name, task.data_id, settings)
-    origin = f"OpenML's table {task.data_id}"
-    if len(frame) != task.rows:
-        raise TabsymError(
-            f"{origin} came with {len(frame):,} rows, but {task.name} has {task.rows:,}. "
-            "Try again, or pass a good copy with --config data_dir=FOLDER."
-        )
-    return _features_and_labels(frame, task, origin)
+    return _features_and_labels(frame, task, f"OpenML's table {task.data_id}")
 
 
 def fetch(name: str, data_id: int, settings: OpenML) -> tuple[pd.DataFrame, str | None]:
@@ -103,15 +97,13 @@ def read_copy(task: OpenMLTask, path: Path) -> tuple[pd.DataFrame, pd.Series]:
         raise TabsymError(
             f"Cannot read {path} as Parquet: {error}. Copy {task.name} into data_dir again."
         ) from error
-    if len(frame) != task.rows:
-        say(f"Warning: {path} has {len(frame):,} rows; OpenML's {task.name} has {task.rows:,}.")
     return _features_and_labels(frame, task, str(path))
 
 
 def _features_and_labels(
     frame: pd.DataFrame, task: OpenMLTask, origin: str
 ) -> tuple[pd.DataFrame, pd.Series]:
-    remedy = f"It should be OpenML's data set {task.data_id}, {task.name}."
+    remedy = f"It should be OpenML's data set {task.data_id}, {task.name}: get it again, whole."
     targets = [name for name in frame if name == task.target] or [
         name for name in frame if str(name).strip().lower() == task.target.lower()
     ]
@@ -120,11 +112,12 @@ def _features_and_labels(
     labels = frame[targets[0]]
     features = frame.drop(columns=[targets[0], *task.ignored], errors="ignore")
     for what, found, expected in (
+        ("rows", len(frame), task.rows),
         ("features", features.shape[1], task.features),
         ("classes", labels.nunique(), task.classes),
     ):
         if found != expected:
-            raise TabsymError(f"{origin} has {found} {what}, not {expected}. {remedy}")
+            raise TabsymError(f"{origin} has {found:,} {what}, not {expected:,}. {remedy}")
     return features, labels
 
 

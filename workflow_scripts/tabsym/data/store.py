@@ -1,8 +1,11 @@
 """A task's table as the workflow keeps it: one form, whatever the source, with a checksum."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,14 +52,24 @@ def store_dataset(
     *,
     source: str,
     numerical: list[int] | None = None,
+    level_codes: Mapping[str, Sequence[int]] = MappingProxyType({}),
 ) -> None:
+    """`level_codes` has, for a column's position or for "y", the code of each level in the order of
+    first appearance. The codes then depend on no name, type or order that the source declares."""
     if labels.isna().any():
         raise TabsymError(f"{source} has rows without a label. Replace it with a complete copy.")
-    values = np.column_stack([_numbers(column) for _, column in features.items()])
+    columns = (_numbers(column) for _, column in features.items())
+    values = np.column_stack(
+        [_recoded(c, level_codes.get(str(at))) for at, c in enumerate(columns)]
+    )
     if np.isinf(values).any():
         raise TabsymError(f"{source} holds infinite values. Replace it with a faithful copy.")
     # Sorting the names makes the codes the same whether the source had text, categories or flags.
-    class_names, codes = np.unique(labels.astype(str).to_numpy(dtype=str), return_inverse=True)
+    names = labels.astype(str).to_numpy(dtype=str)
+    codes = _recoded(np.unique(names, return_inverse=True)[1], level_codes.get("y")).astype(
+        np.int64
+    )
+    class_names = names[np.unique(codes, return_index=True)[1]]
     frame = pd.DataFrame(values).add_prefix("x").assign(label=codes)
     header = {
         "task": name,
@@ -64,7 +77,8 @@ def store_dataset(
         "feature_names": [str(column) for column in features],
         "numerical": numerical,
         "class_names": class_names.tolist(),
-        "checksum": _content_checksum(values, codes),
+        "checksum": _exact_checksum(values, codes),
+        "content": content_checksum(values, codes),
     }
     save_table(frame, path, header)
 
@@ -73,7 +87,7 @@ def load_dataset(path: Path) -> Dataset:
     frame, header = load_table(path)
     labels = frame.pop("label").to_numpy(np.int64)
     features = np.ascontiguousarray(frame.to_numpy(np.float64))
-    if _content_checksum(features, labels) != header["checksum"]:
+    if _exact_checksum(features, labels) != header["checksum"]:
         raise TabsymError(f"{path} does not match its checksum. Delete it and run again.")
     names, numerical = header["feature_names"], header.get("numerical")
     return Dataset(header["task"], features, labels, header["checksum"], names, numerical)
@@ -87,6 +101,19 @@ def _numbers(column: pd.Series) -> NDArray[np.float64]:
     return numbers
 
 
-def _content_checksum(features: NDArray[np.float64], labels: NDArray[np.int64]) -> str:
+def _recoded(values: NDArray[Any], codes: Sequence[int] | None) -> NDArray[Any]:
+    appearance, levels = pd.factorize(values)
+    if codes is None or len(codes) != len(levels):
+        return values
+    return np.asarray(np.append(codes, np.nan)[appearance])
+
+
+def content_checksum(features: NDArray[np.float64], labels: NDArray[np.int64]) -> str:
+    """At float32 precision, which is all that some copies of a table have."""
+    with np.errstate(over="ignore"):
+        return _exact_checksum(features.astype(np.float32).astype(np.float64) + 0.0, labels)
+
+
+def _exact_checksum(features: NDArray[np.float64], labels: NDArray[np.int64]) -> str:
     one_kind_of_nan = np.where(np.isnan(features), np.nan, features)
     return hashlib.sha256(one_kind_of_nan.tobytes() + labels.tobytes()).hexdigest()

@@ -13,8 +13,8 @@ from tabsym.errors import TabsymError
 from tabsym.models.hub import HUB_FILES, HubFile
 from tabsym.networks.checkpoints import load_checkpoint
 from tabsym.provenance import PACKAGE, versions
-from tabsym.workflow.gpus import devices
-from tabsym.workflow.resources import usable_cpus
+from tabsym.workflow.machine.gpus import devices
+from tabsym.workflow.planning.resources import usable_cpus
 
 GIGABYTE = 2**30
 REINSTALL = "Install tabsym again; in a clone, delete .venv and restore the files with git."

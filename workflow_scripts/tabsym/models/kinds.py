@@ -57,6 +57,8 @@ class Definition(Variant):
     estimator: ClassVar[str]  # its import path within the package
     # The extra that the kind needs. It installs a package of the same name.
     extra: ClassVar[str | None] = None
+    # Whose model it wraps. Another version of that runs it again.
+    library: ClassVar[str | None] = None
     # Raise this when the kind's weights come out differently, so that it is trained again.
     training_revision: ClassVar[int] = 1
     # Raise this when the same weights predict differently. The checkpoints are then kept.
@@ -94,6 +96,7 @@ ModelDefinition = Annotated[SerializeAsAny[Definition], BeforeValidator(Definiti
 
 
 class Logistic(Definition):
+    library = "scikit-learn"
     uses_torch = False
     kind: Literal["logistic"]
     regularisation: PositiveFloat
@@ -101,6 +104,7 @@ class Logistic(Definition):
 
 
 class XGBoost(Definition):
+    library = "xgboost"
     uses_torch = False
     kind: Literal["xgboost"]
     trees: PositiveInt
@@ -110,6 +114,7 @@ class XGBoost(Definition):
 
 
 class TunedXGBoost(Definition):
+    library = "xgboost"
     uses_torch = False
     kind: Literal["xgboost_tuned"]
     trials: PositiveInt
@@ -167,13 +172,13 @@ class FoundationModel(Definition):
 
 
 class TabPFNv2(FoundationModel):
-    extra = "tabpfn"
+    extra = library = "tabpfn"
     kind: Literal["tabpfn_v2"]
     estimator = "models.foundation:TabPFNv2Classifier"
 
 
 class TabICL(FoundationModel):
-    extra = "tabicl"
+    extra = library = "tabicl"
     kind: Literal["tabicl"]
     estimator = "models.foundation:TabICLClassifier"
 
@@ -265,7 +270,7 @@ class SmallFoundationModel(Pretrained):
 
 
 class SmallTabPFNv2(SmallFoundationModel):
-    extra = "tabpfn"
+    extra = library = "tabpfn"
     network_settings = TabPFNv2Network
     kind: Literal["tabpfn_v2_small"]
     estimator = "models.small_foundation:SmallTabPFNv2Classifier"
@@ -273,7 +278,7 @@ class SmallTabPFNv2(SmallFoundationModel):
 
 
 class SmallTabICL(SmallFoundationModel):
-    extra = "tabicl"
+    extra = library = "tabicl"
     network_settings = TabICLNetwork
     kind: Literal["tabicl_small"]
     estimator = "models.small_foundation:SmallTabICLClassifier"

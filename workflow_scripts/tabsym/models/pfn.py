@@ -138,7 +138,7 @@ class RowPFNClassifier(PFNClassifier):
     def _predict_proba(self, queries: Table) -> Table:
         rows = self._tensor(queries)[None]
         if self.memory_ is None:
-            logits = _in_joint_passes(self.network_, *self.context_, rows)
+            logits = _in_joint_passes(self.network_, self.context_, rows)
         else:
             logits = self.network_.read(self.memory_, rows)
         return probabilities_of(logits[0, :, : len(self.classes_)])
@@ -176,16 +176,16 @@ class AnyPFNClassifier(PFNClassifier):
     def _predict_proba(self, queries: Table) -> Table:
         rows = self._tensor(queries).float()[None]
         if self.memory_ is None:
-            logits = _in_joint_passes(self.network_, *self.context_, rows)
+            logits = _in_joint_passes(self.network_, self.context_, rows)
         else:
             logits = self.network_.read(self.memory_, rows)
         self._check_limits(classes=(len(self.classes_), logits.shape[-1]))
         return probabilities_of(logits[0, :, : len(self.classes_)])
 
 
-def _in_joint_passes(network: Module, context: Tensor, labels: Tensor, queries: Tensor) -> Tensor:
-    passes = queries.split(JOINT_QUERIES_PER_ROW * context.shape[1], dim=1)
-    return torch.cat([network(context, labels, part) for part in passes], dim=1)
+def _in_joint_passes(network: Module, context: Sequence[Tensor], queries: Tensor) -> Tensor:
+    passes = queries.split(JOINT_QUERIES_PER_ROW * context[0].shape[1], dim=1)
+    return torch.cat([network(*context, part) for part in passes], dim=1)
 
 
 class GramPFNClassifier(PFNClassifier):

@@ -109,7 +109,7 @@ class Attention(Mixer):
 
 def _attend(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     if queries.is_cpu and queries.dtype == torch.bfloat16:  # the fused kernel is 3 times slower
-        return (queries * queries.shape[-1] ** -0.5 @ keys.mT).softmax(-1) @ values
+        return torch.softmax(queries * queries.shape[-1] ** -0.5 @ keys.mT, dim=-1) @ values
     return functional.scaled_dot_product_attention(queries, keys, values)
 
 

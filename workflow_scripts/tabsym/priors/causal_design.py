@@ -52,7 +52,8 @@ def draw_design(
         return rng.random(tasks) < heads
 
     def whole_number(least: int, low: float, high: float, most: int) -> Values:
-        return np.minimum(least + truncated_normal(rng, low, high, tasks).round().astype(int), most)
+        drawn = truncated_normal(rng, low, high, tasks).round().astype(int)
+        return np.asarray(np.minimum(least + drawn, most))
 
     features = 1 + (max_features * rng.random(tasks) ** narrowness).astype(int)
     is_causal = coin()
@@ -70,7 +71,7 @@ def draw_design(
         counted_share=coin() * rng.uniform(0, 0.66, tasks),
         zipf_share=rng.uniform(0, 0.66, tasks),
         scale=truncated_normal(rng, 0.01, 10, tasks),
-        dropout=0.9 * rng.beta(*rng.uniform(0.1, 5, (2, tasks))),
+        dropout=0.9 * np.asarray(rng.beta(*rng.uniform(0.1, 5, (2, tasks)))),
         is_in_blocks=coin(),
         noise=truncated_normal(rng, 1e-4, 0.3, tasks),
         is_noise_per_node=coin(),
@@ -108,4 +109,4 @@ def _observed_nodes(count: int, features: int, is_causal: bool, rng: np.random.G
     else:
         picked = rng.choice(count - 1, features + 1, replace=False)
     seen = np.sort(picked[1:]) if is_sorted else picked[1:]
-    return np.r_[count - 1 if is_effect else picked[0], np.roll(seen, rng.integers(features))]
+    return np.append(count - 1 if is_effect else picked[0], np.roll(seen, rng.integers(features)))

@@ -89,7 +89,7 @@ def _draw_causes(design: Design, rows: int, draws: _Draws) -> Tensor:
     """(T, causes, R): normal, and in some tasks also discrete or Zipf."""
     tasks, width = len(design.causes), int(design.causes.max())
     means, spreads = draws.normal(2, tasks, width, 1)
-    causes = means.addcmul((means * spreads).abs(), draws.normal(tasks, width, rows))
+    causes: Tensor = means.addcmul((means * spreads).abs(), draws.normal(tasks, width, rows))
     if design.counted_share.any():
         is_counted, is_zipf, levels, exponent = draws.uniform(4, tasks, width, 1)
         uniform = draws.uniform(tasks, width, rows)

@@ -6,6 +6,7 @@ returns tensors on it. Ours may return each task's number of classes as well.
 """
 
 from collections.abc import Callable
+from functools import cache
 from inspect import signature
 from typing import Any
 
@@ -20,6 +21,9 @@ from tabsym.priors.batch import Batch, draw_rows
 from tabsym.settings.recipes import Prior, Source
 
 TRAINING_STREAM, HELD_OUT_STREAM, TORCH_STREAM = 0, 1, 2
+
+# Once, so that an edit of its file cannot change a run that has begun.
+_loaded = cache(import_object)
 
 
 def sample_batch(
@@ -59,13 +63,13 @@ def standardised(rows: Tensor, context: Tensor) -> Tensor:
 def _draw(
     source: Source, tasks: int, rows: int, rng: np.random.Generator, device: str
 ) -> list[tuple[Tensor, ...]]:
-    function = import_object(source.path)
+    function = _loaded(source.path)
     takes = signature(function).parameters
     given = {
         name: value for name, value in {"tasks": tasks, "device": device}.items() if name in takes
     }
     shape = (tasks, rows) if "tasks" in given else (rows,)
-    parts = []
+    parts: list[tuple[Tensor, ...]] = []
     for _ in range(1 if "tasks" in given else tasks):
         try:
             drawn = function(rows, rng, **given, **source.parameters)

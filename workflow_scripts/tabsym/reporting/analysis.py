@@ -1,7 +1,7 @@
 """What a study makes of its measured tables."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,6 +12,8 @@ from tabsym.reporting.prose import Findings
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.settings.figures import Figures
 from tabsym.tables import Tables
+
+BY_RECIPE = ("curves", "timings", "speed")
 
 
 class Overview(NamedTuple):
@@ -24,22 +26,17 @@ class Overview(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    """A function's name is that of its rule or its files, after the study's name. The docstring
-    of a figure or a typeset table is its caption."""
+    """The functions that a `Study` names."""
 
-    # In order. Each gets the measured tables and those of the steps before it.
     statistics: Sequence[Callable[[Tables], Tables]]
     figures: Sequence[Callable[[Tables], Figure]]
+    typeset: Sequence[Callable[[Tables], TypesetTable]]
     findings: Callable[[Tables, str], Findings]
-    typeset: Sequence[Callable[[Tables], TypesetTable]] = ()
-    # The report opens with these.
-    questions: Mapping[str, Callable[[Tables], Iterator[str]]] = field(default_factory=dict)
-    paper: Paper | None = None
-    overviews: Sequence[Overview] = ()
-    # The measured table that has a row for each thing that a model did.
-    results: str = "scores"
-    # `figures.models` narrows its figures.
-    compares_models: bool = True
+    questions: Mapping[str, Callable[[Tables], Iterator[str]]]  # the report opens with these
+    paper: Paper | None
+    overviews: Sequence[Overview]
+    results: str
+    compares_models: bool
 
     def derive(self, measured: Tables) -> Tables:
         derived: dict[str, pd.DataFrame] = {}
@@ -68,11 +65,16 @@ class Analysis:
         The stored statistics, the findings and the ledger always cover every model.
         """
 
+        models = measured["models"]
+        recipes = set(models.recipe[models.model.map(figures.shows).astype(bool)])
+
         def of_shown(tables: Tables) -> dict[str, pd.DataFrame]:
-            return {
-                name: rows[rows.model.map(figures.shows).astype(bool)] if "model" in rows else rows
-                for name, rows in tables.items()
-            }
+            """Curves and timings go by the names of recipes."""
+            kept = dict(tables)
+            for name, rows in (item for item in tables.items() if "model" in item[1]):
+                is_of_recipe = rows.model.isin(recipes) & (name in BY_RECIPE)
+                kept[name] = rows[rows.model.map(figures.shows).astype(bool) | is_of_recipe]
+            return kept
 
         shown = of_shown(measured)
         if not self.compares_models or not self.has_results(shown):

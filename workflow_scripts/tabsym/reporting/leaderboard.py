@@ -83,7 +83,7 @@ def _ranks(name: str, by_task: pd.DataFrame) -> pd.DataFrame:
 
 
 def _seconds(tables: Tables, by_task: pd.DataFrame) -> pd.Series:
-    seconds = tables["seconds"]
+    seconds = tables["keys"].dropna(subset="seconds")
     times = seconds.groupby([seconds.task, seconds.model.map(first_seed)]).seconds.mean().unstack()
     return times.reindex_like(by_task).astype(float).mean(skipna=False).rename("seconds")
 

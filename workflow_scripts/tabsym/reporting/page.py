@@ -27,6 +27,7 @@ def report_page(
     leaderboard: TypesetTable,
     overviews: Sequence[TypesetTable],
     headers: Mapping[str, Header],
+    warning: str | None,
 ) -> str:
     """`studies` has the tables of those that have run, and `figures` is their folder."""
     preset = next(iter(headers.values()))["preset"]
@@ -43,7 +44,9 @@ def report_page(
         leaderboard=leaderboard,
         leaderboard_picture=_encoded(figures / "leaderboard.png"),
         overviews=overviews,
+        warning=warning,
         headers=headers,
+        origins={study: _origins(tables["keys"]) for study, tables in studies.items()},
         number=_number,
         as_json=lambda value: json.dumps(value, indent=1),
     )
@@ -71,8 +74,7 @@ def _answers(
 def _chapter(
     study: str, analysis: Analysis, tables: Tables, figures: Path, header: Header
 ) -> dict[str, Any]:
-    findings = analysis.findings(tables, header["preset"])
-    findings = findings.with_not_run(tables["not_run"]).with_borrowed(header)
+    findings = analysis.findings(tables, header["preset"]).with_origins(tables)
     captions = {figures / f"{study}_{draw.__name__}.png": getdoc(draw) for draw in analysis.figures}
     return {
         "study": study,
@@ -85,6 +87,11 @@ def _chapter(
         ],
         "tables": [typeset(tables) for typeset in analysis.typeset],
     }
+
+
+def _origins(keys: pd.DataFrame) -> list[dict[str, str]]:
+    runs = keys.query("task != ''")[["commit", "device", "versions"]].drop_duplicates()
+    return list(runs.assign(versions=runs.versions.map(json.loads)).to_dict("records"))
 
 
 def _encoded(png: Path) -> str:

@@ -1,17 +1,21 @@
 """A study's findings: a small table and some sentences, for a terminal or the report."""
 
+import json
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
 
-from tabsym.provenance import Header
+from tabsym.provenance import version_of
 from tabsym.reporting.style import look
 from tabsym.statistics import ALPHA
+from tabsym.tables import Tables
 from tabsym.wording import counted
 
 LINE_WIDTH = 100
+MODELS_LIBRARIES = ("scikit-learn", "xgboost", "tabpfn", "tabicl", "torch")
 
 
 @dataclass(frozen=True)
@@ -20,19 +24,10 @@ class Findings:
     table: pd.DataFrame
     sentences: list[str]
 
-    def with_not_run(self, not_run: pd.DataFrame) -> Self:
-        reasons = [
-            f"{look(model).label} is not_run on {', '.join(rows.task)}. {reason}"
-            for (model, reason), rows in not_run.groupby(["model", "reason"], sort=False)
-        ]
-        return replace(self, sentences=self.sentences + reasons)
-
-    def with_borrowed(self, header: Header) -> Self:
-        loan = header.get("borrowed", {})
-        if not (models := [look(m).label for m, tasks in loan.get("tasks", {}).items() if tasks]):
-            return self
-        sentence = f"Borrowed from {loan['from']}, not computed by this run: {'; '.join(models)}."
-        return replace(self, sentences=[*self.sentences, sentence])
+    def with_origins(self, tables: Tables) -> Self:
+        """With what did not run, and what was borrowed."""
+        more = [*_not_run(tables["not_run"]), *_borrowed(tables["keys"])]
+        return replace(self, sentences=self.sentences + more)
 
     def text(self) -> str:
         bullets = [
@@ -40,6 +35,30 @@ class Findings:
             for sentence in self.sentences
         ]
         return "\n".join([self.title, "", _plain_table(self.table), "", *bullets, ""])
+
+
+def _not_run(rows: pd.DataFrame) -> Iterator[str]:
+    tasks = rows.groupby(["model", "reason"], sort=False, as_index=False).task.agg(", ".join)
+    for (where, reason), models in tasks.groupby(["task", "reason"], sort=False).model:
+        names = "; ".join(look(model).label for model in models)
+        yield f"{names} {'is' if len(models) == 1 else 'are'} not_run on {where}. {reason}"
+
+
+def _borrowed(keys: pd.DataFrame) -> Iterator[str]:
+    keys = keys.query("task != '' and borrowed != ''")
+    if keys.empty:
+        return
+    names = "; ".join(look(model).label for model in keys.model.unique())
+    yield f"Borrowed from {keys.borrowed.iloc[0]}, not computed by this run: {names}."
+    others = {
+        f"{library} {theirs} (here {ours})"
+        for versions in map(json.loads, keys.versions.unique())
+        for library, theirs in versions.items()
+        if library.removesuffix("-cpu") in MODELS_LIBRARIES
+        and (ours := version_of(library.removesuffix("-cpu"))) not in (theirs, None)
+    }
+    if others:
+        yield f"The versions differ. Borrowed rows were computed with {', '.join(sorted(others))}."
 
 
 def verdict_of(test: Any) -> str:

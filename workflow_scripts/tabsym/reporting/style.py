@@ -108,6 +108,11 @@ def look(model: str) -> Look:
     spare = zlib.crc32(model.encode())
     colour, marker = (choices[spare % len(choices)] for choices in (SPARE_COLOURS, SPARE_MARKERS))
     usual = LOOKS.get(model, Look(model, colour, marker))
+    plain = model.removesuffix("_untrained").replace("_pfn_joint", "_pfn")
+    if plain != model and plain in LOOKS:
+        kinds = (f", {kind}" for kind in ("joint", "untrained") if kind in model)
+        usual = LOOKS[plain]._replace(label=LOOKS[plain].label + "".join(kinds))
+        usual = usual._replace(marker="x") if "untrained" in model else usual
     return usual._replace(label=_chosen.get().labels.get(model, usual.label))
 
 

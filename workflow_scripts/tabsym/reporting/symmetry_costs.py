@@ -12,7 +12,7 @@ QUESTION = "Which symmetries are free, and which cost accuracy?"
 # By symmetry: a model that keeps it, the most similar one that does not, and a caveat.
 PAIRS = {
     "Rotation": ("gram_pfn", "rank_pfn", " The two also differ in their solvers."),
-    "Query batch": ("hydra_pfn_isolated", "hydra_pfn", ""),
+    "Query batch": ("hydra_pfn_isolated", "hydra_pfn_joint", ""),
 }
 
 

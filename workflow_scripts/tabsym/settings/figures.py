@@ -1,11 +1,11 @@
 """How figures and typeset tables look."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from tabsym.repeats import first_seed
+from tabsym.repeats import is_among
 from tabsym.settings.section import Section
 from tabsym.settings.values import Names, as_text
 
@@ -28,6 +28,19 @@ class Figures(Section):
     labels: dict[str, Annotated[str, BeforeValidator(as_text), AfterValidator(_can_be_drawn)]]
     stamp: bool = True
 
+    def renamed(self, names: dict[str, str]) -> Self:
+        """The same choice of models and labels, under new names too."""
+
+        def both(models: tuple[str, ...]) -> tuple[str, ...]:
+            return (*models, *(names[model] for model in models if model in names))
+
+        labels = {names.get(model, model): text for model, text in self.labels.items()}
+        chosen = {
+            "models": self.models and both(self.models),
+            "skip_models": both(self.skip_models),
+        }
+        return self.model_copy(update=chosen | {"labels": labels})
+
     def shows(self, model: str) -> bool:
-        model = first_seed(model)
-        return (self.models is None or model in self.models) and model not in self.skip_models
+        is_chosen = self.models is None or is_among(model, self.models)
+        return is_chosen and not is_among(model, self.skip_models)

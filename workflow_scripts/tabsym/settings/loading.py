@@ -32,16 +32,14 @@ class Layered(NamedTuple):
 
 def layered(*layers: Config, config_file: Path = CONFIG_FILE) -> Layered:
     """Each of `layers` overrides what comes before it."""
-    current = defaults = _read(config_file)
+    defaults = yaml.safe_load(config_file.read_text(encoding="utf-8"))
     edits: dict[str, Any] = {}
     for typed in layers:
         layer = reduce(_merge, (nested(str(k), v) for k, v in typed.items()), dict[str, Any]())
         refuse_misplaced(layer, defaults)
-        is_copy = layer.keys() >= KEYS_OF_A_COPY
         # In a whole copy of config.yaml, what was not edited must not undo the preset.
-        if is_copy:
-            defaults = _merge(defaults, layer)
-        edits = _merge(edits, _edits_of_copy(layer, current) if is_copy else layer)
+        is_copy = layer.keys() >= KEYS_OF_A_COPY
+        edits = _merge(edits, _changed(layer, defaults) if is_copy else layer)
     presets = _merge(defaults.pop("presets"), edits.pop("presets", {}))
     name = str(edits.pop("preset", None) or defaults["preset"])
     require_known("preset", presets, name)
@@ -121,13 +119,6 @@ def _whole(name: str, recipes: Config) -> Any:
     return _merge(_whole(recipe["like"], others), changes)
 
 
-def _edits_of_copy(copy: Config, current: Config) -> dict[str, Any]:
-    """What the copy changes in the version that it was made from, which is the nearest one."""
-    versions = [current, *map(_read, sorted(Path(__file__).parent.glob("released/*.yaml")))]
-    values = {key: value for key, value in copy.items() if key != "presets"}
-    return min((_changed(values, version) for version in versions), key=_count_values)
-
-
 def _changed(config: Config, defaults: Config) -> dict[str, Any]:
     changed = {}
     for key, value in config.items():
@@ -139,12 +130,3 @@ def _changed(config: Config, defaults: Config) -> dict[str, Any]:
         elif key not in defaults or value != default:
             changed[key] = value
     return changed
-
-
-def _count_values(config: Any) -> int:
-    return sum(map(_count_values, config.values())) if isinstance(config, Mapping) else 1
-
-
-def _read(file: Path) -> dict[str, Any]:
-    config: dict[str, Any] = yaml.safe_load(file.read_text(encoding="utf-8"))
-    return config

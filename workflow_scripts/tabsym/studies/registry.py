@@ -15,9 +15,9 @@ from tabsym.studies.prior.study import Prior
 from tabsym.studies.rotation.study import Rotation
 from tabsym.studies.sequence.study import Sequence
 from tabsym.workflow.cached import CachedRun
-from tabsym.workflow.extras import HasExtra
+from tabsym.workflow.planning.left_out import HasExtra
+from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.run import Registry, Run
-from tabsym.workflow.settings import Settings
 
 STUDIES: Registry = {
     study.name: study for study in (Rotation, Sequence, Prior, Ensemble, Ordering, Length, Audit)

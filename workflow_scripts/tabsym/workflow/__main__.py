@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from tabsym.workflow.server_client import run_on_server
+from tabsym.workflow.machine.server_client import run_on_server
 
 ECHOED = ("Note: ", "Warning: ", "Error: ")
 
@@ -20,7 +20,7 @@ def main() -> int:
 
     with os.fdopen(os.dup(2), "w") as console:
         if (status := run_on_server(request)) is None:
-            from tabsym.workflow.execution import execute
+            from tabsym.workflow.machine.execution import execute
 
             status = execute(**request)
         if arguments.log and Path(arguments.log).exists():

@@ -4,9 +4,9 @@ from typing import NoReturn
 
 from tabsym.data.catalogue import find_task
 from tabsym.errors import TabsymError, require_known
-from tabsym.workflow.archive import Archive
+from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.run import BaseRun, Registry
-from tabsym.workflow.settings import Settings
+from tabsym.workflow.store.folder import Folder
 
 
 class CachedRun(BaseRun):
@@ -16,21 +16,21 @@ class CachedRun(BaseRun):
                 "A cached redraw shows the folder as its run left it, with what that borrowed. "
                 "Add baselines=null, or leave out cached=true."
             )
-        tasks = _tasks_of(Archive(settings.results), settings)
-        archive = Archive(settings.results, tasks=tasks)
+        tasks = _tasks_of(Folder(settings.results), settings)
+        folder = Folder(settings.results, tasks=tasks)
         figures = settings.figures.model_copy(
             update={
                 "models": settings.figures.models or settings.models,
                 "skip_models": settings.figures.skip_models + settings.skip_models,
             }
         )
-        super().__init__(settings, registry, archive.studies, figures)
-        self.preset, self.tasks = archive.preset, tasks
+        super().__init__(settings, registry, folder.studies, figures)
+        self.preset, self.tasks = folder.preset, tasks
         # A bad folder stops here, before any job and with one message.
         for study in self.studies:
-            archive.check(registry[study])
+            folder.files(registry[study])
         if figures.models or figures.skip_models:
-            known = {m for study in self.studies for m in archive.models(registry[study])}
+            known = {m for study in self.studies for m in folder.models(registry[study])}
             require_known(f"model of {settings.results}", sorted(known), *figures.models or ())
             # Leaving out a model that the folder lacks is harmless. A mistyped name is not.
             known |= {*settings.definitions, *settings.recipes}
@@ -52,11 +52,11 @@ class CachedRun(BaseRun):
         )
 
 
-def _tasks_of(archive: Archive, settings: Settings) -> list[str] | None:
+def _tasks_of(folder: Folder, settings: Settings) -> list[str] | None:
     """The names of those that `tasks` asks for, which may give data ids."""
     if settings.tasks is None:
         return None
-    known = {task for header in archive.studies.values() for task in header["data_checksums"]}
+    known = {task for record in folder.studies.values() for task in record["data_checksums"]}
     tasks = [name if name in known else find_task(name).name for name in settings.tasks]
     require_known(f"task of {settings.results}", sorted(known), *tasks)
     return tasks

@@ -3,27 +3,26 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from pathlib import Path
+from itertools import product
 
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
-from tabsym.models.kinds import Pretrained
-from tabsym.provenance import code_digest
-from tabsym.settings.lineup import Lineup
-from tabsym.workflow.borrowing import Loan
-from tabsym.workflow.collection import CollectScores
-from tabsym.workflow.extras import HasExtra, without_extras
-from tabsym.workflow.jobs import Job
-from tabsym.workflow.materials import Materials
-from tabsym.workflow.model_jobs import Evaluate, ModelJob, Predictions
-from tabsym.workflow.revisions import EVALUATOR_REVISION, revisions_of
-from tabsym.workflow.selection import Selection
-from tabsym.workflow.slow_models import slow_jobs
-from tabsym.workflow.study import AnyStudy
+from tabsym.provenance import Header, code_digest
+from tabsym.workflow.jobs.base import Job
+from tabsym.workflow.jobs.evaluate import Evaluate, ModelJob, Predictions
+from tabsym.workflow.planning.descriptions import describe
+from tabsym.workflow.planning.left_out import HasExtra, slow_jobs, without_extras
+from tabsym.workflow.planning.materials import EVALUATOR_REVISION, Materials
+from tabsym.workflow.planning.selection import Selection
+from tabsym.workflow.planning.study import AnyStudy
+from tabsym.workflow.store.collect import CollectScores, Computed, ProbeFile
+from tabsym.workflow.store.layout import collected_scores, table_of
+from tabsym.workflow.store.migrations import adopt_old_file
+from tabsym.workflow.store.reuse import Reuse
 
 
 class StudyPlan(Materials):
-    """With a `loan`, only what the baselines lack has jobs. `models` has the borrowed ones too."""
+    """With `reuse`, only what the baselines lack has jobs. `models` has the borrowed ones too."""
 
     def __init__(
         self,
@@ -31,28 +30,28 @@ class StudyPlan(Materials):
         selection: Selection,
         has_gpu: Callable[[], bool],
         has_extra: HasExtra,
-        loan: Loan | None = None,
+        reuse: Reuse | None = None,
     ) -> None:
-        self.study, self.loan = study, loan
-        models, recipes, self.models = selection.models, study.recipes(), selection.models
-        if loan:
-            tasks = [task.name for task in selection.tasks]
-            models = [m for m in models if not loan.covered >= {(task, m) for task in tasks}]
-            recipes = [recipe for recipe in recipes if recipe not in loan.recipes]
-            every = dict.fromkeys([*loan.models, *selection.models])
-            self.models = list(
-                dict.fromkeys([*(m for m in study.section.models if m in every), *every])
-            )
+        self.study, self.reuse = study, reuse
+        self.borrowed = reuse.covered if reuse else frozenset()
+        tasks, self.models = [task.name for task in selection.tasks], selection.models
+        models = [m for m in self.models if not self.borrowed >= {(task, m) for task in tasks}]
+        recipes = [recipe for recipe in study.recipes() if not (reuse and recipe in reuse.recipes)]
+        if reuse:
+            every = dict.fromkeys([*reuse.models, *selection.models])
+            in_order = (model for model in study.section.models if model in every)
+            self.models = list(dict.fromkeys([*in_order, *every]))
         lacking = without_extras(study, models, has_extra)
         models = [model for model in models if model not in lacking]
         super().__init__(study.settings, selection.tasks, models, recipes)
         evaluations = [j for m in models for j in self._evaluations(m) if not self._is_borrowed(j)]
         probes = [job for job in study.probes(self) if not self._is_borrowed(job)]
-        of_models = (job for job in (*evaluations, *probes) if isinstance(job, ModelJob))
+        of_models = [job for job in (*evaluations, *probes) if isinstance(job, ModelJob)]
+        for job in of_models if (self.settings.results / "jobs").exists() else ():
+            adopt_old_file(job)
         self.left_out, self.notices = slow_jobs(of_models, self.settings, has_gpu)
         for model, reason in lacking.items():
-            pairs = ((task, model) for task in self.tables)
-            self.left_out |= {pair: reason for pair in pairs if not (loan and pair in loan.covered)}
+            self.left_out |= {(t, model): reason for t in tasks if (t, model) not in self.borrowed}
             self.notices.append(f"{model} is not_run. {reason}")
         self.evaluations = [self._add(job) for job in evaluations if self._runs(job)]
         self.probes = [self._add(job) for job in probes if self._runs(job)]
@@ -62,64 +61,81 @@ class StudyPlan(Materials):
         """Of all that the study's tables and figures depend on. Their headers record it."""
         made = [str(path.relative_to(self.settings.results)) for path in self.jobs]
         settings = [self.settings.preset, self.settings.figures.plain(), self.study.section.plain()]
-        borrowed = self.loan and self.loan.model_dump(mode="json", exclude={"folder"})
+        borrowed = self.reuse and self.reuse.model_dump(mode="json", exclude={"folder"})
         return digest(made, settings, borrowed, code_digest())
 
-    def name_digests(self) -> dict[str, str]:
-        """What each name stands for. Studies that disagree on one must not share a table."""
-        models = {f"model {model}": digest(self.model_identity(model)) for model in self.weights}
-        for model in self.models:  # a borrowed one has no weights here to be known by
-            if isinstance(definition := self.settings.definitions.get(model), Pretrained):
-                recipe = self.settings.recipes[definition.recipe]
-                models[f"recipe of {model}"] = digest(definition.plain(), recipe.plain())
-        tasks = {f"table {task}": path.name for task, path in self.tables.items()}
-        source = self.study.protocol_source
-        protocol = digest(source.section.model_dump(exclude=set(Lineup.model_fields)))
-        return (
-            {"preset": self.settings.preset, f"{source.name} protocol": protocol} | models | tasks
-        )
+    @cached_property
+    def record(self) -> Header:
+        """What the study's rows will have come from, as far as planning knows."""
+        settings, reuse = self.settings.portable(), self.reuse
+        descriptions = {}
+        if reuse:
+            theirs = reuse.baselines.studies[self.study.name]
+            descriptions = {model: theirs["descriptions"][model] for model in reuse.models}
+            for part, names in (("definitions", reuse.models), ("recipes", reuse.recipes)):
+                settings[part] = {n: theirs["settings"][part][n] for n in names} | settings[part]
+        return {
+            "preset": self.settings.preset,
+            "plan": self.digest,
+            "settings": settings,
+            "protocol": list(dict.fromkeys([self.study.protocol_source.name, self.study.name])),
+            "descriptions": {
+                m: descriptions.get(m) or describe(m, self.settings) for m in self.models
+            },
+            "revisions": self.study.revisions(),
+            "tables": {task: path.name for task, path in self.tables.items()},
+            "not_run": [
+                {"task": task, "model": model, "reason": reason}
+                for (task, model), reason in self.left_out.items()
+            ],
+        }
 
-    def collection(self, scores: Path, tables: dict[str, Path]) -> CollectScores:
+    @property
+    def pairs(self) -> set[tuple[str, str]]:
+        """Of a task and a model, computed or borrowed."""
+        computed = set(product(self.tables, self.weights)) - self.left_out.keys()
+        return computed | self.borrowed
+
+    def collection(self) -> CollectScores:
+        definitions, results, study = (
+            self.settings.definitions,
+            self.settings.results,
+            type(self.study),
+        )
         return CollectScores(
-            output=scores,
-            measured=tables,
+            output=collected_scores(results, study.name),
+            measured={name: table_of(results, study, name) for name in study.measured_tables()},
             study=self.study.name,
-            header={
-                "preset": self.settings.preset,
-                "settings": self.settings.portable(),
-                "models": self.models,
-                "computed": list(self.weights),
-                "revisions": revisions_of(self.study, self.weights),
-                "meanings": self.name_digests(),
-                "plan": self.digest,
-                "not_run": [
-                    {"task": task, "model": model, "reason": reason, "postponed": True}
-                    for (task, model), reason in self.left_out.items()
-                ],
+            record=self.record,
+            computed={
+                model: Computed(
+                    digest(self.study.design(model)),
+                    getattr(definitions[model], "recipe", None),
+                    self.packages(model),
+                )
+                for model in self.weights
             },
             datasets=self.tables,
             checkpoints=self.checkpoints,
             predictions=[
                 Predictions(job.task, job.model, job.output, job.cells) for job in self.evaluations
             ],
-            probes=[(job.table_name, job.output) for job in self.probes],
+            probes=[ProbeFile(*_pair(job), job.output, job.table_name) for job in self.probes],
             planned_tables=self.study.planned_tables(self),
-            loan=self.loan,
+            reuse=self.reuse,
         )
 
     def _is_borrowed(self, job: Job) -> bool:
-        if self.loan is None:
-            return False
-        if isinstance(job, ModelJob):
-            return (job.task, job.model) in self.loan.covered
+        if self.reuse is None or isinstance(job, ModelJob):
+            return _pair(job) in self.borrowed
         # A probe of no task is lacking only if it looks at a network that the baselines lack.
         recipes = self.settings.recipes
-        known = [None, *(recipes[name].network for name in self.loan.recipes if name in recipes)]
+        known = [None, *(recipes[name].network for name in self.reuse.recipes if name in recipes)]
         is_known = getattr(job, "network", None) in known and not getattr(job, "trained", None)
-        return self.loan.has_probes and is_known
+        return self.reuse.has_probes and is_known
 
     def _runs(self, job: Job) -> bool:
-        return not (isinstance(job, ModelJob) and (job.task, job.model) in self.left_out)
+        return _pair(job) not in self.left_out
 
     def _evaluations(self, model: str) -> Iterator[Evaluate]:
         study, snapshots = self.study.owner(model), self.study.snapshots(model)
@@ -135,9 +151,10 @@ class StudyPlan(Materials):
         for (seed, split_number, draw), cells in folded.items():
             for task, table in self.tables.items():
                 name = f"seed{seed}-split{split_number}-draw{draw}"
-                folder = self.settings.results / "jobs" / study.name / task / model
                 job = Evaluate(
-                    output=folder / f"{name}-{digest(identity, table.name, cells)}.parquet",
+                    output=self.output(
+                        study.name, task, model, f"{name}-{digest(identity, table.name, cells)}"
+                    ),
                     **self.model_fields(task, model),
                     split=split,
                     members=members,
@@ -157,3 +174,7 @@ class StudyPlan(Materials):
                 cell
             )
         return folded
+
+
+def _pair(job: Job) -> tuple[str, str]:
+    return (job.task, job.model) if isinstance(job, ModelJob) else ("", "")

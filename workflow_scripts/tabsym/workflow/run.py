@@ -11,22 +11,19 @@ from tabsym.errors import TabsymError
 from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
 from tabsym.settings.figures import Figures
 from tabsym.tables import table_header
-from tabsym.workflow.analysis_jobs import LEDGER, Draw, Report, Statistics
-from tabsym.workflow.archive import Archive
-from tabsym.workflow.baselines import Terms, open_baselines
-from tabsym.workflow.extras import HasExtra
-from tabsym.workflow.header_tables import FROM_HEADER
-from tabsym.workflow.job_files import save_jobs
-from tabsym.workflow.jobs import Job
-from tabsym.workflow.keeping import refuse_to_lose_scores
-from tabsym.workflow.layout import collected_scores, findings_of, merged_scores, table_of
-from tabsym.workflow.merging import EarlierStudy, MergeScores
+from tabsym.workflow.analyse import LEDGER, Draw, Report, Statistics
+from tabsym.workflow.jobs.base import Job
+from tabsym.workflow.machine.execution import save_jobs
 from tabsym.workflow.plan import StudyPlan
-from tabsym.workflow.sampling import SamplePlan
-from tabsym.workflow.selection import select
-from tabsym.workflow.settings import Settings
-from tabsym.workflow.study import AnyStudy
-from tabsym.workflow.suites import with_suite
+from tabsym.workflow.planning.left_out import HasExtra
+from tabsym.workflow.planning.selection import select, with_suite
+from tabsym.workflow.planning.settings import Settings
+from tabsym.workflow.planning.study import AnyStudy
+from tabsym.workflow.store.folder import Folder
+from tabsym.workflow.store.layout import collected_scores, findings_of, merged_scores
+from tabsym.workflow.store.reuse import Comparison, open_baselines
+from tabsym.workflow.store.sampling import SamplePlan
+from tabsym.workflow.store.upsert import MergeScores, refuse_to_lose_scores
 
 REFERENCE = Path("results/reference")
 Registry = Mapping[str, type[AnyStudy]]
@@ -78,14 +75,14 @@ class BaseRun(ABC):
     def arguments_for(self, output: str) -> str:
         return arguments(self.job(output), self._job_file(self._plan_of(output)))
 
-    def statistics(
-        self, study: str, function: str, reads: Iterable[str], writes: Mapping[str, str]
-    ) -> Job:
-        fields = self._step_fields(study, reads) | {"function": function, "writes": writes}
-        return Statistics.model_validate(fields)
+    def collection(self, study: str) -> Job:
+        return self.plan(study).collection()
 
-    def drawing(self, study: str, reads: Iterable[str]) -> Job:
-        return Draw.model_validate(self._step_fields(study, reads) | {"figures": self.figures})
+    def statistics(self, study: str, step: str) -> Job:
+        return Statistics.model_validate(self._step_fields(study) | {"function": step})
+
+    def drawing(self, study: str) -> Job:
+        return Draw.model_validate(self._step_fields(study) | {"figures": self.figures})
 
     def report(self) -> Job:
         studies = list(self.registry.values())
@@ -136,13 +133,12 @@ class BaseRun(ABC):
                 return self.sample
         raise obstacle
 
-    def _step_fields(self, study: str, reads: Iterable[str]) -> dict[str, object]:
+    def _step_fields(self, study: str) -> dict[str, object]:
         return {
             "output": self.out,
             "study": self.registry[study],
             "results": self.results,
             "scores": None if self.settings.cached else collected_scores(self.results, study),
-            "reads": list(reads),
             "tasks": self.tasks,
         }
 
@@ -171,8 +167,8 @@ class Run(BaseRun):
 
     @cached_property
     def sample(self) -> SamplePlan:
-        archive = self.baselines or Archive(REFERENCE_OF_THE_PACKAGE)
-        return SamplePlan(self.settings, self.registry, archive, self._has_extra)
+        folder = self.baselines or Folder(REFERENCE_OF_THE_PACKAGE)
+        return SamplePlan(self.settings, self.registry, folder, self._has_extra)
 
     def require(self, study: str) -> None:
         if study not in self.selections:
@@ -185,21 +181,18 @@ class Run(BaseRun):
         self.require(study)
         if study not in self._plans:
             own, selection = self.registry[study](self.settings), self.selections[study]
-            loan, notices = None, list[str]()
+            reuse, notices = None, list[str]()
             if self.baselines and study in self.baselines.studies:
-                loan, notices = Terms(self.baselines, own).loan(selection.tasks)
+                reuse, notices = Comparison(self.baselines, own).reuse(selection.tasks)
             elif self.baselines:
                 notices = [f"nothing is borrowed: {self.settings.baselines} has no such study."]
-            self._plans[study] = StudyPlan(own, selection, self._has_gpu, self._has_extra, loan)
+            self._plans[study] = StudyPlan(own, selection, self._has_gpu, self._has_extra, reuse)
             self._notices[study] = notices + self._plans[study].notices
         return self._plans[study]
 
     def borrowed_files(self, study: str) -> list[Path]:
-        if (loan := self.plan(study).loan) is None:
-            return []
-        names = set(loan.study.measured_tables) - FROM_HEADER.keys()
-        tables = (table_of(loan.folder, loan.study, name) for name in sorted(names))
-        return [merged_scores(loan.folder), *tables]
+        reuse = self.plan(study).reuse
+        return reuse.baselines.files(reuse.study) if reuse else []
 
     def new_notices(self, study: str) -> list[str]:
         """What the user should know before the study's jobs start. Each is given once."""
@@ -207,8 +200,10 @@ class Run(BaseRun):
         return [f"Note: in the {study} study, {text}" for text in self._notices.pop(study, ())]
 
     def check_nothing_is_lost(self, studies: Iterable[str]) -> None:
-        plans = {study: self.plan(study) for study in studies}
-        refuse_to_lose_scores(self.settings, self.registry, plans, self.baselines)
+        if merged_scores(self.results).exists():
+            every = {name: study(self.settings) for name, study in self.registry.items()}
+            planned = {name: (self.plan(name).record, self.plan(name).pairs) for name in studies}
+            refuse_to_lose_scores(every, planned, self.baselines)
 
     def is_current(self, study: str, table: Path) -> bool:
         """Whether `table` was made from this run's plan of the study. File times cannot say."""
@@ -216,29 +211,18 @@ class Run(BaseRun):
             header = table_header(table)
         except TabsymError:
             return False
-        header = header.get("measured") or header.get("studies", {}).get(study) or header
-        return header.get("plan") == self.plan(study).digest
-
-    def earlier_studies(self, wanted: Iterable[str]) -> dict[str, EarlierStudy]:
-        return {
-            name: EarlierStudy(
-                collected_scores(self.results, name), table_of(self.results, study, "datasets")
-            )
-            for name, study in self.registry.items()
-            if name not in wanted
-        }
+        return bool(
+            header.get("studies", {}).get(study, header).get("plan") == self.plan(study).digest
+        )
 
     def merging(self, wanted: list[str]) -> Job:
-        return MergeScores(
-            output=merged_scores(self.results),
-            scores={study: collected_scores(self.results, study) for study in wanted},
-            earlier=self.earlier_studies(wanted),
-        )
+        every, merged = list(self.registry.values()), merged_scores(self.results)
+        return MergeScores(output=merged, results=self.results, studies=every, wanted=wanted)
 
     def opening(self) -> str:
         return (
             f"tabsym: preset {self.settings.preset}, results in {self.results}. "
-            "Pick another with --config preset=quick, standard or paper."
+            "Pick another with --config preset=quick, standard, gpu or paper."
         )
 
 

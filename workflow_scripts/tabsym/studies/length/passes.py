@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,9 @@ from tabsym.evaluation.metrics import scores
 from tabsym.evaluation.seeds import set_seeds
 from tabsym.memory import MEGABYTE, peak_resident
 from tabsym.progress import say
-from tabsym.studies.length.settings import LengthOptions
+
+if TYPE_CHECKING:
+    from tabsym.studies.length.study import LengthOptions
 
 LENGTH_COLUMNS = ["split", "rows", "is_whole", "auroc", "log_loss", "seconds", "peak_mb", "status"]
 
@@ -24,7 +26,7 @@ def measure_lengths(
     model: Any,
     dataset: Dataset,
     key: int,
-    options: LengthOptions,
+    options: "LengthOptions",
     *,
     label: str,
     on_gpu: bool,

@@ -1,15 +1,18 @@
-"""What the ordering study computes."""
+"""What the ordering study runs: its section of config.yaml, its jobs and its steps."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Annotated
+
+from pydantic import Field
 
 from tabsym.evaluation.protocols import Cell
-from tabsym.studies.ordering.settings import OrderingSettings
+from tabsym.settings.lineup import Lineup
 from tabsym.studies.sequence.study import Sequence
-from tabsym.workflow.study import AnyStudy, Study
+from tabsym.workflow.planning.study import AnyStudy, Step, Study
 
-if TYPE_CHECKING:
-    from tabsym.reporting.analysis import Analysis
+
+class OrderingSettings(Lineup):
+    keys: Annotated[int, Field(ge=2)]
 
 
 class Ordering(Study[OrderingSettings]):
@@ -17,12 +20,12 @@ class Ordering(Study[OrderingSettings]):
 
     name = "ordering"
     settings_class = OrderingSettings
-
-    @staticmethod
-    def analysis() -> "Analysis":
-        from tabsym.studies.ordering.analysis import ANALYSIS
-
-        return ANALYSIS
+    steps = (
+        Step("summary", "Summarise the orderings", ("summary",)),
+        Step("wilcoxon", "Wilcoxon tests of the ordering study", ("tests",)),
+    )
+    figures = ("cost", "dependence")
+    typeset = ("summary_table",)
 
     @property
     def protocol_source(self) -> Sequence:
@@ -30,6 +33,11 @@ class Ordering(Study[OrderingSettings]):
 
     def owner(self, model: str) -> AnyStudy:
         return self if self.settings.definitions[model].ordering else self.protocol_source
+
+    def design(self, model: str) -> object:
+        return (
+            super().design(model) if self.owner(model) is self else self.owner(model).design(model)
+        )
 
     def cells(self, model: str) -> Iterator[Cell]:
         ordering = self.settings.definitions[model].ordering

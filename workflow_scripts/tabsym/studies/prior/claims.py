@@ -13,13 +13,12 @@ from tabsym.reporting.ledger.evidence import (
     on_tasks,
     remark,
 )
-from tabsym.studies.prior import published
+from tabsym.studies import published
 from tabsym.studies.prior.preregistration import COLUMN, DROP, NOT_RUN, SCALAR
-from tabsym.studies.rotation import published as rotation_paper
 from tabsym.studies.rotation.claims import LEAST_SHARE_OF_STEPS, full_length_recipes, pretrained
 from tabsym.tables import Tables
 
-NINE_TASKS = rotation_paper.rotation_stds().index
+NINE_TASKS = published.rotation_stds().index
 LOSS_RULE = within(0.02)
 SECOND_HALF_RULE = within(0.002)
 SWEEP_STEPS = 5000
@@ -63,7 +62,7 @@ def _floors() -> Iterator[Claim]:
 
 def _plateaus() -> Iterator[Claim]:
     sized = (remark("We chose the query path's size to match the paper's count."),)
-    for run in rotation_paper.plateaus().itertuples():
+    for run in published.plateaus().itertuples():
         source = "Appendix C" if run.recipe.endswith("_small") else "Appendix D"
         if not run.recipe.endswith("_small"):
             count = looked_up("prior_recipes", "parameters", recipe=run.recipe)

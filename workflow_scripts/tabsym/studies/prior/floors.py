@@ -11,7 +11,9 @@ from scipy.special import xlogy
 from tabsym.priors.mixture import FAMILIES, TREE_STUMP, MixtureBatch, sample_mixture
 from tabsym.priors.stump_posterior import stump_predictive
 from tabsym.settings.recipes import MixturePrior, RowCounts
-from tabsym.studies.prior.settings import Floors, StumpRisk
+
+if TYPE_CHECKING:
+    from tabsym.studies.prior.study import Floors, StumpRisk
 
 if TYPE_CHECKING:
     from torch.nn import Module
@@ -31,7 +33,7 @@ def cross_entropy(truth: Chances, predicted: Chances) -> Chances:
     return losses
 
 
-def oracle_floors(prior: MixturePrior, settings: Floors) -> pd.DataFrame:
+def oracle_floors(prior: MixturePrior, settings: "Floors") -> pd.DataFrame:
     """For each task, the paper's Monte Carlo estimate of the label entropy, and its exact value."""
     rng, frames = np.random.default_rng(FLOOR_STREAM), []
     for batch in _batches(prior, settings.tasks, rng):
@@ -47,7 +49,7 @@ def oracle_floors(prior: MixturePrior, settings: Floors) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True).assign(resamples=settings.resamples)
 
 
-def stump_losses(networks: Mapping[str, "Module"], settings: StumpRisk) -> pd.DataFrame:
+def stump_losses(networks: Mapping[str, "Module"], settings: "StumpRisk") -> pd.DataFrame:
     """The loss of the oracle, the Bayes predictor and each network, on the same stump tasks.
 
     A shorter context is the start of the longest, and the queries stay the same.

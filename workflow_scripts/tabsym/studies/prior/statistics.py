@@ -6,8 +6,9 @@ import pandas as pd
 
 from tabsym.reporting.seeds import Headline, pooled, seed_by_seed
 from tabsym.statistics import at_full_size, mean_estimate
-from tabsym.studies.prior import preregistration, pretraining, published
-from tabsym.studies.rotation.statistics import ORBIT, summarise
+from tabsym.studies import published
+from tabsym.studies.prior import preregistration
+from tabsym.studies.rotation.statistics import FULL_LENGTH, ORBIT, full_length_in_place, summarise
 from tabsym.tables import Tables
 
 
@@ -16,16 +17,15 @@ def statistics(measured: Tables) -> Tables:
     by_seed = summarise(at_full_size(scores))
     floors = summarise_floors(measured["entropies"])
     runs = measured["experiments"].merge(measured["recipes"], on="recipe")
-    plateaus = pretraining.plateaus(runs, measured["curves"], floors)
     return {
         "summary": pooled(by_seed, ORBIT),
         "snapshots": along_pretraining(by_seed, measured["recipes"]),
         "floors": floors,
         "stump_risk": stump_risk(measured["stump_losses"]),
-        "plateaus": plateaus,
-        "full_length": pretraining.full_length(measured["recipes"], measured["curves"], floors),
-        "sweep": pretraining.sweep(runs, measured["curves"]),
-        "capacity": pretraining.at_matched_steps("capacity", runs, measured["curves"]),
+        "plateaus": plateaus(runs, measured["curves"], floors),
+        "full_length": full_length(measured["recipes"], measured["curves"], floors),
+        "sweep": sweep(runs, measured["curves"]),
+        "capacity": at_matched_steps("capacity", runs, measured["curves"]),
     }
 
 
@@ -98,3 +98,55 @@ def along_pretraining(summary: pd.DataFrame, recipes: pd.DataFrame) -> pd.DataFr
         mean_change=("mean_change", "median"),
     )
     return table.astype({"step": int})
+
+
+RUN_COLUMNS = ["experiment", "recipe", "encoder", "geometry", "learning_rate", "parameters"]
+LOSS_COLUMNS = ["step", "best", "best_step", "final", "midpoint", "improvement", "train_gap"]
+
+
+def plateaus(runs: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> pd.DataFrame:
+    """The small and the scaled runs, above the Monte Carlo floor of their prior."""
+    table = pd.concat([at_matched_steps(name, runs, curves) for name in ("small", "scaled")])
+    floor = floors.query("family == 'mixture'").set_index("geometry").monte_carlo
+    table["above_floor"] = table.best - table.geometry.map(floor)
+    return table.merge(published.plateaus(), how="left", on="recipe")
+
+
+def full_length(recipes: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> pd.DataFrame:
+    """The scaled experiment again, with the runs of the paper's length under the paper's names."""
+    runs = recipes[recipes.recipe.isin(FULL_LENGTH)].assign(experiment="scaled", geometry="scaled")
+    return plateaus(full_length_in_place(runs, "recipe"), full_length_in_place(curves), floors)
+
+
+def sweep(runs: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
+    """Table 3."""
+    table = at_matched_steps("sweep", runs, curves).astype({"learning_rate": float})
+    return table.merge(published.learning_rates(), how="left", on=["encoder", "learning_rate"])
+
+
+def at_matched_steps(experiment: str, runs: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
+    """A row for each of the experiment's runs, cut where the shortest of them ends."""
+    runs = runs[runs.experiment == experiment]
+    curves = curves[curves.step <= runs.steps.min()]
+    rows = [
+        run[RUN_COLUMNS].to_dict() | _losses(curve)
+        for _, run in runs.iterrows()
+        if not (curve := curves[curves.model == run.recipe]).empty
+    ]
+    return pd.DataFrame(rows, columns=RUN_COLUMNS + LOSS_COLUMNS)
+
+
+def _losses(curve: pd.DataFrame) -> dict[str, float]:
+    loss = curve.set_index("step").held_out_loss
+    last = loss.index.max()
+    midpoint = loss.iloc[abs(loss.index - last / 2).argmin()]
+    late = curve[curve.step > last / 2]
+    return {
+        "step": last,
+        "best": loss.min(),
+        "best_step": loss.idxmin(),
+        "final": loss[last],
+        "midpoint": midpoint,
+        "improvement": loss[last] - midpoint,
+        "train_gap": (late.held_out_loss - late.train_loss).mean(),
+    }

@@ -1,23 +1,131 @@
-"""What the prior study computes."""
+"""What the prior study runs: its section of config.yaml, its jobs and its steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import (
+    Field,
+    PositiveInt,
+)
 
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
-from tabsym.models.kinds import ColumnModel, PerTaskNetwork, Pretrained
-from tabsym.repeats import first_seed, seed_of
+from tabsym.models.kinds import ColumnModel, ModelDefinition, PerTaskNetwork, Pretrained
+from tabsym.repeats import is_among, seed_of
+from tabsym.settings.lineup import Lineup
 from tabsym.settings.recipes import MixturePrior, RowNetwork
-from tabsym.studies.prior.probes import MeasureFloors, MeasureStumpRisk, RunTheory
-from tabsym.studies.prior.settings import PriorSettings
+from tabsym.settings.section import Section
+from tabsym.settings.values import Counts, Names
 from tabsym.studies.rotation.study import Rotation
-from tabsym.workflow.materials import Materials
-from tabsym.workflow.probes import Probe
-from tabsym.workflow.study import AnyStudy, PlannedTable, Study
+from tabsym.workflow.jobs.evaluate import Probe
+from tabsym.workflow.planning.materials import Materials, Weights
+from tabsym.workflow.planning.study import AnyStudy, PlannedTable, Step, Study
 
 if TYPE_CHECKING:
-    from tabsym.reporting.analysis import Analysis
+    import pandas as pd
+
+
+class Floors(Section):
+    tasks: PositiveInt
+    resamples: PositiveInt
+
+
+class StumpRisk(Section):
+    tasks: Annotated[int, Field(ge=2)]
+    features: PositiveInt
+    queries: PositiveInt
+    context_rows: Counts
+
+
+class OrbitCheck(Section):
+    tasks: Annotated[int, Field(ge=2)]
+    members: Counts
+
+
+class Experiments(Section):
+    """The recipes of each pretraining experiment."""
+
+    small: Names
+    scaled: Names
+    sweep: Names
+    capacity: Names
+
+
+class PriorSettings(Lineup):
+    experiments: Experiments
+    geometries: Annotated[dict[str, str], Field(min_length=1)]
+    floors: Floors
+    stump_risk: StumpRisk
+    orbit: OrbitCheck
+
+    def recipes_named(self) -> Iterable[str]:
+        return *self.geometries.values(), *(name for _, names in self.experiments for name in names)
+
+
+class MeasureFloors(Probe):
+    step = "floors"
+    table_name = "entropies"
+    priors: dict[str, MixturePrior]
+    floors: Floors
+
+    def measure(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        from tabsym.studies.prior.floors import oracle_floors
+
+        return pd.concat(
+            oracle_floors(prior, self.floors).assign(geometry=geometry)
+            for geometry, prior in self.priors.items()
+        )
+
+
+class NetworkProbe(Probe):
+    """Looks at trained column networks, by the name of their model."""
+
+    trained: dict[str, Weights]
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [weights.path for weights in self.trained.values() if weights.is_made]
+
+
+class MeasureStumpRisk(NetworkProbe):
+    step = "stump-risk"
+    table_name = "stump_losses"
+    stump_risk: StumpRisk
+
+    def measure(self) -> "pd.DataFrame":
+        import torch
+
+        from tabsym.networks.column_pfn import ColumnPFN
+        from tabsym.networks.loading import load_network
+        from tabsym.studies.prior.floors import stump_losses
+
+        cpu = torch.device("cpu")
+        networks = {
+            name: load_network(weights.path, ColumnPFN, cpu)
+            for name, weights in self.trained.items()
+        }
+        return stump_losses(networks, self.stump_risk)
+
+
+class RunTheory(NetworkProbe):
+    step = "theory"
+    table_name = "theory"
+    per_task: dict[str, ModelDefinition]
+    transformer: RowNetwork
+    orbit: OrbitCheck
+
+    def measure(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        from tabsym.studies.prior.theory.table import theory_checks
+
+        checkpoints = {name: weights.path for name, weights in self.trained.items()}
+        return pd.DataFrame(theory_checks(self.per_task, self.transformer, checkpoints, self.orbit))
+
 
 ROW_AFFINE_MODELS = ("mlp", "ft_row_affine")
 
@@ -28,13 +136,33 @@ class Prior(Study[PriorSettings]):
     name = "prior"
     takes_seeds = True
     settings_class = PriorSettings
-    measured_tables = (*Study.measured_tables, "experiments", "entropies", "stump_losses", "theory")
-
-    @staticmethod
-    def analysis() -> "Analysis":
-        from tabsym.studies.prior.analysis import ANALYSIS
-
-        return ANALYSIS
+    planned = ("experiments",)
+    probe_kinds = (MeasureFloors, MeasureStumpRisk, RunTheory)
+    steps = (
+        Step(
+            "statistics",
+            "Summarise the pretraining experiments",
+            (
+                "summary",
+                "snapshots",
+                "floors",
+                "stump_risk",
+                "plateaus",
+                "full_length",
+                "sweep",
+                "capacity",
+            ),
+        ),
+        Step(
+            "decisions",
+            "Decide the pre-registered gates and hypotheses",
+            ("gates", "full_length_gates", "hypotheses"),
+        ),
+        Step("seeds", "Check the prior study seed by seed", ("seeds",)),
+    )
+    figures = ("stump_risk", "pretraining", "capacity", "snapshots")
+    typeset = ("floors_table", "sweep_table", "decisions_table", "theory_table")
+    compares_models = False
 
     @property
     def protocol_source(self) -> Rotation:
@@ -54,7 +182,7 @@ class Prior(Study[PriorSettings]):
         return (subcontexts.members if subcontexts else 1,)
 
     def owner(self, model: str) -> AnyStudy:
-        is_shared = first_seed(model) in self.protocol_source.section.models and not self.snapshots(
+        is_shared = is_among(model, self.protocol_source.section.models) and not self.snapshots(
             model
         )
         return self.protocol_source if is_shared else self

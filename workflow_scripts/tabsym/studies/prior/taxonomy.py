@@ -6,8 +6,7 @@ import pandas as pd
 from tabsym.reporting.style import look
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.statistics import at_full_size
-from tabsym.studies.prior import published
-from tabsym.studies.rotation import published as rotation_paper
+from tabsym.studies import published
 from tabsym.tables import Tables
 from tabsym.wording import MISSING, decimals
 
@@ -24,7 +23,7 @@ HEADINGS = {
 
 def measured_taxonomy(tables: Tables) -> pd.DataFrame:
     """Medians over the tasks on which a model ran. `left_out` names those beyond its limits."""
-    papers = rotation_paper.rotation_stds().median()
+    papers = published.rotation_stds().median()
     rows = [
         row | {"published_rotation_std": papers.get(row["model"])} | _measured(row["model"], tables)
         for row in published.taxonomy().to_dict("records")

@@ -24,7 +24,8 @@ from tabsym.reporting.ledger.evidence import (
     repeated,
 )
 from tabsym.reporting.prose import verdict_of
-from tabsym.studies.rotation import published, statistics
+from tabsym.studies import published
+from tabsym.studies.rotation import statistics
 from tabsym.studies.rotation.statistics import (
     COLUMN_MODELS,
     FULL_LENGTH,

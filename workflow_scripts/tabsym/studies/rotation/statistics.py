@@ -17,7 +17,7 @@ from tabsym.statistics import (
     paired_tests,
     std_estimate,
 )
-from tabsym.studies.rotation import published
+from tabsym.studies import published
 from tabsym.tables import Tables
 
 # The paper's two groups.

@@ -1,29 +1,53 @@
-"""What the rotation study computes."""
+"""What the rotation study runs: its section of config.yaml, its jobs and its steps."""
 
 from collections.abc import Iterator
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from tabsym.evaluation.protocols import Cell
 from tabsym.repeats import seed_of
-from tabsym.studies.rotation.settings import RotationSettings
-from tabsym.workflow.study import Study
+from tabsym.settings.lineup import Lineup
+from tabsym.settings.splits import SplitDesign
+from tabsym.settings.values import Counts, Seeds, as_list
+from tabsym.workflow.planning.study import Step, Study
 
-if TYPE_CHECKING:
-    from tabsym.reporting.analysis import Analysis
+
+class RotationSettings(Lineup):
+    split: SplitDesign
+    draws: Annotated[int, Field(ge=2)]
+    seeds: Seeds
+    crossed_seeds: Annotated[tuple[NonNegativeInt, ...], BeforeValidator(as_list)] = ()
+    subcontext_seed: NonNegativeInt
+    sweep: Counts
 
 
 class Rotation(Study[RotationSettings]):
+    """The rotation paper: how much does AUROC vary when the features are rotated?
+
+    Each model runs under the paper's protocol, `coupled`, where each rotation comes with new
+    sub-contexts, and under two controls: `fixed_subcontext`, which is rotation alone, and
+    `zero_rotation`, which is new sub-contexts or a new seed alone.
+    """
+
     name = "rotation"
     takes_seeds = True
     settings_class = RotationSettings
     takes_own = True
-
-    @staticmethod
-    def analysis() -> "Analysis":
-        from tabsym.studies.rotation.analysis import ANALYSIS
-
-        return ANALYSIS
+    steps = (
+        Step(
+            "controls",
+            "Set rotation_std against the fixed-subcontext and zero-rotation controls",
+            ("summary", "seed_summary", "medians", "variance", "separation", "invariance"),
+        ),
+        Step(
+            "wilcoxon", "Wilcoxon tests of the rotation study", ("tests", "full_length", "paired")
+        ),
+        Step("seeds", "Check the rotation study seed by seed", ("seeds",)),
+    )
+    figures = ("std", "controls", "variance_split", "sweep", "drop", "invariance", "pretraining")
+    typeset = ("std_table", "controls_table", "medians_table", "paired_table")
 
     @property
     def member_seed(self) -> int:

@@ -27,8 +27,8 @@ from tabsym.reporting.ledger.evidence import (
     repeated,
 )
 from tabsym.statistics import ALPHA, wilcoxon_p
-from tabsym.studies.sequence import published
-from tabsym.studies.sequence.statistics import BASELINE, PAPER_MODELS, means_by_task
+from tabsym.studies import published
+from tabsym.studies.sequence.statistics import BASELINE, HYDRA, MAMBA, PAPER_MODELS, means_by_task
 
 PAPER = published.sequence_scores()
 FULL_ATTENTION = f"{BASELINE}_full_attention"
@@ -89,19 +89,19 @@ def _mean_of(model: str, means: pd.DataFrame) -> float:
 
 def _ratio_of_spreads(means: pd.DataFrame) -> float:
     spreads = means.sub(means[BASELINE], axis=0).std()
-    return float(spreads.mamba_pfn / max(spreads.hydra_pfn, 1e-12))
+    return float(spreads[MAMBA] / max(spreads[HYDRA], 1e-12))
 
 
 def _lead_over_mamba(means: pd.DataFrame) -> float:
-    return float((means.hydra_pfn - means.mamba_pfn).mean())
+    return float((means[HYDRA] - means[MAMBA]).mean())
 
 
 def _lead_over_hydra(means: pd.DataFrame) -> float:
-    return float((means[BASELINE] - means.hydra_pfn).mean())
+    return float((means[BASELINE] - means[HYDRA]).mean())
 
 
 def _wins_of_hydra(means: pd.DataFrame) -> float:
-    return float((means.hydra_pfn > means.drop(columns="hydra_pfn").max(axis=1)).sum())
+    return float((means[HYDRA] > means.drop(columns=HYDRA).max(axis=1)).sum())
 
 
 def _permutations() -> Iterator[Claim]:
@@ -128,7 +128,7 @@ def _permutations() -> Iterator[Claim]:
         return wilcoxon_p(scores.iloc[:, -1] - scores.iloc[:, 0], "greater")
 
     averaging = (*ON_THE_TEST_SETS, remark("An average of independent draws must vary less."))
-    for model in ("mamba_pfn", "hydra_pfn"):
+    for model in (MAMBA, HYDRA):
         text, left = "RCP lowers the KL divergence: share left", partial(divergence_left, model)
         yield Claim(
             "Figure 4", f"{model}: {text}", IN_WORDS, left, below(1), averaging, "by_construction"
@@ -143,7 +143,7 @@ def _permutations() -> Iterator[Claim]:
             yield Claim("Figure 4", f"{model}: {text}", IN_WORDS, measure, rule, ON_THE_TEST_SETS)
 
     def mamba_above_hydra(evidence: Evidence) -> float:
-        mamba, hydra = (by_task(evidence, m, "kl").iloc[:, 0] for m in ("mamba_pfn", "hydra_pfn"))
+        mamba, hydra = (by_task(evidence, m, "kl").iloc[:, 0] for m in (MAMBA, HYDRA))
         return wilcoxon_p((mamba - hydra).dropna(), "greater")
 
     text = "Hydra depends less on row order than Mamba: one-sided p over sets"

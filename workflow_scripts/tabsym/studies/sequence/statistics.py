@@ -18,20 +18,23 @@ from tabsym.statistics import (
     paired_tests,
     wilcoxon_p,
 )
-from tabsym.studies.sequence import published
+from tabsym.studies import published
 from tabsym.tables import Tables
 
 BASELINE = "transformer_pfn"
-PAPER_MODELS = [BASELINE, "mamba_pfn", "hydra_pfn"]
+# With the joint read-out, as the paper has them.
+MAMBA, MAMBA2, HYDRA = "mamba_pfn_joint", "mamba2_pfn_joint", "hydra_pfn_joint"
+PAPER_MODELS = [BASELINE, MAMBA, HYDRA]
+UNTRAINED = "_untrained"
 METRICS = ["auroc", "accuracy"]
 SEED_KEYS = ["task", "model", "pretraining_seed"]
 LEADS = "{} is ahead of {}"
 RCP_VALUES = ["kl", "accuracy", "auroc"]
 CONTRASTS = [
-    ("hydra_pfn", "mamba_pfn"),  # the paper's comparison, which mixes the next two
-    ("hydra_pfn", "mamba2_pfn"),  # direction
-    ("mamba2_pfn", "mamba_pfn"),  # generation
-    ("transformer_pfn", "hydra_pfn"),
+    (HYDRA, MAMBA),  # the paper's comparison, which mixes the next two
+    (HYDRA, MAMBA2),  # direction
+    (MAMBA2, MAMBA),  # generation
+    (BASELINE, HYDRA),
 ]
 
 

@@ -1,36 +1,115 @@
-"""What the sequence study computes."""
+"""What the sequence study runs: its section of config.yaml, its jobs and its steps."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated, Self
+
+from pydantic import (
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
 from tabsym.models.kinds import RowModel
-from tabsym.repeats import first_seed, seed_of
+from tabsym.repeats import is_among, seed_of
+from tabsym.settings.lineup import Lineup
 from tabsym.settings.recipes import RowNetwork
-from tabsym.studies.sequence.probes import Time
-from tabsym.studies.sequence.settings import TIMING_COLUMNS, SequenceSettings
-from tabsym.workflow.materials import Materials
-from tabsym.workflow.own_code import source_identity
-from tabsym.workflow.study import PlannedTable, Study
+from tabsym.settings.section import Section
+from tabsym.settings.splits import SplitDesign
+from tabsym.settings.values import Counts, Names
+from tabsym.workflow.jobs.base import TORCH_PROCESS, Needs
+from tabsym.workflow.jobs.evaluate import Probe
+from tabsym.workflow.jobs.own_code import OwnCode
+from tabsym.workflow.planning.materials import Materials
+from tabsym.workflow.planning.study import PlannedTable, Step, Study
 
 if TYPE_CHECKING:
-    from tabsym.reporting.analysis import Analysis
+    import pandas as pd
+
+TIMING_COLUMNS = ["model", "rows", "repeat", "seconds", "peak_mb", "device", "status"]
+
+
+class Timing(Section):
+    columns: PositiveInt
+    queries: PositiveInt
+    min_log2_rows: PositiveInt
+    max_log2_rows: PositiveInt
+    repeats: PositiveInt
+    min_repeats: PositiveInt
+    seconds_per_size: PositiveFloat
+    max_seconds: PositiveFloat
+    max_memory_mb: PositiveInt
+    threads: PositiveInt
+
+    @model_validator(mode="after")
+    def _has_a_size(self) -> Self:
+        if self.min_log2_rows > self.max_log2_rows:
+            raise ValueError("min_log2_rows is above max_log2_rows, which leaves nothing to time")
+        return self
+
+
+class SequenceSettings(Lineup):
+    split: SplitDesign
+    splits: Annotated[int, Field(ge=2)]
+    rcp_models: Names
+    rcp_members: Counts
+    timing: Timing
+
+    def models_named(self) -> Iterable[str]:
+        return *self.rcp_models, *super().models_named()
+
+
+class Time(Probe):
+    step = "time"
+    table_name = "timings"
+    model: str
+    network: RowNetwork
+    full_attention: bool
+    timing: Timing
+
+    @property
+    def wants_gpu(self) -> bool:
+        return True
+
+    @property
+    def needs_own_process(self) -> bool:
+        return True
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(self.timing.max_memory_mb + TORCH_PROCESS, 60)
+
+    def measure(self) -> "pd.DataFrame":
+        from tabsym.studies.sequence.timing import time_network
+
+        rows = time_network(
+            self.model, self.network, self.timing, full_attention=self.full_attention
+        )
+        return rows.reindex(columns=TIMING_COLUMNS).astype({"seconds": float, "peak_mb": float})
 
 
 class Sequence(Study[SequenceSettings]):
+    """The state-space paper: each model in a single pass, and some with RCP, on many splits."""
+
     name = "sequence"
     takes_seeds = True
     settings_class = SequenceSettings
     takes_own = True
-    measured_tables = (*Study.measured_tables, "timings")
-
-    @staticmethod
-    def analysis() -> "Analysis":
-        from tabsym.studies.sequence.analysis import ANALYSIS
-
-        return ANALYSIS
+    probe_kinds = (Time,)
+    steps = (
+        Step(
+            "means",
+            "Average the sequence study over splits and tasks",
+            ("summary", "seed_summary", "means", "rcp", "rcp_tasks", "speed"),
+        ),
+        Step("wilcoxon", "Wilcoxon tests of the sequence study", ("tests", "paired")),
+        Step("seeds", "Check the sequence study seed by seed", ("seeds",)),
+    )
+    figures = ("timing", "differences", "permutations", "divergence", "ranks", "pretraining")
+    typeset = ("auroc_table", "accuracy_table", "means_table", "datasets_table", "paired_table")
 
     @classmethod
     def file_stem(cls, table: str) -> str:
@@ -43,13 +122,13 @@ class Sequence(Study[SequenceSettings]):
         settings = self.section
         for split in range(settings.splits):
             yield Cell(split, "row_order", "single_pass", 0, 0)
-            if first_seed(model) in settings.rcp_models:
+            if is_among(model, settings.rcp_models):
                 # Two independently shuffled predictions, whose divergence measures the dependence.
                 yield from (Cell(split, "row_order", "rcp", draw, 0) for draw in (0, 1))
 
     def members(self, model: str) -> tuple[int, ...]:
         settings = self.section
-        return settings.rcp_members if first_seed(model) in settings.rcp_models else (1,)
+        return settings.rcp_members if is_among(model, settings.rcp_models) else (1,)
 
     def probes(self, materials: Materials) -> Iterator[Time]:
         timing, folder = self.section.timing, self.settings.results / "jobs" / "timing"
@@ -64,8 +143,8 @@ class Sequence(Study[SequenceSettings]):
                     f"sequence.timing.columns is {timing.columns}, but {recipe} takes at most "
                     f"{network.max_features} features. Lower it."
                 )
-            own = network.backbone
-            source = [source_identity(own.path, own.parameters)] if own else []
+            own_code = (OwnCode.of(network.backbone),) if network.backbone else ()
+            source = own_code[0].sources if own_code else []
             identity = digest(
                 network.plain(), timing.plain(), RowModel.prediction_revision, *source
             )
@@ -73,6 +152,7 @@ class Sequence(Study[SequenceSettings]):
                 model = f"{recipe}_full_attention" if full else recipe
                 yield Time(
                     output=folder / f"{model}-{identity}.parquet",
+                    own_code=own_code,
                     model=model,
                     network=network,
                     full_attention=full,

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 import psutil
@@ -19,14 +19,16 @@ from tabsym.errors import TabsymError
 from tabsym.memory import MEGABYTE, peak_resident
 from tabsym.progress import say
 from tabsym.settings.recipes import RowNetwork
-from tabsym.studies.sequence.settings import TIMING_COLUMNS, Timing
+
+if TYPE_CHECKING:
+    from tabsym.studies.sequence.study import Timing
 
 POLL_SECONDS = 0.02
 WARM_UP_ROWS = 32
 
 
 def time_network(
-    model: str, network: RowNetwork, settings: Timing, *, full_attention: bool = False
+    model: str, network: RowNetwork, settings: "Timing", *, full_attention: bool = False
 ) -> pd.DataFrame:
     """One row per pass. After a size that fails, the larger ones are `skipped`."""
     context = multiprocessing.get_context("spawn")
@@ -45,16 +47,15 @@ def time_network(
         for rows in _sizes(settings)
         if rows > last["rows"]
     ]
-    frame = pd.DataFrame(records).assign(model=model).reindex(columns=TIMING_COLUMNS)
-    return frame.astype({"seconds": float, "peak_mb": float})
+    return pd.DataFrame(records).assign(model=model)
 
 
-def _sizes(settings: Timing) -> list[int]:
+def _sizes(settings: "Timing") -> list[int]:
     return [2**power for power in range(settings.min_log2_rows, settings.max_log2_rows + 1)]
 
 
 def _supervise(
-    child: BaseProcess, messages: Connection, settings: Timing, model: str
+    child: BaseProcess, messages: Connection, settings: "Timing", model: str
 ) -> Iterator[dict[str, Any]]:
     """The child announces each pass and then reports on it."""
     process = psutil.Process(child.pid)
@@ -75,7 +76,7 @@ def _supervise(
 
 
 def _await_result(
-    child: BaseProcess, process: psutil.Process, messages: Connection, settings: Timing
+    child: BaseProcess, process: psutil.Process, messages: Connection, settings: "Timing"
 ) -> dict[str, Any]:
     deadline = time.monotonic() + settings.max_seconds
     while not messages.poll(POLL_SECONDS):
@@ -92,7 +93,7 @@ def _await_result(
     return result
 
 
-def _measure(messages: Connection, shape: RowNetwork, settings: Timing, full: bool) -> None:
+def _measure(messages: Connection, shape: RowNetwork, settings: "Timing", full: bool) -> None:
     import torch
     from torch.nn.attention import SDPBackend, sdpa_kernel
 

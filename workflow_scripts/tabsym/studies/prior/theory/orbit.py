@@ -1,5 +1,6 @@
 """The second half of Theorem 1: averaging over rotations gives invariance and costs no loss."""
 
+from typing import TYPE_CHECKING
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -11,9 +12,11 @@ from tabsym.models.orbit import OrbitAverage
 from tabsym.priors.mixture import sample_mixture
 from tabsym.settings.recipes import MixturePrior, RowCounts
 from tabsym.studies.prior.floors import cross_entropy
-from tabsym.studies.prior.settings import OrbitCheck
 from tabsym.studies.prior.theory.checks import Check, Checks
 from tabsym.symmetries import Codes, Table, haar
+
+if TYPE_CHECKING:
+    from tabsym.studies.prior.study import OrbitCheck
 
 ORBIT_STREAM = 4
 FEATURES = 10
@@ -25,7 +28,7 @@ PRIOR = MixturePrior(
 )
 
 
-def orbit_averaging(name: str, model: Any, settings: OrbitCheck) -> Iterator[Check]:
+def orbit_averaging(name: str, model: Any, settings: "OrbitCheck") -> Iterator[Check]:
     """A Haar rotation of each task makes the mixture prior isotropic, as the theorem asks."""
     rng = np.random.default_rng(ORBIT_STREAM)
     batch = sample_mixture(PRIOR, settings.tasks, rng)

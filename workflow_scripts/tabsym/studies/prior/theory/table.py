@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 
@@ -12,9 +13,11 @@ from tabsym.networks.checkpoints import load_header
 from tabsym.networks.column_pfn import ColumnPFN
 from tabsym.networks.loading import load_network, seeded
 from tabsym.settings.recipes import ColumnNetwork, RowNetwork
-from tabsym.studies.prior.settings import OrbitCheck
 from tabsym.studies.prior.theory import closure, orbit, witness
 from tabsym.studies.prior.theory.checks import Check
+
+if TYPE_CHECKING:
+    from tabsym.studies.prior.study import OrbitCheck
 
 FEATURES, CLASSES = 12, 3
 RANDOM_NETWORKS = 10
@@ -24,7 +27,7 @@ def theory_checks(
     per_task: Mapping[str, ModelDefinition],
     transformer: RowNetwork,
     checkpoints: Mapping[str, Path],
-    orbit_check: OrbitCheck,
+    orbit_check: "OrbitCheck",
 ) -> Iterator[Check]:
     """`checkpoints` are trained column networks. The closure holds for any weights, so it gets
     random ones."""

@@ -1,0 +1,1 @@
+"""The jobs that compute: download, pretrain and evaluate."""

@@ -1,0 +1,117 @@
+"""What every job has, with estimates of its memory and time.
+
+A job is described in full by its fields, and imports what it uses.
+benchmarks/memory_requests.py has the real peaks.
+"""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from pydantic import Field
+
+from tabsym.errors import TabsymError
+from tabsym.files import checksum
+from tabsym.memory import MEGABYTE
+from tabsym.settings.recipes import Network, Recipe
+from tabsym.settings.section import Section
+from tabsym.workflow.jobs.own_code import OwnCode
+
+# A process with its libraries, in MB. On a CPU cluster too, torch is usually the CUDA build.
+PLAIN_PROCESS, TORCH_PROCESS, UNKNOWN_PROCESS = 1000, 3000, 8000
+CUDA_CONTEXT = 2500  # with cuBLAS, Triton and mamba-ssm
+PRIOR_WORKER = 400
+BYTES_PER_VALUE = 100  # of a table: its copies, rotated and standardised
+# Loading holds the file, its arrays, their tensors and the module.
+BYTES_PER_LOADED_PARAMETER = 16
+# The weights, the chosen weights and two moments: in use, as arrays, and twice as a file's bytes.
+BYTES_PER_TRAINED_PARAMETER = 4 * 16
+# For each token and unit of width: a layer's temporaries, which training keeps for every layer.
+BYTES_PER_ACTIVATION = 160
+CPU_FLOPS, GPU_FLOPS = 1e10, 1e13
+
+
+class Needs(NamedTuple):
+    """A generous estimate for the scheduler."""
+
+    mem_mb: float = 2000
+    minutes: float = 30
+
+
+class Size(NamedTuple):
+    rows: int
+    features: int
+
+
+def of_pretraining(recipe: Recipe, *, on_gpu: bool, workers: int) -> Needs:
+    """A job that may get a GPU or not is given the memory for either."""
+    network, trainer = recipe.network, recipe.trainer
+    rows, features = max(recipe.prior.rows.sizes), recipe.prior.max_features or 100
+    tokens = network.tokens(rows, features) * recipe.tasks_at_once(rows)
+    kept_layers = 2 if getattr(network, "recompute", False) else getattr(network, "layers", 1)
+    activations = 0 if on_gpu else tokens * network.width * kept_layers * BYTES_PER_ACTIVATION
+    state = network.parameter_count() * BYTES_PER_TRAINED_PARAMETER
+    processes = TORCH_PROCESS + CUDA_CONTEXT + workers * PRIOR_WORKER
+    tasks = recipe.tasks_at_once(rows) * trainer.micro_batches * trainer.steps
+    operations = 6 * network.multiplications(rows, features) * tasks
+    seconds = operations / (GPU_FLOPS if on_gpu else CPU_FLOPS)
+    return Needs(processes + (state + activations) / MEGABYTE, 15 + seconds / 60)
+
+
+def memory_of_fit(table: Size, rows_used: int, network: Network | None) -> float:
+    """In MB, beside the process itself."""
+    size = table.rows * table.features * BYTES_PER_VALUE
+    if network:
+        size += network.parameter_count() * BYTES_PER_LOADED_PARAMETER
+        size += network.tokens(rows_used, table.features) * network.width * BYTES_PER_ACTIVATION
+    return size / MEGABYTE
+
+
+class Job(Section):
+    step: ClassVar[str]
+    output: Path
+    own_code: tuple[OwnCode, ...] = ()  # which it runs
+    own_files: dict[Path, str] = Field(default={})  # which it reads, with their checksums
+
+    @property
+    def name(self) -> str:
+        """The words of its command, which tell it from the other jobs of its study."""
+        return f"{self.step} {self.output.stem}"
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that other jobs must have made first."""
+        return []
+
+    @property
+    def needs(self) -> Needs:
+        return Needs()
+
+    @property
+    def wants_gpu(self) -> bool:
+        return False
+
+    @property
+    def needs_own_process(self) -> bool:
+        """It measures its process or runs a user's code, so the job server must not fork it."""
+        return bool(self.own_code)
+
+    def run_as_planned(self) -> None:
+        """The output's name stands for a user's code and files as they were at planning."""
+        self.check_unchanged()
+        self.run()
+        try:
+            self.check_unchanged()
+        except TabsymError:
+            self.output.unlink()
+            raise
+
+    def check_unchanged(self) -> None:
+        for code in self.own_code:
+            code.check_unchanged()
+        for path, planned in self.own_files.items():
+            if not path.exists() or checksum(path) != planned:
+                raise TabsymError(f"{path} has changed since this run began. Run again.")
+
+    @abstractmethod
+    def run(self) -> None: ...

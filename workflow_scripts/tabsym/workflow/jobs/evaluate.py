@@ -1,0 +1,216 @@
+"""The jobs that run one model on one task, and the probes, which measure anything but cells."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from tabsym.errors import BeyondLimitsError, TabsymError
+from tabsym.evaluation.protocols import Cell
+from tabsym.models.kinds import FoundationModel, Imported, ModelDefinition
+from tabsym.models.registry import build_model
+from tabsym.networks.checkpoints import snapshot_of
+from tabsym.progress import say
+from tabsym.provenance import Header, cpu_time
+from tabsym.settings.recipes import AnyNetwork, ImportedNetwork
+from tabsym.settings.splits import SplitDesign
+from tabsym.tables import save_table
+from tabsym.workflow.jobs.base import (
+    CUDA_CONTEXT,
+    PLAIN_PROCESS,
+    TORCH_PROCESS,
+    UNKNOWN_PROCESS,
+    Job,
+    Needs,
+    Size,
+    memory_of_fit,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from tabsym.data.store import Dataset
+
+# A fit to 10,000 rows takes a few seconds, or minutes if we know nothing of the model.
+OUR_SECONDS, OTHERS_SECONDS = 15, 120
+
+
+class Predictions(NamedTuple):
+    """The file that an evaluation writes, and the cells that it must hold."""
+
+    task: str
+    model: str
+    path: Path
+    cells: tuple[Cell, ...]
+
+
+class ModelJob(Job):
+    task: str
+    task_key: int
+    table: Path
+    size: Size  # roughly, for the scheduler
+    model: str
+    definition: ModelDefinition
+    network: AnyNetwork | None
+    weights: Path | None
+    weights_are_made: bool
+    gpu: bool
+    packages: dict[str, str]  # the versions of those behind the model
+
+    @property
+    def name(self) -> str:
+        return f"{self.step} task={self.task} model={self.model} {self.output.stem}"
+
+    @property
+    @abstractmethod
+    def fits(self) -> int:
+        """About how often the model is fitted."""
+
+    @property
+    @abstractmethod
+    def rows_used(self) -> tuple[int, int]:
+        """About how many context rows and queries its largest fit has."""
+
+    @property
+    def needs(self) -> Needs:
+        process = TORCH_PROCESS if self.definition.uses_torch else PLAIN_PROCESS
+        seconds = OUR_SECONDS
+        if isinstance(self.definition, FoundationModel | Imported):
+            process, seconds = UNKNOWN_PROCESS, OTHERS_SECONDS
+        memory = memory_of_fit(self.size, sum(self.rows_used), self.network)
+        # 10,000 rows of 20 features count as one; wider tables take longer, smaller ones less.
+        scale = min(max(self.size.rows * self.size.features / 200_000, 0.1), 5)
+        return Needs(
+            process + CUDA_CONTEXT * self.gpu + memory, 10 + self.fits * scale * seconds / 60
+        )
+
+    @property
+    def wants_gpu(self) -> bool:
+        return self.gpu
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.table, *([self.weights] if self.weights and self.weights_are_made else [])]
+
+    def estimator(
+        self, weights: Path | None, columns: list[str] | None = None, *, encode: bool = False
+    ) -> Any:
+        source = self.network and self.network.own_code
+        own = (
+            {"network" if isinstance(source, ImportedNetwork) else "backbone": source.path}
+            if source
+            else {}
+        )
+        return build_model(self.definition, weights, encode=encode, columns=columns, **own)
+
+    def check_limits(self, dataset: "Dataset", split: SplitDesign) -> None:
+        from tabsym.data.splits import make_split
+
+        if self.definition.limits:
+            rows, features = make_split(dataset, split, self.task_key, 0).context.shape
+            self.definition.check_limits(rows, features, dataset.classes)
+
+    def backend(self) -> str:
+        if not self.definition.uses_torch:
+            return "the model's own device" if self.gpu else "cpu"
+        from tabsym.networks.loading import best_device, describe_backend
+
+        return describe_backend(self.network, best_device())
+
+
+class Evaluate(ModelJob):
+    step = "evaluate"
+    split: SplitDesign
+    members: tuple[int, ...]
+    member_seed: int
+    cells: tuple[Cell, ...]
+    snapshots: tuple[int, ...] = ()
+    retrained_start: Path | None = None  # the checkpoint that has them, if `weights` is shipped
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [*super().inputs, *([self.retrained_start] if self.retrained_start else [])]
+
+    @property
+    def fits(self) -> int:
+        return len(self.cells) * (1 + len(self.snapshots))
+
+    @property
+    def rows_used(self) -> tuple[int, int]:
+        return self.split.sizes(self.size.rows)
+
+    def run(self) -> None:
+        from tabsym.data.store import content_checksum, load_dataset
+
+        whole, backend = load_dataset(self.table), self.backend()
+        details: dict[str, Any] = {
+            "settings": self.model_dump(mode="json", include={"task", "model", "split"}),
+            "data_checksum": whole.checksum,
+            "data_content": content_checksum(whole.features, whole.labels),
+            "device": backend,
+        }
+        say(f"{self.model} on {self.task}: {len(self.cells)} cells, on {backend}")
+        try:
+            predictions, details["seconds"] = self.predict(whole.used_rows())
+        except BeyondLimitsError as error:
+            import pandas as pd
+
+            say(f"{self.model} on {self.task} is not_run. {error}")
+            predictions, details["not_run"] = pd.DataFrame(), str(error)
+        save_table(predictions, self.output, details | cpu_time())
+
+    def predict(self, dataset: "Dataset") -> tuple["pd.DataFrame", list[float]]:
+        """The predictions, and the time of each fit of the model itself."""
+        import pandas as pd
+
+        from tabsym.evaluation.cells import Evaluator
+
+        self.check_limits(dataset, self.split)
+        parts = []
+        for model, weights in self._variants().items():
+            estimator = self.estimator(weights, dataset.feature_names)
+            evaluator = Evaluator(
+                estimator, dataset, self.task_key, self.split, self.members, self.member_seed
+            )
+            parts.append(
+                evaluator.predict(self.cells, f"{model} on {self.task}").assign(model=model)
+            )
+        return pd.concat(parts), evaluator.seconds
+
+    def _variants(self) -> dict[str, Path | None]:
+        """The model and its snapshots, which share a job because they share a process start."""
+        if self.weights is None:
+            return {self.model: None}
+        trained = self.retrained_start or self.weights
+        early = {f"{self.model}@{step}": snapshot_of(trained, step) for step in self.snapshots}
+        for path in early.values():
+            if not path.exists():
+                raise TabsymError(
+                    f"The snapshot {path} is missing. Delete {trained} too, and the next run "
+                    "trains both again."
+                )
+        return {**early, self.model: self.weights}
+
+
+class Probe(Job):
+    table_name: ClassVar[str]
+    # Raise this when only this probe's rows come out differently.
+    revision: ClassVar[int] = 1
+
+    @abstractmethod
+    def measure(self) -> "pd.DataFrame": ...
+
+    def details(self) -> Header:
+        return {
+            "settings": self.model_dump(mode="json", exclude={"output", "own_code", "own_files"})
+        }
+
+    def run(self) -> None:
+        save_table(self.measure(), self.output, self.details() | cpu_time())
+
+
+class ModelProbe(ModelJob, Probe):
+    def details(self) -> Header:
+        return super().details() | {"device": self.backend()}
+
+    def named(self, rows: "pd.DataFrame") -> "pd.DataFrame":
+        return rows.assign(task=self.task, model=self.model)[["task", "model", *rows]]

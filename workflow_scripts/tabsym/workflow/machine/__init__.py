@@ -1,0 +1,1 @@
+"""What a run needs of its machine: the job server, the run lock, GPUs and the console."""

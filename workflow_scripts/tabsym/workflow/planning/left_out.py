@@ -1,0 +1,64 @@
+"""Models that a run leaves out unasked: for lack of their extra, or of a GPU."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from tabsym.models.kinds import Definition, FoundationModel
+from tabsym.workflow.jobs.evaluate import ModelJob
+from tabsym.workflow.planning.settings import Settings
+from tabsym.workflow.planning.study import AnyStudy
+
+HasExtra = Callable[[str], bool]
+
+
+def lacking_extra(definition: Definition, has_extra: HasExtra) -> str | None:
+    return None if definition.extra is None or has_extra(definition.extra) else definition.extra
+
+
+def without_extras(study: AnyStudy, models: Iterable[str], has_extra: HasExtra) -> dict[str, str]:
+    """The models to leave out, with the reason. One that the user asked for stays, and its jobs
+    fail. So does one with finished jobs, whose scores would otherwise leave the tables."""
+    settings, reasons = study.settings, {}
+    for model in models:
+        extra = lacking_extra(settings.definitions[model], has_extra)
+        if extra is None or settings.asks_for(model):
+            continue
+        jobs = settings.results / "jobs" / study.owner(model).name
+        if not any(jobs.glob(f"*/{model}/*.parquet")):
+            reasons[model] = f"To run it, install tabsym's `{extra}` extra."
+    return reasons
+
+
+# TabPFN v2 takes about an hour of one core for 8 members, 10 features, 10,000 context rows and
+# 5,000 queries. That is extrapolated from smaller tables.
+WORK_PER_HOUR = 8 * 10 * 10_000 * 15_000
+
+
+class SlowJobs(NamedTuple):
+    left_out: dict[tuple[str, str], str]  # the reason, by task and model
+    notices: list[str]
+
+
+def slow_jobs(
+    jobs: Iterable[ModelJob], settings: Settings, has_gpu: Callable[[], bool]
+) -> SlowJobs:
+    """A model that the user did not ask for is left out of the tasks that it has not finished."""
+    hours: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for job in jobs:
+        if isinstance(job.definition, FoundationModel) and not job.output.exists():
+            context, queries = job.rows_used
+            work = job.definition.estimators * job.size.features * context * (context + queries)
+            hours[job.model][job.task] += job.fits * work / WORK_PER_HOUR
+    found = SlowJobs({}, [])
+    if not hours or settings.require_cuda or has_gpu():
+        return found
+    for model, by_task in hours.items():
+        cost = f"Without a GPU it takes roughly {sum(by_task.values()):,.1f} core-hours."
+        if settings.asks_for(model):
+            found.notices.append(f"{model} runs on the CPU. {cost}")
+        else:
+            reason = f"{cost} To run it all the same, name it in `models` or give its `weights`."
+            found.notices.append(f"{model} is not_run. {reason}")
+            found.left_out.update(dict.fromkeys(((task, model) for task in by_task), reason))
+    return found

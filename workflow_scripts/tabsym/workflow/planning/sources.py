@@ -1,0 +1,74 @@
+"""Where each task's table comes from, and the name that its content gives it."""
+
+from importlib import metadata
+from pathlib import Path
+
+from tabsym.data.catalogue import BundledTask, OpenMLTask, Task
+from tabsym.errors import TabsymError
+from tabsym.files import checksum, digest
+from tabsym.workflow.jobs.base import Size
+from tabsym.workflow.jobs.download import Download
+from tabsym.workflow.planning.settings import Settings
+
+# Raise this when stored tables come out differently.
+DATA_REVISION = 1
+SMALL_TABLE = Size(rows=10_000, features=20)
+ROWS_OF_AN_UNKNOWN_TABLE = 500_000
+
+
+def download_job(task: Task, settings: Settings) -> Download:
+    own, file = settings.tables.get(task.name), _file_of(task, settings)
+    identity: object
+    if isinstance(task, BundledTask):
+        identity = f"{task.library} {metadata.version(task.library)}"
+    elif file:
+        identity = checksum(file)
+    else:
+        identity = f"OpenML {_data_id(task, settings)}"  # a data id's content never changes
+    if own:
+        identity = [identity, own.target, *own.reading.items()]
+    return Download(
+        output=settings.results / "data" / f"{task.name}-{digest(identity, DATA_REVISION)}.parquet",
+        task=task.name,
+        copy_of_table=file,
+        openml=settings.openml,
+        own=own,
+        own_files={file: checksum(file)} if file else {},
+    )
+
+
+def size_of(task: Task, settings: Settings) -> Size:
+    """Without reading the table. A value takes at least a byte of a user's file."""
+    if isinstance(task, OpenMLTask):
+        return Size(task.rows, task.features)
+    if isinstance(task, BundledTask):
+        return SMALL_TABLE
+    file = _file_of(task, settings)
+    rows = file.stat().st_size // SMALL_TABLE.features if file else ROWS_OF_AN_UNKNOWN_TABLE
+    return SMALL_TABLE._replace(rows=rows)
+
+
+def _file_of(task: Task, settings: Settings) -> Path | None:
+    own = settings.tables.get(task.name)
+    if own and own.path:
+        if not own.path.is_file():
+            raise TabsymError(
+                f"There is no file {own.path} for the table {task.name}. Check tables.{task.name}"
+                ".path, which starts from the current folder."
+            )
+        return own.path
+    if isinstance(task, BundledTask) or settings.data_dir is None:
+        return None
+    copy = settings.data_dir / f"{_data_id(task, settings)}.parquet"
+    if not copy.is_file():
+        raise TabsymError(
+            f"data_dir has no {copy} for the task {task.name}. Add the file, or choose other tasks "
+            "with --config tasks=..."
+        )
+    if own and own.target is None:
+        raise TabsymError(f"{copy} does not say what its target is. Set tables.{task.name}.target.")
+    return copy
+
+
+def _data_id(task: Task, settings: Settings) -> int | None:
+    return task.data_id if isinstance(task, OpenMLTask) else settings.tables[task.name].openml

@@ -1,0 +1,1 @@
+"""A results folder: reading, reusing, adding to and verifying its rows."""
