@@ -113,9 +113,9 @@ class Verify(Job):
             tables = analysis.on_the_papers_tasks({**measured, **derived})
             evidence |= {f"{study.name}_{name}": table for name, table in tables.items()}
         stored = load_migrated(self.output / "tables/claims.parquet")[0]
-        stored = stored[stored.paper.isin([paper.name for paper in papers])]
-        if papers:
-            yield _between(judge(papers, evidence), stored, "claims")
+        if papers:  # a paper's other claims belong to a study that the folder lacks
+            found = judge(papers, evidence)
+            yield _between(found, stored[stored.claim.isin(found.claim)], "claims")
 
     def _unchecked(self, folder: Folder, checked: list[Sample]) -> Iterator[str]:
         reasons = {(study, model): reason for study, model, reason in self.reasons}
