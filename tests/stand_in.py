@@ -5,7 +5,9 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+from xml.sax.saxutils import escape
 
+import arff as liac_arff
 import numpy as np
 import pandas as pd
 
@@ -22,13 +24,31 @@ TABLE = pd.DataFrame(
 NAMESPACE = 'xmlns:oml="http://openml.org/openml"'
 
 
+def as_published(copy):
+    """A copy of a table as OpenML may hold it: the decimals that float32 rounded, small whole
+    numbers as uint8, and levels in an order of its own."""
+
+    def published(column):
+        if column.dtype == np.float32:
+            column = column.astype(str).astype(float)
+        if not pd.api.types.is_numeric_dtype(column) or column.dtype == bool:
+            column = column.astype("category")
+            return column.cat.reorder_categories(column.cat.categories[::-1], ordered=True)
+        return column.astype(np.uint8 if column.isin(range(256)).all() else float)
+
+    return pd.DataFrame({name: published(column) for name, column in copy.items()})
+
+
 def pages(address, table, *, parquet, data_id=43):
-    nominal = {name: list(table[name].cat.categories) for name in ("year", "Survival_status")}
-    kinds = {
-        name: f"{{{','.join(nominal[name])}}}" if name in nominal else "NUMERIC" for name in table
+    """Where there is no Parquet file, the client falls back on ARFF."""
+    categories = table.select_dtypes("category")
+    nominal = {name: list(map(str, categories[name].cat.categories)) for name in categories}
+    content = {
+        "relation": "stand-in",
+        "attributes": [(name, nominal.get(name, "NUMERIC")) for name in table],
+        "data": table.astype(object).where(table.notna(), None).to_numpy().tolist(),
     }
-    attributes = "".join(f"@ATTRIBUTE {name} {kind}\n" for name, kind in kinds.items())
-    arff = f"@RELATION h\n{attributes}@DATA\n{table.to_csv(index=False, header=False)}".encode()
+    arff = liac_arff.dumps(content).encode()
     fields = {
         "id": data_id,
         "name": "haberman",
@@ -37,15 +57,15 @@ def pages(address, table, *, parquet, data_id=43):
         "format": "ARFF",
         "url": f"{address}/download/{data_id}.arff",
         "parquet_url": f"{address}/datasets/{data_id:04}/dataset_{data_id}.pq",
-        "default_target_attribute": "Survival_status",
+        "default_target_attribute": table.columns[-1],
         "row_id_attribute": "id",
         "md5_checksum": hashlib.md5(arff).hexdigest(),
     }
     description = _tags(**fields)
     features = "".join(
-        f"<oml:feature><oml:index>{index}</oml:index><oml:name>{name}</oml:name>"
+        f"<oml:feature><oml:index>{index}</oml:index><oml:name>{escape(name)}</oml:name>"
         f"<oml:data_type>{'nominal' if name in nominal else 'numeric'}</oml:data_type>"
-        + "".join(f"<oml:nominal_value>{v}</oml:nominal_value>" for v in nominal.get(name, ()))
+        + "".join(_tags(nominal_value=escape(level)) for level in nominal.get(name, ()))
         + "</oml:feature>"
         for index, name in enumerate(table)
     )
@@ -102,6 +122,7 @@ class Handler(BaseHTTPRequestHandler):
         if not isinstance(page, Fault):
             page = Fault(404 if page is None else 200, page or b"")
         self.server.asked.append(path)
+        self.server.queries.add(self.path.partition("?")[2])
         if path.endswith(".pq"):
             self.server.open.wait()
         self.send_response(page.status)
@@ -127,7 +148,7 @@ def serving():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.address = f"http://127.0.0.1:{server.server_port}"
         server.settings = {"server": f"{server.address}/api/v1/xml"}
-        server.asked, server.open = [], threading.Event()
+        server.asked, server.queries, server.open = [], set(), threading.Event()
         server.open.set()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server

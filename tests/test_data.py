@@ -9,7 +9,7 @@ from tabsym.data.bundled import load_bundled
 from tabsym.data.catalogue import BUNDLED, find_task
 from tabsym.data.openml_source import read_copy
 from tabsym.data.splits import make_split
-from tabsym.data.store import Dataset, load_dataset, store_dataset
+from tabsym.data.store import Dataset, content_checksum, load_dataset, store_dataset
 from tabsym.errors import TabsymError
 from tabsym.studies.registry import load_settings
 from tabsym.tables import load_table, save_table
@@ -74,6 +74,7 @@ def test_the_way_a_copy_was_saved_does_not_matter(tmp_path, saved_otherwise):
     ("spoil", "message"),
     [
         (lambda frame: frame.drop(columns="Survival_status"), "no target column 'Survival_status'"),
+        (lambda frame: frame.head(200), "200 rows, not 306.* get it again, whole"),
         (lambda frame: frame.assign(more=1), "4 features, not 3"),
         (lambda frame: frame.assign(Survival_status="1"), "1 classes, not 2"),
         (lambda frame: frame.assign(nodes=np.inf), "infinite"),
@@ -86,9 +87,13 @@ def test_a_wrong_copy_is_refused_and_nothing_is_stored(tmp_path, spoil, message)
     assert [path.name for path in tmp_path.iterdir()] == ["copy.parquet"]
 
 
-def test_a_copy_with_other_rows_gets_a_warning(tmp_path, capsys):
-    assert len(stored(haberman_like().head(200), tmp_path).labels) == 200
-    assert "has 200 rows; OpenML's haberman has 306" in capsys.readouterr().err
+def test_the_content_checksum_sees_all_that_float32_holds_and_no_more():
+    values, labels = np.array([[0.1, 0.0], [np.nan, 2.0]]), np.array([0, 1])
+    expected = content_checksum(values, labels)
+    assert content_checksum(values.astype(np.float32).astype(float), labels) == expected
+    assert content_checksum(np.array([[0.1, -0.0], [-np.nan, 2.0]]), labels) == expected
+    assert content_checksum(values * (1 + 1e-6), labels) != expected
+    assert content_checksum(values, labels[::-1]) != expected
 
 
 def test_a_file_that_is_not_parquet_is_named(tmp_path):

@@ -1,5 +1,6 @@
 """The papers' tables, from OpenML or from a folder of its Parquet files."""
 
+import logging
 import tempfile
 import threading
 import time
@@ -8,6 +9,7 @@ from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 import pandas as pd
 import pyarrow as pa
@@ -72,22 +74,32 @@ def _retried(request: Callable[[], Result], what: str, remedy: str, settings: Op
     # The client retries only some faults, and never with an empty cache, so the retries are ours.
     openml.config.set_retry_policy("human", n_retries=1)
     for pause in (*PAUSES, None):
+        logging.disable()  # the client logs whole addresses, which may hold a password
         try:
             # Jobs that share the library's cache corrupt it, so each attempt has its own.
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
                 openml.config.set_root_cache_directory(cache)
                 return request()
         except Exception as error:  # the client lets those of four libraries through
-            cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+            cause = f"{type(error).__name__}: {_without_secrets(error, openml.config.apikey)[:200]}"
             # A request that timed out is still running, and would share the client with the next.
             if pause is None or isinstance(error, TimeoutError):
+                host = urlsplit(openml.config.server).hostname
                 raise TabsymError(
-                    f"Could not get {what} from OpenML at {openml.config.server}. Try again "
-                    f"later, or {remedy}. {cause}"
-                ) from error
+                    f"Could not get {what} from OpenML at {host}. Try again later, or {remedy}. "
+                    f"{cause}"
+                ) from None
             say(f"{what}: trying again in {pause} s, after {cause}")
             time.sleep(pause)
+        finally:
+            logging.disable(logging.NOTSET)
     raise AssertionError
+
+
+def _without_secrets(error: Exception, key: str) -> str:
+    """The client adds the key to each address, and names its cache after the server's address."""
+    text = str(error).replace(key, "[hidden]") if key else str(error)
+    return " ".join("[hidden]" if "@" in word else word for word in text.split())
 
 
 def read_copy(task: OpenMLTask, path: Path) -> tuple[pd.DataFrame, pd.Series]:

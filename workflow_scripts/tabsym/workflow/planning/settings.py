@@ -1,9 +1,10 @@
 """The whole of config.yaml: the run's own settings, the models, and a section for each study."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BeforeValidator, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from tabsym.errors import require_known
 from tabsym.models.catalogue import Catalogue
@@ -27,6 +28,13 @@ class Slurm(Section):
     has_gpus: bool
     max_minutes: PositiveInt
     gpu_model: Annotated[str, BeforeValidator(as_text)] | None = None
+
+    @field_validator("gpu_model")
+    @classmethod
+    def _is_one_name(cls, model: str | None) -> str | None:
+        if model and not re.fullmatch(r"[\w.+-]+", model):
+            raise ValueError(f"give one name that `sinfo -o %G` lists, as in a100, not {model!r}")
+        return model
 
 
 class Settings(Catalogue):
@@ -58,6 +66,16 @@ class Settings(Catalogue):
     tables: dict[FileName, OwnTable]
     validation: Validation
     _named_models: frozenset[str] = frozenset()
+
+    @field_validator("openml")
+    @classmethod
+    def _holds_no_secret(cls, openml: OpenML) -> OpenML:
+        if re.search("[@?]", openml.server or ""):
+            raise ValueError(
+                "`server` must hold no password or key, since logs and tables record the settings. "
+                "Put a password in ~/.netrc, and a key in the openml library's configuration."
+            )
+        return openml
 
     @model_validator(mode="after")
     def _out_is_for_redrawing(self) -> Self:
