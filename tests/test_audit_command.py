@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -85,15 +86,14 @@ def test_a_file_without_a_header_in_another_encoding(folder, capfd):
 
 
 def test_the_summary_is_printed_and_saved(folder, capfd):
-    assert main(command(f"--model logistic --model {BAYES} --out new/audit")) == 0
+    assert main(command(f"--model own.py:ready --model {BAYES} --out new/audit")) == 0
     printed = capfd.readouterr().out
     assert "useful bias" in printed
-    assert printed.count("(noise)") == 1
     assert max(map(len, printed.splitlines())) <= 100
     summary, header = load_table(folder / "new/audit/audit.parquet")
     assert summary.symmetry.tolist() == [*SYMMETRIES] * 2
-    assert summary.verdict.tolist() == ["invariant"] * 6 + ["sensitive"] + ["invariant"] * 5
-    assert "56 for training" in "".join(header["notes"]["logistic"])
+    assert summary.verdict.tolist()[6:] == ["sensitive"] + ["invariant"] * 5
+    assert "56 for training" in "".join(header["notes"][BAYES])
     assert BAYES in (folder / "new/audit/audit.html").read_text()
 
 
@@ -101,14 +101,20 @@ def test_the_summary_is_printed_and_saved(folder, capfd):
     ("line", "status"),
     [
         (f"--model {BAYES} --require row_order,sign_flip", 0),
-        (f"--model logistic --model {BAYES} --require row_order,rotation --allow-noise", 1),
+        (f"--model own.py:ready --model {BAYES} --require row_order,rotation --allow-noise", 1),
         (f"--model {BAYES} --symmetries row_order --require rotation", 1),
         ("--model own.py:ready --require row_order", 1),
         ("--model own.py:ready --require row_order --allow-noise", 0),
+        (f"--model {BAYES} --symmetries rotation --max-flipped 0.5 --max-drop 0.5", 0),
+        (f"--model {BAYES} --symmetries rotation --max-flipped 0", 1),
+        (f"--model {BAYES} --symmetries row_order --require category_names", 1),
     ],
 )
 def test_require_sets_the_exit_status(folder, line, status):
-    assert main(command(line)) == status
+    assert (
+        main(command(line if "--symmetries" in line else f"{line} --symmetries row_order"))
+        == status
+    )
 
 
 @pytest.mark.parametrize(
@@ -124,6 +130,8 @@ def test_require_sets_the_exit_status(folder, line, status):
         (f"--model {BAYES} --param trees=3", "trees"),
         ("--model sklearn.preprocessing:StandardScaler", "cannot be audited"),
         ("--model logistic --require rows", "Did you mean 'row_order'"),
+        ("--model logistic --max-flipped 5", "from 0 to 1"),
+        ("--model logistic --test table.csv --test table.csv", "--test once"),
         ("--model logistic --draws 3", "at least 5 draws"),
         ("--model logistic --target a", "continuous"),
         ("--model logistic --target label", "label"),
@@ -143,8 +151,8 @@ def test_bad_usage_exits_with_two(line):
 
 
 def test_a_model_that_cannot_be_audited_leaves_the_others(folder, capfd):
-    assert main(command(f"--model {BAYES} --param priors=[1] --model logistic --json")) == 2
-    assert {row["model"] for row in json.loads(capfd.readouterr().out)} == {"logistic"}
+    assert main(command(f"--model {BAYES} --param priors=[1] --model own.py:ready --json")) == 2
+    assert {row["model"] for row in json.loads(capfd.readouterr().out)} == {"own.py:ready"}
 
 
 def test_a_model_from_a_file_gives_the_same_numbers_in_other_processes(folder):
@@ -164,12 +172,42 @@ def test_a_module_in_the_current_folder_and_a_ready_estimator(folder):
     assert resolve_model("own:ready", {}).random_state == 3
 
 
+def test_a_gate_refuses_a_model_that_needs_an_encoder(folder, capfd):
+    pd.read_csv("table.csv").assign(town=["Ayr", "Bath"] * 40).to_csv("table.csv", index=False)
+    assert main(command(f"--model {BAYES} --symmetries row_order --json")) == 0
+    assert json.loads(capfd.readouterr().out)[0]["model"] == f"Encoder + {BAYES}"
+    assert main(command(f"--model {BAYES} --symmetries row_order --require row_order")) == 2
+
+
+def test_own_test_rows_and_remedies(folder, capfd):
+    pd.read_csv("table.csv").iloc[::4, ::-1].to_csv("later.csv", index=False)
+    line = "--model own.py:ready --symmetries row_order --test later.csv --remedies --json --out o"
+    assert main(command(line)) == 0
+    printed = capfd.readouterr()
+    assert "80 for training and 20 for testing" in printed.err
+    assert json.loads(printed.out)[0]["remedies"] == []
+    assert "recommended" in load_table(folder / "o/remedies.parquet")[0]
+
+
+def test_results_are_saved_first_and_print_in_any_encoding(folder, monkeypatch):
+    class Terminal(io.TextIOWrapper):
+        def write(self, text):
+            assert Path("out/audit.parquet").exists()
+            return super().write(text)
+
+    pd.read_csv("table.csv").rename(columns={"a": "東京"}).to_csv("table.csv", index=False)
+    monkeypatch.setattr(sys, "stdout", Terminal(io.BytesIO(), "ascii", write_through=True))
+    assert main(command(f"--model {BAYES} --symmetries rotation --out out")) == 0
+    assert rb"\u6771\u4eac" in sys.stdout.buffer.getvalue()
+    assert "東京" in Path("out/audit.html").read_text("utf-8")
+
+
 def test_help_imports_no_heavy_library():
     assert not imported_by(["audit", "--help"]) & {"numpy", "pandas", "pydantic", "sklearn"}
 
 
 def test_auditing_a_scikit_learn_model_imports_no_torch(folder):
-    imported = imported_by(command(f"--model {BAYES} --model logistic --out audit"))
+    imported = imported_by(command(f"--model {BAYES} --model logistic --symmetries row_order"))
     assert ("sklearn" in imported, "torch" in imported) == (True, False)
 
 

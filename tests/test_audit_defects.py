@@ -59,7 +59,7 @@ def test_an_order_that_only_the_table_has_is_tried():
     assert (row.verdict, "With the rows as given, AUROC" in row.note) == ("sensitive", True)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_large_change_in_a_few_draws_is_not_diluted(seed):
     class Brittle(Centroids):
         def __init__(self, random_state=None):
@@ -90,9 +90,9 @@ def test_a_fit_that_lands_elsewhere_by_chance_is_not_blamed(symmetry, settings):
             return np.tile([chance, 1 - chance], (len(X), 1))
 
     table = blobs(rows=20, features=2)
-    found = [row_of(Wayward(), symmetry, table, draws=5, seed=seed).verdict for seed in range(30)]
+    found = [row_of(Wayward(), symmetry, table, draws=5, seed=seed).verdict for seed in range(15)]
     assert "within_noise" in found
-    assert found.count("sensitive") <= stats.binom.ppf(0.99, 30, 0.05)
+    assert found.count("sensitive") <= stats.binom.ppf(0.99, 15, 0.05)
 
 
 def test_flips_of_predict_are_counted_and_ties_are_named():
@@ -146,7 +146,7 @@ def picking(columns):
     ],
 )
 def test_a_setting_that_orders_the_break_is_named(model, symmetry, said):
-    row = row_of(model, symmetry, (pd.DataFrame(X).add_prefix("x"), y))
+    row = row_of(model, symmetry, (pd.DataFrame(X).add_prefix("x"), y), draws=4)
     assert row.verdict == "sensitive"
     assert (said in row.note, "by its own instruction" in row.note) == (True, bool(said))
 

@@ -8,18 +8,19 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit, logit
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LinearRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import LinearRegression, PoissonRegressor, Ridge, RidgeClassifier
 from sklearn.metrics import r2_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 import tabsym
 from audited import Centroids, verdicts
-from tabsym.auditing import symmetries
+from tabsym.auditing.symmetries import OURS
 from tabsym.symmetries import SYMMETRIES
 from tiny import blobs
 
@@ -52,6 +53,9 @@ class OnRanks(Centroids):
 
 
 class ByName(Centroids):
+    def fit(self, X, y):
+        return super().fit(X[list("abc")], y)
+
     def predict_proba(self, X):
         return super().predict_proba(X[list("abc")])
 
@@ -82,33 +86,76 @@ def test_a_model_that_refuses_reordered_columns_is_safe():
     assert (row.verdict, "refuses columns in another order" in row.note) == ("invariant", True)
 
 
-@given(seed=st.integers(0, 999))
-def test_warps_and_units_keep_the_order_and_the_gaps(seed):
+@given(seed=st.integers(0, 999), orders=st.sampled_from([1, 8, 20, 200]))
+def test_warps_and_units_merge_no_values_and_keep_signs_and_gaps(seed, orders):
     rng = np.random.default_rng(seed)
-    column = pd.Series(np.r_[np.sort(rng.standard_cauchy(50)), np.nan])
-    for draw in (symmetries.warp, symmetries.rescaling):
-        changed = draw(column, rng)(column)
-        assert (np.diff(changed[:-1]) > 0).all()
-        assert np.isnan(changed[-1])
+    values = np.sort(np.r_[10 ** (orders * rng.uniform(-0.5, 0.5, 50)), 0.3, 0.1 + 0.2])
+    table = np.c_[np.r_[values, np.nan], np.r_[-values[::-1], np.nan]]
+    for name in ("monotone", "column_scale"):
+        changed = OURS[name].drawn(table, y, rng).features(table)
+        assert (np.diff(changed[:-1], axis=0) > 0).all()
+        np.testing.assert_array_equal(np.sign(changed), np.sign(table))
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "category", "string[pyarrow]"])
 def test_renaming_keeps_the_type_the_gaps_and_unseen_levels(dtype):
-    column = pd.Series(["a", "b", None, "a", "new"], dtype=dtype)
-    renamed = symmetries.renaming(column[:4], np.random.default_rng(0))(column)
-    pd.testing.assert_series_equal(renamed, pd.Series(["b", "a", None, "b", "new"], dtype=dtype))
+    table = pd.DataFrame({0: pd.Series(["a", "b", None, "a", "new"], dtype=dtype)})
+    renamed = OURS["category_names"].drawn(table[:4], y, np.random.default_rng(0)).features(table)
+    expected = pd.Series(["b", "a", None, "b", "new"], dtype=dtype, name=0)
+    pd.testing.assert_series_equal(renamed[0], expected)
+
+
+def test_the_audits_own_rounding_is_no_verdict():
+    wide = X.assign(a=10 ** (20 * X.a.rank() / 80))
+    found = verdicts(audit(OnRanks(), wide, symmetries=["column_scale", "monotone"]))
+    assert set(found.values()) == {"invariant"}
+    # Each test row lies exactly between two training rows of different classes.
+    grid = np.c_[np.arange(40.0), np.arange(40.0) * 3]
+    test = grid[:-1] + np.array([0.5, 1.5]), y[:39]
+    result = audit(
+        KNeighborsClassifier(1), grid, np.arange(40) % 2, symmetries="rotation", test=test
+    )
+    assert verdicts(result) == {"rotation": "invariant"}
+
+
+@pytest.mark.parametrize("link", [np.log, logit])
+def test_draws_stay_in_the_models_domain_where_they_can(link):
+    model = make_pipeline(FunctionTransformer(link), LinearDiscriminantAnalysis())
+    summary = audit(model, expit(X), symmetries=["column_scale", "monotone", "sign_flip"]).summary
+    assert summary.verdict.tolist() == ["sensitive", "sensitive", "error"]
+    assert ("draw" in summary.note[0]) == (link is logit)
+    assert "negative values in columns 'a', 'b', 'c'" in summary.note[2]
+    counts = audit(PoissonRegressor(), y=np.exp(VALUES / 3), symmetries="target_scale")
+    assert verdicts(counts) == {"target_scale": "sensitive"}
+
+
+def test_ours_are_symmetries_and_a_users_own_says_when_it_applies_and_its_remedy():
+    class Shift(tabsym.Symmetry):
+        acts_on = "numbers"
+
+        def obstacle(self, X, y):
+            return "Too narrow." if X.shape[1] < 2 else None
+
+        def draw(self, X, y, rng):
+            self.offset = rng.normal()
+
+        def features(self, X):
+            return X + self.offset
+
+        def remedy(self, step):
+            return make_pipeline(StandardScaler(), step)
+
+    assert all(isinstance(one, tabsym.Symmetry) for one in OURS.values())
+    model = RidgeClassifier(fit_intercept=False)
+    assert audit(model, X[["a"]], symmetries=Shift()).summary.note[0] == "Too narrow."
+    assert audit(model, symmetries=Shift(), remedies=True).remedies.verdict.item() == "invariant"
 
 
 @pytest.mark.parametrize(
     ("model", "table", "added"),
     [
         (Centroids(), (NUMBERS, y), "column_scale monotone"),
-        (
-            encoding(OneHotEncoder()),
-            (TOWNS, y),
-            "column_scale monotone category_names query_columns",
-        ),
-        (tabsym.make_model("logistic"), (TOWNS, y), "column_scale monotone category_names"),
+        (ByName(), (TOWNS, y), "column_scale monotone query_columns"),
         (Ridge(), (X, VALUES), "column_scale monotone query_columns target_scale"),
     ],
 )
@@ -236,10 +283,10 @@ def test_a_polars_frame_reaches_the_model_as_polars():
     class Polar(Centroids):
         def fit(self, X, y):
             seen.append((dict(X.schema), y.name))
-            return super().fit(X.select("a", "b", "c"), y)
+            return super().fit(X.select("a", "b", pl.col("n").fill_null(0)), y)
 
         def predict_proba(self, X):
-            return super().predict_proba(X.select("a", "b", "c"))
+            return super().predict_proba(X.select("a", "b", pl.col("n").fill_null(0)))
 
     result = audit(Polar(), table, pl.Series("label", y), symmetries=["row_order", "column_scale"])
     assert verdicts(result) == {"row_order": "invariant", "column_scale": "sensitive"}

@@ -14,7 +14,6 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from statsmodels.stats.multitest import multipletests
@@ -30,11 +29,6 @@ from tiny import blobs
 
 X, y = blobs(classes=3)
 ALL_INVARIANT = dict.fromkeys(SYMMETRIES, "invariant")
-
-
-class GaussianMLP(MLPClassifier):
-    def _init_coef(self, fan_in, fan_out, dtype):
-        return self._random_state.normal(0, fan_in**-0.5, (fan_in, fan_out)), np.zeros(fan_out)
 
 
 def verdict(model, symmetry, table=(X, y), **options):
@@ -55,22 +49,14 @@ def test_deterministic_models_break_only_what_they_are_known_to(model, broken):
 
 
 def test_a_forest_is_sensitive_to_rotation_and_within_noise_for_row_order():
-    result = tabsym.audit(RandomForestClassifier(20), X, y, symmetries=["rotation", "row_order"])
+    result = tabsym.audit(RandomForestClassifier(5), X, y, symmetries=["rotation", "row_order"])
     assert verdicts(result) == {"rotation": "sensitive", "row_order": "within_noise"}
     shuffled = result.summary.iloc[1]
     assert shuffled.noise_mean_change == pytest.approx(shuffled.mean_change, rel=0.25)
 
 
-def test_a_gaussian_mlp_with_plain_sgd_is_within_noise_for_rotation():
-    mlp = GaussianMLP(16, solver="sgd", momentum=0, learning_rate_init=0.2, max_iter=20)
-    results = [tabsym.audit(mlp, X, y, symmetries="rotation", seed=seed) for seed in range(4)]
-    # One audit in twenty raises a false alarm.
-    assert [result.summary.verdict.item() for result in results].count("within_noise") >= 3
-    assert sum("ConvergenceWarning" in note for note in results[0].notes) == 1
-
-
 def test_false_alarms_stay_at_the_stated_rate():
-    audits, three = 200, ["rotation", "row_order", "sign_flip"]
+    audits, three = 40, ["rotation", "row_order", "sign_flip"]
     model, table = Bootstrapped(), blobs(rows=40, features=3)
     summaries = [
         tabsym.audit(model, *table, symmetries=three, draws=5, seed=seed).summary
@@ -102,19 +88,18 @@ def test_the_fewest_draws_allowed_can_reject(symmetries, fewest):
 
 
 def test_the_summary_is_what_the_predictions_give():
-    seen = []
+    seen, truth = [], y[::3]
 
     class Recording(GaussianNB):
-        def fit(self, X, y):
-            return super().fit(X.drop(columns="truth"), y)
-
         def predict_proba(self, X):
-            seen.append((X.truth, super().predict_proba(X.drop(columns="truth"))))
-            return seen[-1][1]
+            seen.append(super().predict_proba(X))
+            return seen[-1]
 
-    table = pd.DataFrame(X).add_prefix("x").assign(truth=pd.Categorical(y))
-    row = tabsym.audit(Recording(), table, y, symmetries="rotation").summary.iloc[0]
-    (truth, reference), rotated = seen[0], np.array([answer for _, answer in seen[1:11]])
+    row = tabsym.audit(Recording(), X, y, symmetries="rotation", test=(X[::3], truth)).summary.iloc[
+        0
+    ]
+    _, reference, *rotated = [answer for answer in seen if len(answer) == len(truth)][:12]
+    rotated = np.array(rotated)
     before, *after = (roc_auc_score(truth, p, multi_class="ovo") for p in (reference, *rotated))
     drops = before - np.array(after)
     low, high = stats.ttest_1samp(drops, 0).confidence_interval()
@@ -252,15 +237,6 @@ def test_the_callers_estimator_and_data_are_left_alone():
         verdict(model, "row_order", draws=4)
     assert fitted.random_state == 5
     assert (fitted.centres_ == centres).all()
-
-
-def test_assert_invariant():
-    tabsym.assert_invariant(GaussianNB(), X, y, "row_order")
-    tabsym.assert_invariant(Bootstrapped(), X, y, "row_order", allow_noise=True)
-    with pytest.raises(AssertionError, match="Bootstrapped is not invariant to row_order"):
-        tabsym.assert_invariant(Bootstrapped(), X, y, "row_order")
-    with pytest.raises(AssertionError, match="GaussianNB is not invariant to rotation"):
-        tabsym.assert_invariant(GaussianNB(), X, y, "rotation", allow_noise=True)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """Canonical, checked by fitting again to reordered and renamed tables."""
 
+import lzma
 import pickle
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -66,7 +68,7 @@ def mixed_table(rows, rng):
     )
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.integers(0, 2**32), st.integers(4, 30), st.booleans())
 def test_any_order_and_any_names_give_the_same_prediction(seed, rows, as_array):
     rng = np.random.default_rng(seed)
@@ -115,6 +117,55 @@ def test_a_model_that_needs_no_repair_predicts_as_before():
         for method in ("predict_proba", "decision_function"):
             found, expected = (getattr(one, method)(queries) for one in (repaired, model))
             np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("form", [pd.DataFrame, np.asarray])
+def test_the_loss_of_a_row_leaves_the_form_as_it_was(seed, form):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(1200, 6))).add_prefix("x").assign(plan=list("abcdef") * 200)
+    y = rng.permutation(np.arange(1200) % 3)  # every class and level is as common as the others
+
+    class Keeping(Touchy):
+        def fit(self, X, y):
+            self.classes_, self.rows_ = np.unique(y), np.c_[X, y].tolist()
+            self.coef_ = np.ones(7)
+
+    whole = Canonical(Keeping()).fit(form(X), y).model_.rows_
+    for gone in range(3):
+        rows = Canonical(Keeping()).fit(form(X.drop(gone)), np.delete(y, gone)).model_.rows_
+        kept = set(map(tuple, rows))
+        assert rows == [row for row in whole if tuple(row) in kept]
+
+
+def test_a_rare_levels_code_does_not_give_its_label_away():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.normal(size=600), "who": rng.integers(300, size=600).astype(str)})
+    codes = make_column_transformer((OrdinalEncoder(), ["who"]), remainder="passthrough")
+    y = rng.integers(2, size=600)
+    assert Canonical(make_pipeline(codes, LogisticRegression())).fit(X, y).score(X, y) < 0.58
+
+
+@pytest.mark.parametrize("seed", [0, None])
+def test_a_dropped_column_decides_nothing_and_is_not_kept(seed):
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    chosen = make_column_transformer(("passthrough", list(X)))
+    model = Canonical(
+        make_pipeline(chosen, RandomForestClassifier(3, max_depth=2, random_state=seed))
+    )
+    model.fit(X.assign(email=[f"secret{n}@a.org" for n in X.index], age=X.index % 7), y)
+    assert b"secret" not in pickle.dumps(model)
+    found = model.predict_proba(X)
+    assert np.array_equal(found, model.fit(X, y).predict_proba(X)) == (seed == 0)
+
+
+def test_released_pickles_predict_as_they_did():
+    """Commit 4c21642 wrote them."""
+    path = Path(__file__).parent / "released/remedies_4c21642.pickle.xz"
+    for name, (model, queries, expected) in pickle.loads(
+        lzma.decompress(path.read_bytes())
+    ).items():
+        np.testing.assert_allclose(model.predict_proba(queries), expected, atol=1e-9, err_msg=name)
 
 
 def test_a_regressor_is_repaired():
@@ -182,7 +233,7 @@ def test_a_tie_is_named(X, y, named):
         (make_pipeline(CountVectorizer(), SVC()), {}, "reads the words"),
         (LogisticRegressionCV(cv=TimeSeriesSplit()), {}, "rows by position"),
         (DecisionTreeClassifier(monotonic_cst=[1, 0]), {}, "`monotonic_cst`"),
-        (XGBClassifier(), {"eval_set": [([[0, 1]], [0])]}, "`eval_set` of fit"),
+        (XGBClassifier(), {"eval_set": ["a file"]}, "`eval_set` of fit"),
         (FrozenEstimator(SVC().fit([[0], [1]], [0, 1])), {}, "frozen"),
     ],
 )

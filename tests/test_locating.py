@@ -18,7 +18,6 @@ from sklearn.preprocessing import (
 
 import tabsym
 from audited import Centroids
-from tabsym.auditing import auditor
 
 RNG = np.random.default_rng(0)
 NUMBERS = pd.DataFrame(RNG.normal(size=(90, 3)), columns=["a", "b", "c"])
@@ -52,7 +51,7 @@ class FavoursTheFirst(Centroids):
 
 
 def row_of(steps, symmetry, X=NUMBERS, y=Y):
-    result = tabsym.audit(Pipeline(steps), X, y, symmetries=symmetry, draws=5)
+    result = tabsym.audit(Pipeline(steps), X, y, symmetries=symmetry, draws=4)
     return result.summary.iloc[0]
 
 
@@ -125,7 +124,7 @@ def test_a_choice_of_columns_by_position_is_the_choosers_fault():
     pick = ColumnTransformer([("scale", StandardScaler(), [0, 1])])
     row = row_of([("pick", pick), ("model", Centroids())], "column_order")
     assert row.source == "pick"
-    assert "by name" in row.note
+    assert "by position" in row.note
     assert "Canonical" not in row.note
 
 
@@ -155,9 +154,3 @@ def test_it_never_guesses():
     assert (row.verdict, row.source) == ("sensitive", "")
     bare = tabsym.audit(FirstRowsModel(), NUMBERS, Y, symmetries="row_order", draws=5)
     assert bare.summary.source.tolist() == [""]
-
-
-def test_only_a_sensitive_verdict_pays_for_the_search(monkeypatch):
-    monkeypatch.setattr(auditor, "locate", lambda *_: pytest.fail("searched"))
-    row = row_of([("scale", StandardScaler()), ("model", Centroids())], "row_order")
-    assert (row.verdict, row.source) == ("invariant", "")

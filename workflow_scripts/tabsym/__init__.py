@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tabsym.auditing import Symmetry, assert_invariant, audit, compare
+    from tabsym.auditing import assert_invariant, audit, compare
     from tabsym.data.reading import read_table
     from tabsym.errors import TabsymError
     from tabsym.models.orbit import OrbitAverage
     from tabsym.models.registry import make_model
     from tabsym.repair.canonical import Canonical
     from tabsym.results import load_results
+    from tabsym.symmetries import Symmetry
 
 __all__ = [
     "Canonical",
@@ -29,7 +30,7 @@ __all__ = [
 _HOMES = {
     "Canonical": "tabsym.repair.canonical",
     "OrbitAverage": "tabsym.models.orbit",
-    "Symmetry": "tabsym.auditing",
+    "Symmetry": "tabsym.symmetries",
     "TabsymError": "tabsym.errors",
     "compare": "tabsym.auditing",
     "assert_invariant": "tabsym.auditing",

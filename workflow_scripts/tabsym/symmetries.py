@@ -1,23 +1,26 @@
-"""The six symmetries of a classification table.
+"""What a symmetry is, and the six that the studies and the audit share.
 
-A symmetry draws a group element. The element acts on the context, its labels and the queries, and
-maps the predictions back, so that an invariant model's predictions come out unchanged.
+A symmetry draws a change. That acts on the context, its labels and the queries, and maps the
+predictions back, so that an invariant model's predictions come out unchanged.
 
-Labels are class codes 0, 1, ... and predictions are (..., queries, classes). The permutations also
-act on a DataFrame, whose names move with its columns.
+Tables are arrays or DataFrames, and predictions are (..., queries, classes).
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from copy import deepcopy
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.stats import ortho_group
 
 Table = NDArray[np.floating[Any]]
 Codes = NDArray[np.int64]
 Predict = Callable[[Table], Table]
+Task = Literal["classification", "regression"]
 
 MAX_QUERY_BATCHES = 8
 # A probability that moves by no more than this counts as unchanged.
@@ -31,117 +34,212 @@ class Shape(NamedTuple):
 
 
 class Element:
-    """The identity, whose methods the other elements override."""
+    """A change to a table. This one is the identity."""
 
-    def features(self, table: Table) -> Table:
-        return table
+    def features(self, X: Any) -> Any:
+        return X
+
+    def target(self, y: NDArray[Any]) -> Any:
+        """New values of a regression target, or labels from among the old ones."""
+        return y
+
+    def restore(self, predictions: Table) -> Table:
+        """Undo `target`. There is a column for each class in sorted order, or one of values."""
+        return predictions
+
+    def in_order(self, rows: Any) -> Any:
+        """Anything that has an entry for each training row, in their new order."""
+        return rows
 
     def context(self, context: Table, labels: Codes) -> tuple[Table, Codes]:
-        return self.features(context), labels
+        return self.features(self.in_order(context)), self.target(self.in_order(labels))
 
     def predict(self, predict: Predict, queries: Table) -> Table:
         """Ask a model that was fitted to the transformed context about the original queries."""
-        return predict(self.features(queries))
+        answers = np.asarray(predict(self.features(queries)))
+        layers = answers.reshape(-1, *answers.shape[-2:])
+        return np.reshape([self.restore(layer) for layer in layers], answers.shape)
 
     def is_identity(self) -> bool:
         return type(self) is Element
 
 
-@dataclass(frozen=True, eq=False)
-class Rotation(Element):
-    matrix: Table
+class Symmetry(Element, ABC):
+    """A change to a table that should not move a prediction. Subclass it to audit your own.
 
-    def features(self, table: Table) -> Table:
-        return table @ self.matrix
+    For each draw, the audit calls `draw` on a new copy, fits the model to `features(X)` and
+    `target(y)`, asks it about `features` of the test rows, and compares `restore` of its answer
+    with the answer for the unchanged table. X is a pandas DataFrame if the table has column
+    names, and otherwise an array. Rows must keep their number and order.
+    """
+
+    # With "numbers" or "levels", X holds only such columns as vary and as the model reads. Numbers
+    # come as an array, and `draw` then sees the test rows too. "queries" needs no new fit.
+    acts_on: Literal["table", "numbers", "levels", "queries"] = "table"
+    # Whether an audit standardises the numbers first, also for the fits that it compares with.
+    is_standardised = False
+    only_for: Task | None = None
+    # The forms in `auditing.locating` that hide this change. None: the step at fault is not sought.
+    hidden_by: tuple[str, ...] | None = None
+    # What to do about the step at fault, where no `remedy` can be tried.
+    advice = ""
+
+    @cached_property
+    def name(self) -> str:
+        """What the summary calls it."""
+        return type(self).__name__
+
+    @abstractmethod
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        """Choose one change for this training table with `rng`, and keep it in attributes."""
+
+    def obstacle(self, X: Any, y: NDArray[Any]) -> str | None:
+        """Why it does not apply to this table, if it does not."""
+        return None
+
+    def remedy(self, step: Any) -> Any:
+        """An estimator to try in place of the step at fault, or else of the model. Or None."""
+        return None
+
+    def gentler(self) -> "Symmetry | None":
+        """What to draw from instead if the model fails under a draw."""
+        return None
+
+    def drawn(self, X: Any, y: NDArray[Any], rng: Generator) -> Self:
+        copy = deepcopy(self)
+        copy.draw(X, y, rng)
+        return copy
+
+    def __call__(self, shape: Shape, rng: Generator) -> Self:
+        """A draw for class codes, of a symmetry that needs to know only the table's shape."""
+        return self.drawn(np.broadcast_to(0.0, shape[:2]), np.arange(shape.classes), rng)
+
+
+class Permutation(Symmetry):
+    order: Codes
+    hidden_by: tuple[str, ...] = ()
+
+    def is_identity(self) -> bool:
+        return bool((np.diff(self.order) > 0).all())
+
+
+class Rotation(Symmetry):
+    name = "rotation"
+    acts_on = "numbers"
+    is_standardised = True
+    hidden_by = ("centred", "inner_products")
+
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.matrix = haar(X.shape[1], rng)
+
+    def features(self, X: Any) -> Any:
+        return X @ self.matrix
 
     def is_identity(self) -> bool:
         return bool(np.allclose(self.matrix.diagonal(), 1))
 
 
-@dataclass(frozen=True, eq=False)
-class SignFlip(Element):
-    signs: Table
+class SignFlip(Symmetry):
+    name = "sign_flip"
+    acts_on = "numbers"
+    is_standardised = True
+    hidden_by = ("centred", "unsigned")
 
-    def features(self, table: Table) -> Table:
-        return table * self.signs
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.signs = rng.choice([-1.0, 1.0], X.shape[1])
+
+    def features(self, X: Any) -> Any:
+        return X * self.signs
 
     def is_identity(self) -> bool:
         return bool((self.signs == 1).all())
 
 
-@dataclass(frozen=True, eq=False)
-class ColumnOrder(Element):
-    order: Codes
+class ColumnOrder(Permutation):
+    name = "column_order"
+    hidden_by = ("unordered",)
 
-    def features(self, table: Table) -> Table:
-        return _by_position(table)[:, self.order]
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.order = rng.permutation(X.shape[1])
+
+    def obstacle(self, X: Any, y: NDArray[Any]) -> str | None:
+        return "The table has only one column." if X.shape[1] == 1 else None
+
+    def features(self, X: Any) -> Any:
+        return by_position(X)[:, self.order]
+
+
+class RowOrder(Permutation):
+    name = "row_order"
+    advice = "Shuffle any rows or folds that it takes in order."
+
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.order = rng.permutation(X.shape[0])
+
+    def in_order(self, rows: Any) -> Any:
+        return by_position(rows)[self.order]
+
+
+class LabelOrder(Symmetry):
+    name = "label_order"
+    only_for = "classification"
+    hidden_by = ()
+
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.classes = np.unique(y)
+        self.new_codes = rng.permutation(len(self.classes))
+
+    def target(self, y: NDArray[Any]) -> Any:
+        codes = np.searchsorted(self.classes[:-1], y)
+        # An evaluation set may have a label that the training rows lack.
+        return np.where(self.classes[codes] == y, self.classes[self.new_codes[codes]], y)
+
+    def restore(self, predictions: Table) -> Table:
+        return predictions[:, self.new_codes]
 
     def is_identity(self) -> bool:
-        return _is_sorted(self.order)
+        return bool((np.diff(self.new_codes) > 0).all())
 
 
-@dataclass(frozen=True, eq=False)
-class RowOrder(Element):
-    order: Codes
+class QueryBatch(Symmetry):
+    """The queries in another order and in other batches, and `alone` of them each on its own."""
 
-    def context(self, context: Table, labels: Codes) -> tuple[Table, Codes]:
-        return _by_position(context)[self.order], labels[self.order]
+    name = "query_batch"
+    acts_on = "queries"
+    hidden_by = ()
+    advice = "Let it learn its statistics in fit, and treat each row alone afterwards."
 
-    def is_identity(self) -> bool:
-        return _is_sorted(self.order)
+    def __init__(self, alone: int = 0) -> None:
+        self.alone = alone
 
-
-@dataclass(frozen=True, eq=False)
-class LabelOrder(Element):
-    new_codes: Codes
-
-    def context(self, context: Table, labels: Codes) -> tuple[Table, Codes]:
-        return context, self.new_codes[labels]
-
-    def predict(self, predict: Predict, queries: Table) -> Table:
-        return predict(queries)[..., self.new_codes]
-
-    def is_identity(self) -> bool:
-        return _is_sorted(self.new_codes)
-
-
-@dataclass(frozen=True)
-class QueryBatch(Element):
-    """The queries in another order and in other batches. Their number is not known in advance."""
-
-    seed: int
-    # This many queries are each asked about on their own.
-    alone: int = 0
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.seed = int(rng.integers(2**32))
 
     def predict(self, predict: Predict, queries: Table) -> Table:
         rng = np.random.default_rng(self.seed)
-        order = rng.permutation(len(queries))
+        order = rng.permutation(queries.shape[0])
         alone, rest = np.split(order, [min(self.alone, len(order) - 1)])
         together = np.array_split(rest, min(len(rest), int(rng.integers(MAX_QUERY_BATCHES)) + 1))
-        answers = [predict(_by_position(queries)[batch]) for batch in (*alone[:, None], *together)]
+        answers = [predict(by_position(queries)[batch]) for batch in (*alone[:, None], *together)]
         return np.concatenate(answers, axis=-2)[..., np.argsort(order), :]
 
 
-def _by_position(table: Table) -> Table:
+def changes(element: Element, part: Literal["features", "target"]) -> bool:
+    return getattr(type(element), part) is not getattr(Element, part)
+
+
+def by_position(table: Any) -> Any:
     return getattr(table, "iloc", table)
 
 
-def _is_sorted(order: Codes) -> bool:
-    return bool((np.diff(order) > 0).all())
-
-
-def haar(features: int, rng: np.random.Generator) -> Table:
+def haar(features: int, rng: Generator) -> Table:
     """A uniformly random element of O(d), reflections included."""
     return np.reshape(ortho_group.rvs(features, random_state=rng), (features, features))
 
 
-SYMMETRIES: dict[str, Callable[[Shape, np.random.Generator], Element]] = {
-    "rotation": lambda shape, rng: Rotation(haar(shape.features, rng)),
-    "row_order": lambda shape, rng: RowOrder(rng.permutation(shape.rows)),
-    "column_order": lambda shape, rng: ColumnOrder(rng.permutation(shape.features)),
-    "sign_flip": lambda shape, rng: SignFlip(rng.choice([-1.0, 1.0], shape.features)),
-    "label_order": lambda shape, rng: LabelOrder(rng.permutation(shape.classes)),
-    "query_batch": lambda _, rng: QueryBatch(int(rng.integers(2**32))),
+SYMMETRIES: dict[str, Symmetry] = {
+    one.name: one
+    for one in (Rotation(), RowOrder(), ColumnOrder(), SignFlip(), LabelOrder(), QueryBatch())
 }
 
 

@@ -1,14 +1,16 @@
 """Audits as text and as HTML, with the same numbers and the same words."""
 
+import sys
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from tabsym.auditing.notes import WARNING
 from tabsym.auditing.options import Options
-from tabsym.auditing.outputs import Output
+from tabsym.auditing.outputs import PROBABILITIES, Output
 from tabsym.statistics import ALPHA
 from tabsym.wording import SIZES, change_size, render_page, shade, size_of_change
 
@@ -17,13 +19,25 @@ ROTATION = (
     "Breaking rotation is often a useful bias, since a table's columns have meanings of their own. "
     "It is not a defect like breaking row order."
 )
+REMEDIES = (
+    "churn: the mean change in a prediction when 1% of the training rows go, with the remedy and "
+    "before it. cost: the CPU time of a fit and a prediction, as a multiple of the model's."
+)
 
 
-class Section(NamedTuple):
-    title: str
+@dataclass(frozen=True, eq=False, repr=False)
+class Section:
+    """One audit, as it is shown."""
+
+    model: str
+    # One row for each symmetry.
     summary: pd.DataFrame
-    notes: Sequence[str]
-    output: Output
+    # What was done to which column and row, and what the reader should know of the model.
+    notes: list[str]
+    options: Options
+    output: Output = PROBABILITIES
+    # One row for each candidate that was tried.
+    remedies: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def headings(self) -> list[str]:
@@ -33,10 +47,31 @@ class Section(NamedTuple):
 
     @property
     def rows(self) -> list[list[list[str]]]:
-        summary = self.summary.rename(
-            columns=lambda name: name.replace(self.output.metric, "score")
-        )
+        summary = self.summary.rename(columns=lambda c: c.replace(self.output.metric, "score"))
         return [_cells(row) for row in summary.itertuples()]
+
+    @property
+    def tried(self) -> list[list[str]]:
+        """The table of remedies, under its headings."""
+        forms = {"score_change": "+z.3f", "churn": ".4f", "churn_before": ".4f", "cost": ".1f"}
+        lines = []
+        for row in self.remedies.to_dict("records"):
+            numbers = [_number(row[name], form) for name, form in forms.items()]
+            chosen = "yes" if row["recommended"] else "no"
+            lines.append([row["symmetry"], row["remedy"], row["verdict"], *numbers, chosen])
+        numbers = [f"{self.output.metric_name} change", "churn", "before", "cost", "recommended"]
+        return [["symmetry", "remedy", "verdict", *numbers], *lines] if lines else []
+
+    @property
+    def advice(self) -> list[tuple[str, str]]:
+        """A sentence on each remedy, and its line of code if it is recommended."""
+        return [
+            (f"For {row.symmetry}, with sklearn and tabsym imported, use:", f"model = {row.code}")
+            if row.recommended
+            else (f"Not {row.remedy} for {row.symmetry}. {row.note}", "")
+            for row in self.remedies.itertuples()
+            if row.recommended or row.note
+        ]
 
     @property
     def lead(self) -> list[str]:
@@ -48,23 +83,26 @@ class Section(NamedTuple):
             for size in reversed(SIZES)
         }
         groups["Failed"] = summary.symmetry[summary.verdict == "error"]
+        groups["Not tried"] = summary.symmetry[summary.verdict == "not_applicable"]
         lines = [f"{what}: {', '.join(names)}." for what, names in groups.items() if len(names)]
-        return lines or ["No change beyond noise."]
+        is_calm = sensitive.empty and summary.max_change.notna().any()
+        return ["No change beyond noise.", *lines] if is_calm else lines
 
 
-def as_text(sections: Sequence[Section], options: Options) -> str:
+def as_text(sections: Sequence[Section]) -> str:
     shared, blocks = _shared_notes(sections), []
     for section in sections:
-        lines = [section.headings, *(line for row in section.rows for line in row)]
-        table = _aligned([[_printable(cell) for cell in line] for line in lines])
-        lead = "\n".join(_wrapped(_printable(line)) for line in section.lead)
-        blocks += [_printable(section.title), lead, table, _bullets(_own_notes(section, shared))]
+        table = _aligned([section.headings, *(line for row in section.rows for line in row)])
+        blocks += [_printable(section.model), "\n".join(map(_wrapped, section.lead)), table]
+        advice = (f"{_wrapped(text)}\n    {_printable(code)}" for text, code in section.advice)
+        blocks += [_aligned(section.tried), "\n".join(map(str.rstrip, advice))]
+        blocks.append(_bullets(_own_notes(section, shared)))
     blocks += ["All models"] if len(sections) > 1 and shared else []
-    blocks += [_bullets(shared), "\n".join(map(_wrapped, _legend(sections, options)))]
+    blocks += [_bullets(shared), "\n".join(map(_wrapped, _legend(sections)))]
     return "\n\n".join(block for block in blocks if block)
 
 
-def as_html(sections: Sequence[Section], options: Options, *, whole_page: bool) -> str:
+def as_html(sections: Sequence[Section], *, whole_page: bool) -> str:
     shared = _shared_notes(sections)
     return render_page(
         __package__,
@@ -73,7 +111,7 @@ def as_html(sections: Sequence[Section], options: Options, *, whole_page: bool) 
         sections=[(section, _own_notes(section, shared)) for section in sections],
         shared=shared,
         warning=WARNING,
-        legend=_legend(sections, options),
+        legend=_legend(sections),
         shade=shade,
     )
 
@@ -82,33 +120,31 @@ def _cells(row: Any) -> list[list[str]]:
     """The symmetry's line and, if it was tested against noise, a line for the noise."""
     if pd.isna(row.max_change):
         return [[row.symmetry, row.verdict, *[""] * 7]]
-    low, high = _score(row.score_drop_low), _score(row.score_drop_high)
-    drop = _score(row.score_drop) + (f" [{low}, {high}]" if low != high else "")
-    moved = [change_size(row.max_change), change_size(row.mean_change), _share(row.flipped)]
+    low, high = _number(row.score_drop_low), _number(row.score_drop_high)
+    drop = _number(row.score_drop) + (f" [{low}, {high}]" if low != high else "")
+    moved = [change_size(row.max_change), change_size(row.mean_change), _number(row.flipped, ".1%")]
     size = size_of_change(row.verdict, row.max_change)
-    line = [row.symmetry, row.verdict, size, *moved, drop, _score(row.score_std)]
+    line = [row.symmetry, row.verdict, size, *moved, drop, _number(row.score_std)]
     if pd.isna(row.p_holm):
         return [[*line, ""]]
     noise = [change_size(row.noise_max_change), change_size(row.noise_mean_change)]
+    noise.append(_number(row.noise_flipped, ".1%"))
     return [
         [*line, "<.001" if row.p_holm < 0.001 else f"{row.p_holm:.3f}"],
-        ["", "(noise)", "", *noise, _share(row.noise_flipped), "", _score(row.noise_score_std), ""],
+        ["", "(noise)", "", *noise, "", _number(row.noise_score_std), ""],
     ]
 
 
-def _score(value: float) -> str:
-    return "" if pd.isna(value) else f"{value:z.3f}"
-
-
-def _share(value: float) -> str:
-    return "" if pd.isna(value) else f"{value:.1%}"
+def _number(value: float, form: str = "z.3f") -> str:
+    return "" if pd.isna(value) else format(value, form)
 
 
 def _symmetries(sections: Sequence[Section]) -> list[str]:
     return list(dict.fromkeys(name for section in sections for name in section.summary.symmetry))
 
 
-def _legend(sections: Sequence[Section], options: Options) -> list[str]:
+def _legend(sections: Sequence[Section]) -> list[str]:
+    options = sections[0].options
     units = "; or in ".join(dict.fromkeys(section.output.unit for section in sections))
     return [
         f"max, mean: the change in {units}. flipped: the share of predicted classes changed.",
@@ -121,6 +157,7 @@ def _legend(sections: Sequence[Section], options: Options) -> list[str]:
         f"sensitive: they moved more than noise, with p at most {ALPHA} after Holm's correction.",
         "noise: the same table with a new seed or, for the queries' symmetries, predicting twice.",
         *([ROTATION] if "rotation" in _symmetries(sections) else []),
+        *([REMEDIES] if any(len(section.remedies) for section in sections) else []),
     ]
 
 
@@ -135,19 +172,22 @@ def _own_notes(section: Section, shared: Sequence[str]) -> list[str]:
 
 
 def _aligned(lines: Sequence[Sequence[str]]) -> str:
+    lines = [[_printable(cell) for cell in line] for line in lines]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     pattern = "  ".join(f"{{:{'<' if at < 3 else '>'}{width}}}" for at, width in enumerate(widths))
     return "\n".join(pattern.format(*line).rstrip() for line in lines)
 
 
 def _bullets(notes: Iterable[str]) -> str:
-    return "\n".join(_wrapped(f"- {_printable(note)}") for note in notes)
+    return "\n".join(_wrapped(f"- {note}") for note in notes)
 
 
 def _wrapped(text: str) -> str:
-    return textwrap.fill(text, WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    return textwrap.fill(_printable(text), WIDTH, subsequent_indent="  ", break_on_hyphens=False)
 
 
 def _printable(text: str) -> str:
-    """A terminal must not obey what a table or a model says."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+    """A terminal must not obey what a table or a model says, nor fail on a letter it lacks."""
+    text = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
-from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 from pickle import PicklingError
@@ -15,19 +14,15 @@ from tabsym.auditing.fits import Answers, Draw, Fit, Fitter, Predictions
 from tabsym.auditing.outputs import SCORES
 from tabsym.auditing.statistics import energy_test
 from tabsym.errors import TabsymError
-from tabsym.evaluation.seeds import set_seeds
 from tabsym.progress import with_progress
 from tabsym.statistics import ALPHA
 from tabsym.symmetries import Table
 
-# Threads may add the same numbers in another order.
-ROUNDING = 1e-12
 # A draw stands out if it changes the predictions this many times as much as the median draw.
 STANDS_OUT = 1.5
 # A smaller p-value is not checked with further fits.
 BEYOND_DOUBT = 0.001
 MOST_TURNS = 4
-AT_PREDICTION = ("query_batch", "query_columns")
 
 
 class Evidence(NamedTuple):
@@ -63,6 +58,8 @@ class Experiment:
     # What lines of progress begin with, or None for silence.
     label: str | None
     warnings: list[str] = field(default_factory=list)
+    # Of each untransformed fit and its predictions.
+    seconds: list[float] = field(default_factory=list)
     _noise_by_turn: dict[int, Predictions] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -70,18 +67,24 @@ class Experiment:
         # What every prediction is divided by, so that a change has no units.
         self.unit = 1.0
         if self.fitter.output.is_regression:
-            self.unit = float(self.fitter.view.labels.std()) or 1.0
+            self.unit = float(self.fitter.view.target.std()) or 1.0
         elif self.fitter.output == SCORES:
             self.unit = float(first.predictions[0].values.std()) or 1.0
         self.reference = self._kept(first)[0]
+        self.score = float(self.scores(_stacked([self.reference]))[0])
 
-    def evidence(self, symmetry: str, real_orders: Sequence[Draw] = ()) -> Evidence:
-        draws = [*(Draw(symmetry, number) for number in range(self.options.draws)), *real_orders]
-        if symmetry in AT_PREDICTION:
+    def scores(self, stack: Predictions) -> Table:
+        view, score = self.fitter.view, self.fitter.output.score
+        truth = view.codes(view.query_target)
+        return np.array([score(truth, one * self.unit) for one in stack.values])
+
+    def evidence(self, draws: Sequence[Draw]) -> Evidence:
+        symmetry = draws[0].symmetry.name
+        if draws[0].symmetry.acts_on == "queries":
             found = self._on_one_fit(draws)
         else:
-            held = self._run([Fit(draw) for draw in draws], symmetry)
-            found = Evidence(draws, self.reference, held, self._noise())
+            held = self.run([Fit(draw) for draw in draws], symmetry)
+            found = Evidence(draws, self.reference, held, self.noise())
         if not (repeated := self._to_repeat(found)):
             return found
         tested, noise = self._repeat(repeated, 0)
@@ -99,39 +102,28 @@ class Experiment:
 
     def _repeat(self, draws: Sequence[Draw], turn: int) -> tuple[Predictions, Predictions]:
         """New predictions under `draws`, and as many without a transformation."""
-        symmetry, first = draws[0].symmetry, turn * len(draws)
-        if symmetry in AT_PREDICTION:
+        symmetry, first = draws[0].symmetry.name, turn * len(draws)
+        if draws[0].symmetry.acts_on == "queries":
             again = self._on_one_fit(draws)
             return again.held, again.noise
         # The test is exact only if no two of its fits share a seed.
         fits = [Fit(draw, (symmetry, own)) for own, draw in enumerate(draws, first)]
-        return self._run(fits, f"{symmetry} with new seeds"), self._noise(turn)
+        return self.run(fits, f"{symmetry} with new seeds"), self.noise(turn)
 
     def _test(self, symmetry: str, tested: Predictions, noise: Predictions) -> float:
         rng = self.options.rng(f"test {symmetry}")
         return energy_test(tested.values, noise.values, self.options.tolerance, rng)
 
     @cached_property
-    def has_seeds(self) -> bool:
-        return set_seeds(deepcopy(self.fitter.estimator), lambda _: 0) > 0
+    def refit(self) -> Predictions:
+        """With the reference's table and seed."""
+        return self.run([Fit()], "a second fit")
 
-    @property
-    def is_deterministic(self) -> bool:
-        return (
-            not self.has_seeds and largest_changes(self.reference, self._noise()).max() <= ROUNDING
-        )
-
-    @cached_property
-    def unseeded_change(self) -> float:
-        """How far predictions move in a second fit with the same table and seed."""
-        again = self._run([Fit()], "a second fit") if self.has_seeds else self._noise()
-        return float(largest_changes(self.reference, again).max())
-
-    def _noise(self, turn: int = 0) -> Predictions:
+    def noise(self, turn: int = 0) -> Predictions:
         if turn not in self._noise_by_turn:
             seeds = range(turn * self.options.draws, (turn + 1) * self.options.draws)
             fits = [Fit(None, ("noise", own)) for own in seeds]
-            self._noise_by_turn[turn] = self._run(fits, "new seeds")
+            self._noise_by_turn[turn] = self.run(fits, "new seeds")
         return self._noise_by_turn[turn]
 
     def _on_one_fit(self, draws: Sequence[Draw]) -> Evidence:
@@ -155,16 +147,18 @@ class Experiment:
         chosen = [changes.argmax()] if stands_out else np.flatnonzero(has_moved)
         return [found.draws[int(number)] for number in np.resize(chosen, self.options.draws)]
 
-    def _run(self, fits: Sequence[Fit], stage: str) -> Predictions:
+    def run(self, fits: Sequence[Fit], stage: str) -> Predictions:
         parallel = Parallel(self.options.n_jobs, return_as="generator")
         steps = with_progress(fits, f"{self.label}: {stage}") if self.label else fits
         try:
             answers = parallel(delayed(self.fitter)(fit) for fit in fits)
-            return _stacked([self._kept(one)[0] for _, one in zip(steps, answers, strict=True)])
+            done = list(zip(steps, answers, strict=True))
         except (PicklingError, BrokenExecutor) as error:
             raise TabsymError(
                 f"The model cannot run in other processes ({type(error).__name__}). Use n_jobs=1."
             ) from error
+        self.seconds += [one.seconds for fit, one in done if fit.draw is None]
+        return _stacked([self._kept(one)[0] for _, one in done])
 
     def _kept(self, answers: Answers) -> list[Predictions]:
         self.warnings += answers.warnings

@@ -1,45 +1,35 @@
-"""The step of a scikit-learn pipeline at which a symmetry breaks, and the remedy.
+"""The step of a scikit-learn pipeline at which a symmetry breaks.
 
 The table and its transformed copy go through the steps side by side. The source is the step after
-the last point at which the two are still alike.
+the last point at which the two are still alike. So an equivariant step is not the cause.
 """
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.stats import rankdata
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import _safe_indexing
 
-from tabsym.auditing.experiments import AT_PREDICTION
-from tabsym.auditing.fits import Draw, Fit, Fitter
-from tabsym.auditing.instructions import instructions
-from tabsym.auditing.likeness import RELABELLED, are_alike, as_frame
-from tabsym.auditing.symmetries import QueryColumns
+from tabsym.auditing.fits import Draw, Fitter
+from tabsym.auditing.views import IDENTITY
+from tabsym.data.columns import as_numbers, kind_of
 from tabsym.evaluation.seeds import set_seeds
-from tabsym.symmetries import Element, QueryBatch, RowOrder
+from tabsym.symmetries import Table, changes
 
-CANONICAL = 'tabsym.Canonical(model, symmetries=["{}"]) makes the prediction repeatable.'
-AVERAGE = 'If that matters to you, tabsym.OrbitAverage(model, "{}") averages it out.'
-REMEDIES = {
-    "rotation": AVERAGE,
-    "sign_flip": AVERAGE,
-    "row_order": f"Shuffle any rows or folds that it takes in order. {CANONICAL}",
-    "column_order": CANONICAL,
-    "label_order": CANONICAL,
-    "category_names": f"One-hot encoding that keeps every level avoids an order. {CANONICAL}",
-    "query_batch": "Let it learn its statistics in fit, and treat each row alone afterwards.",
-    "query_columns": "Select the columns by name before it, with a ColumnTransformer.",
-    "column_scale": "Put a StandardScaler before it.",
-    "monotone": "If that matters to you, put a QuantileTransformer before it.",
-    "target_scale": "Standardise the target, with a TransformedTargetRegressor.",
-}
-BY_INSTRUCTION = "Change that setting: take columns by name, and name no row, class or level."
+MOST_CELLS = 50_000_000
+# Stands for a missing value, where no real one is likely to be.
+MISSING = -np.pi * 1e3
+# Any affine change of each column, and any order of the columns.
+RELABELLED = ("unnamed", "centred", "scaled", "unsigned", "unordered")
+
+Forms = tuple[str, ...]
 
 
 class Source(NamedTuple):
@@ -66,55 +56,53 @@ class Flow(NamedTuple):
 Pair = tuple[Flow, Flow]
 
 
-def locate(fitter: Fitter, draws: Iterable[Draw]) -> str:
+def locate(fitter: Fitter, draws: Sequence[Draw]) -> str:
     """The step's name as `set_params` takes it, or "" where it cannot be told."""
-    pipeline, arguments = fitter.estimator, fitter.view.fit_arguments
-    if not isinstance(pipeline, Pipeline):
+    pipeline, arguments = fitter.estimator, fitter.view.arguments.values
+    is_traceable = draws[0].symmetry.hidden_by is not None and fitter.front != "Encoder"
+    if not (is_traceable and isinstance(pipeline, Pipeline)):
         return ""
     last = f"{pipeline.steps[-1][0]}__"
-    if not all(name.startswith(last) for name in (*arguments.row_wise, *arguments.others)):
+    if not all(name.startswith(last) for name in arguments):
         return ""
-    distinct = {(draw.number, draw.real_order and draw.real_order[0]): draw for draw in draws}
+    distinct = {str(draw): draw for draw in draws}
     try:
         with warnings.catch_warnings(action="ignore"):
-            sources = [Trace.of(fitter, draw).source() for draw in distinct.values()]
+            sources = [Trace(fitter, draw).source() for draw in distinct.values()]
     except Exception:  # such as a step that drops rows, or gives no table
         return ""
     return "__".join(min(sources, key=lambda source: source.place).names or ())
 
 
-def remedy(estimator: Any, symmetry: str, source: str) -> str:
-    is_told = any(instructions(estimator, symmetry))
-    advice = BY_INSTRUCTION if is_told else REMEDIES[symmetry].format(symmetry)
-    return f"It first breaks at the step `{source}`. {advice}"
-
-
-@dataclass(frozen=True)
 class Trace:
     """One draw. In each pair the untransformed table comes first."""
 
-    fitter: Fitter
-    symmetry: str
-    element: Element
-    tables: Pair
-    targets: tuple[Any, Any]
+    def __init__(self, fitter: Fitter, draw: Draw) -> None:
+        view, give = fitter.view, fitter.handed_over
+        self.fitter, self.symmetry, self.element = fitter, draw.symmetry, fitter.element(draw)
+        self.forms = draw.symmetry.hidden_by or ()
+        context, self.rows = fitter.changed(self.element)
+        # Of a draw's batches of queries, the first is a single row and the last a large one.
+        self.asked, queries = np.arange(len(view.queries)), self._batch(view.queries, draw.number)
+        if len(queries) < len(self.asked):
+            self.asked = self._batch(self.asked, draw.number)
+        tables = (view.context, view.queries), (context, queries)
+        self.tables = Flow(*map(give, tables[0])), Flow(*map(give, tables[1]))
+        plain = fitter.target(view.context, np.sort(self.rows), IDENTITY)
+        self.targets = plain, fitter.target(context, self.rows, self.element)
 
-    @classmethod
-    def of(cls, fitter: Fitter, draw: Draw) -> "Trace":
-        view, element, given = fitter.view, fitter.element(draw), fitter.handed_over
-        context, labels = element.context(view.context, view.labels)
-        queries = element.features(view.queries)
-        if isinstance(element, QueryColumns):
-            queries = view.queries.iloc[:, element.order]
-        tables = (
-            Flow(given(view.context), given(view.queries)),
-            Flow(given(context), given(queries)),
-        )
-        targets = fitter.target(view.context, view.labels), fitter.target(context, labels)
-        return cls(fitter, draw.symmetry, element, tables, targets)
+    def _batch(self, queries: Any, number: int) -> Any:
+        batches, width = [], len(self.fitter.view.classes) or 1
+
+        def keep(batch: Any) -> Table:
+            batches.append(batch)
+            return np.zeros((len(batch), width))
+
+        self.element.predict(keep, queries)
+        return batches[-(number % 2)]
 
     def source(self) -> Source:
-        return self._in_pipeline(self.fitter.seeded(Fit().seeds), self.tables, predicts=True)
+        return self._in_pipeline(self.fitter.seeded(), self.tables, predicts=True)
 
     def _in_pipeline(self, pipeline: Pipeline, inputs: Pair, *, predicts: bool) -> Source:
         """`inputs` are alike, and what the pipeline makes of them is not."""
@@ -143,7 +131,7 @@ class Trace:
         if self._is_random(step, inputs[0], outputs[0]):
             return UNKNOWN
         # A later step may not mind that a column is mirrored, and be at fault for its own reason.
-        may_be_harmless = self.symmetry in ("label_order", "target_scale", "sign_flip")
+        may_be_harmless = changes(self.symmetry, "target") or "unsigned" in self.forms
         return UNKNOWN if may_be_harmless and self._are_alike(outputs, RELABELLED) else Source()
 
     def _branches(self, step: Any, inputs: Pair, outputs: Pair) -> Iterable[tuple[str, Any, Pair]]:
@@ -161,32 +149,20 @@ class Trace:
         if step is None or step == "passthrough":
             return inputs
         plain, changed = map(_fit_transform, (step, step), inputs, self.targets)
-        if isinstance(self.element, QueryBatch):
-            # The batches' rows keep their own places, so that the next step can take them whole.
-            batched = self.element.predict(
-                lambda rows: (
-                    as_frame(changed.fitted.transform(_safe_indexing(inputs[1].queries, rows)))
-                    .astype(object)
-                    .to_numpy()
-                ),
-                np.arange(inputs[1].queries.shape[0]),
-            )
-            changed = changed._replace(queries=_like(changed.queries, batched))
         return plain, changed
 
     def _is_random(self, step: Any, given: Flow, made: Flow) -> bool:
         reseeded = deepcopy(step)
         set_seeds(reseeded, lambda _: 1)
         again = _fit_transform(reseeded, given, self.targets[0])
-        return not are_alike(_whole(made), _whole(again), "", self.fitter.options.tolerance)
+        return not _alike(_whole(made), _whole(again), (), self.fitter.options.tolerance)
 
-    def _are_alike(self, pair: Pair, kind: str | None = None) -> bool:
-        if self.symmetry in AT_PREDICTION:
-            one, other = (as_frame(flow.queries) for flow in pair)
+    def _are_alike(self, pair: Pair, forms: Forms = ()) -> bool:
+        if self.symmetry.acts_on == "queries":
+            one, other = _as_frame(pair[0].queries).iloc[self.asked], _as_frame(pair[1].queries)
         else:
-            order = self.element.order if isinstance(self.element, RowOrder) else slice(None)
-            one, other = _whole(pair[0], order), _whole(pair[1])
-        return are_alike(one, other, kind or self.symmetry, self.fitter.options.tolerance)
+            one, other = _whole(pair[0], self.rows), _whole(pair[1])
+        return _alike(one, other, forms or self.forms, self.fitter.options.tolerance)
 
 
 def _fit_transform(step: Any, given: Flow, target: Any) -> Flow:
@@ -203,14 +179,54 @@ def _columns(flow: Flow, chosen: Any) -> Flow:
 
 
 def _whole(flow: Flow, order: Any = slice(None)) -> pd.DataFrame:
-    parts = as_frame(flow.context).iloc[order], as_frame(flow.queries)
+    parts = _as_frame(flow.context).iloc[order], _as_frame(flow.queries)
     return pd.concat([part.set_axis(range(part.shape[1]), axis=1) for part in parts])
 
 
-def _like(table: Any, cells: Any) -> Any:
-    """`table` if `cells` are its own, and otherwise those."""
-    frame = as_frame(table)
-    other = pd.DataFrame(cells, columns=frame.columns).astype(frame.dtypes.to_dict())
-    if are_alike(frame, other, "", 0):
-        return table
-    return other if isinstance(table, pd.DataFrame) else other.to_numpy()
+def _as_frame(table: Any) -> pd.DataFrame:
+    if sparse.issparse(table):
+        if table.shape[0] * table.shape[1] > MOST_CELLS:
+            raise MemoryError("too large to compare")
+        table = table.toarray()
+    is_foreign = hasattr(table, "to_pandas")
+    return pd.DataFrame(table.to_pandas() if is_foreign else table).reset_index(drop=True)
+
+
+def _alike(first: pd.DataFrame, second: pd.DataFrame, forms: Forms, tolerance: float) -> bool:
+    """`forms` are a symmetry's `hidden_by`. `tolerance` is in standard deviations of a column."""
+    if first.shape != second.shape:
+        return False
+    if "by_name" in forms and set(first.columns) == set(second.columns):
+        second = second[first.columns]
+    one, other = (_normal_form(table, forms) for table in (first, second))
+    slack = tolerance * np.where(one == MISSING, 0, one).std(axis=0) + 1e-9 * (1 + np.abs(one))
+    return bool((np.abs(one - other) <= slack).all())
+
+
+def _normal_form(table: pd.DataFrame, forms: Forms) -> Table:
+    probe = np.random.default_rng(0).normal(size=len(table))
+    values = np.column_stack([_numbers(column, forms) for _, column in table.items()])
+    is_missing = ~np.isfinite(values)
+    values[is_missing] = np.nan
+    if "ranks" in forms:
+        values = rankdata(values, "dense", axis=0, nan_policy="omit").astype(float)
+    if "centred" in forms:
+        values = np.nan_to_num(values - pd.DataFrame(values).mean().to_numpy())
+    if "scaled" in forms:
+        values /= np.where(values.std(axis=0) > 1e-12, values.std(axis=0), np.inf)
+    if "unsigned" in forms:
+        values *= np.sign(probe @ values)
+    if "inner_products" in forms:  # of the rows with each other, seen along one direction
+        return np.asarray(values @ (values.T @ probe))[:, None]
+    values[is_missing] = MISSING
+    return values[:, np.argsort(probe @ values)] if "unordered" in forms else values
+
+
+def _numbers(column: pd.Series, forms: Forms) -> Table:
+    if kind_of(column) != "category":
+        return as_numbers(column)
+    if column.dtype.kind == "b":
+        return np.asarray(column.to_numpy(float, na_value=np.nan))
+    if "unnamed" in forms:
+        return np.asarray(pd.factorize(column)[0], dtype=float)
+    return np.asarray(pd.util.hash_pandas_object(column.astype(str), index=False) / 2.0**64)

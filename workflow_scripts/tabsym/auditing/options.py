@@ -1,17 +1,17 @@
 """An audit's options, checked, and the random streams that its seed gives."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import count
 from numbers import Integral, Real
 
 import numpy as np
 
 from tabsym.auditing.statistics import smallest_p_value
-from tabsym.auditing.symmetries import FURTHER, Symmetry
+from tabsym.auditing.symmetries import OURS
 from tabsym.errors import TabsymError, require_known
 from tabsym.statistics import ALPHA
-from tabsym.symmetries import SYMMETRIES
+from tabsym.symmetries import SYMMETRIES, TOLERANCE, Symmetry
 
 MIN_ROWS = 4
 ALL = "all"
@@ -21,27 +21,26 @@ Symmetries = str | Symmetry | Iterable[str | Symmetry] | None
 
 @dataclass(frozen=True)
 class Options:
-    symmetries: tuple[str, ...]
-    draws: int
-    seed: int
-    n_jobs: int
-    tolerance: float
-    max_rows: int | None
-    # Those of `symmetries` that are the user's own, by name.
-    own: Mapping[str, Symmetry] = field(default_factory=dict)
+    draws: int = 10
+    seed: int = 0
+    n_jobs: int = 1
+    tolerance: float = TOLERANCE
+    max_rows: int | None = None
 
     def __post_init__(self) -> None:
-        _check_whole("seed", self.seed, 0)
-        _check_whole("draws", self.draws, 1)
-        if self.max_rows is not None:
-            _check_whole("max_rows", self.max_rows, MIN_ROWS)
+        rows = MIN_ROWS if self.max_rows is None else self.max_rows
+        wholes = {"seed": (self.seed, 0), "draws": (self.draws, 1), "max_rows": (rows, MIN_ROWS)}
+        for name, (value, least) in wholes.items():
+            if not isinstance(value, Integral) or value < least:
+                raise TabsymError(f"{name} must be a whole number from {least}, got {value!r}.")
         if not isinstance(self.n_jobs, Integral) or self.n_jobs == 0:
             raise TabsymError(
                 f"n_jobs must be a number of processes, or -1 for all cores, got {self.n_jobs!r}."
             )
         if not isinstance(self.tolerance, Real) or not 0 <= self.tolerance < 1:
             raise TabsymError(f"tolerance must be from 0 to below 1, got {self.tolerance!r}.")
-        tests = len(self.symmetries)
+
+    def check_power(self, tests: int) -> None:
         needed = next(draws for draws in count(1) if tests * smallest_p_value(draws) <= ALPHA)
         if self.draws < needed:
             raise TabsymError(
@@ -63,29 +62,21 @@ def listed(symmetries: Symmetries) -> list[str | Symmetry]:
 
 
 def chosen_symmetries(
-    symmetries: Symmetries, applies: Callable[[str], bool] = lambda _: True
-) -> dict[str, Symmetry | None]:
-    """By name, with the object of a user's own. "all" is the six, and the others that apply."""
-    chosen: dict[str, Symmetry | None] = {}
-    known = [*SYMMETRIES, *FURTHER, ALL]
+    symmetries: Symmetries, applies: Callable[[Symmetry], bool] = lambda _: False
+) -> dict[str, Symmetry]:
+    """By name. "all" is the six, and the others that apply."""
+    chosen: dict[str, Symmetry] = {}
     for one in listed(symmetries):
-        if isinstance(one, Symmetry):
-            if one.name in known or chosen.setdefault(one.name, one) is not one:
-                raise TabsymError(f"Two symmetries are called {one.name!r}. Give yours a `name`.")
-        elif not isinstance(one, str):
-            raise TabsymError(
-                f"A symmetry is a name or an instance of tabsym.Symmetry, got {one!r}."
-            )
+        if isinstance(one, str):
+            require_known("symmetry", [*OURS, ALL], one)
+            every = (name for name in OURS if name in SYMMETRIES or applies(OURS[name]))
+            chosen |= {name: OURS[name] for name in (every if one == ALL else [one])}
+        elif not isinstance(one, Symmetry):
+            raise TabsymError(f"Give a name or an instance of tabsym.Symmetry, not {one!r}.")
+        elif type(one) is not type(OURS.get(one.name, one)) or chosen.get(one.name, one) is not one:
+            raise TabsymError(f"Two symmetries are called {one.name!r}. Give yours a `name`.")
         else:
-            require_known("symmetry", known, one)
-            chosen |= dict.fromkeys(
-                [*SYMMETRIES, *filter(applies, FURTHER)] if one == ALL else [one]
-            )
+            chosen[one.name] = one
     if not chosen:
-        raise TabsymError(f"No symmetry was given. Choose from {', '.join(known)}.")
+        raise TabsymError(f"No symmetry was given. Choose from {', '.join(OURS)} and {ALL}.")
     return chosen
-
-
-def _check_whole(name: str, value: object, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise TabsymError(f"{name} must be a whole number of at least {least}, got {value!r}.")

@@ -1,18 +1,14 @@
 """What a model is asked for, and how its answers are scored."""
 
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import is_classifier, is_regressor
 
-from tabsym.data.columns import as_numbers, kind_of
-from tabsym.data.examples import FEW_CLASSES, as_series
 from tabsym.errors import TabsymError, require_known
 from tabsym.evaluation.metrics import auroc
-from tabsym.symmetries import Table
-
-Task = Literal["classification", "regression"]
+from tabsym.repair.canonical import is_regression_model
+from tabsym.symmetries import Table, Task
 
 
 class Output(NamedTuple):
@@ -54,20 +50,3 @@ def output_of(estimator: Any, y: Any, task: Task | None) -> Output:
         f"This {type(estimator).__name__} cannot be audited. Give a model with fit and "
         f"{' or '.join(output.method for output in outputs)}."
     )
-
-
-def is_regression_model(estimator: Any, y: Any) -> bool:
-    if hasattr(estimator, "__sklearn_tags__"):
-        try:
-            if is_classifier(estimator) or is_regressor(estimator):
-                return bool(is_regressor(estimator))
-        except AttributeError:  # a pipeline that ends in a plain object has no tags
-            pass
-    if declared := getattr(estimator, "_estimator_type", None):
-        return bool(declared == "regressor")
-    if hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function"):
-        return False
-    if kind_of(target := as_series(y).dropna()) != "number":
-        return False
-    values = np.unique(as_numbers(target))
-    return len(values) > FEW_CLASSES or bool((values != values.round()).any())

@@ -1,19 +1,32 @@
-"""The two ways to run an audit from Python."""
+"""The three ways to run an audit from Python."""
 
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
+import pandas as pd
+
+from tabsym.auditing import remedies as remedying
 from tabsym.auditing.auditor import Auditor
-from tabsym.auditing.fits import private_copy
-from tabsym.auditing.notes import WARNING, identifier_warnings, row_notes
+from tabsym.auditing.fits import Fitter, ModelFailure
+from tabsym.auditing.gate import Gate
+from tabsym.auditing.notes import WARNING, table_notes
 from tabsym.auditing.options import Options, Symmetries, chosen_symmetries, listed
-from tabsym.auditing.outputs import Task, output_of
-from tabsym.auditing.result import AuditResult
-from tabsym.auditing.views import Sample
-from tabsym.errors import TabsymWarning
-from tabsym.symmetries import TOLERANCE
+from tabsym.auditing.outputs import output_of
+from tabsym.auditing.result import AuditResult, Comparison
+from tabsym.auditing.verdicts import summarise
+from tabsym.auditing.views import split
+from tabsym.errors import BeyondLimitsError, TabsymError, TabsymWarning
+from tabsym.models.handover import private_copy
+from tabsym.symmetries import TOLERANCE, Task
+
+FRONTS = {"LabelEncoder": "class codes for labels", "Encoder": "numbers only, imputed and scaled"}
+
+
+class CannotFit(TabsymError, AssertionError):
+    """Bad input to an audit, and the failure of a gate."""
 
 
 def audit(
@@ -22,6 +35,8 @@ def audit(
     y: Any,
     *,
     symmetries: Symmetries = None,
+    test: tuple[Any, Any] | None = None,
+    remedies: bool = False,
     draws: int = 10,
     seed: int = 0,
     n_jobs: int = 1,
@@ -34,43 +49,64 @@ def audit(
 ) -> AuditResult:
     """Find out which `symmetries` a classifier or regressor keeps on the table (X, y).
 
-    Copies of `estimator` are fitted to 70% of the rows under `draws` random transformations, and
-    asked about the rest. A symmetry's verdict is
+    Copies of `estimator` are fitted under `draws` random transformations, and asked about the rows
+    of `test=(X_test, y_test)`, or else about 30% that are held out. A symmetry's verdict is
 
     - `invariant` if, with the seed held, no prediction moves by more than `tolerance`;
     - `within_noise` if predictions move, but not detectably more than under a new seed;
     - `sensitive` otherwise;
-    - `error` if the model fails under it, and `not_applicable` if it has nothing to act on.
+    - `error` if the model fails under it, and `not_applicable` if it cannot be tried.
 
     By default it tries six symmetries. "all" adds five more where they apply, and a list may hold
-    your own `Symmetry`. Entries of `fit_params` with a value for each row travel with their rows.
-    `task` is "classification" or "regression", for an estimator that does not say.
-    `max_rows` takes a stratified sample first. `name` is what the output calls the model, and
-    `progress` writes lines to standard error.
+    your own `Symmetry`. `remedies` tests cures for what is `sensitive`, in `result.remedies`.
+    Of `fit_params`, weights travel with their rows, evaluation sets change with the table, and
+    `groups` decide the split. `task` is "classification" or "regression", for an estimator that
+    does not say. `max_rows` takes a stratified sample first. `name` is what the output calls the
+    model, and `progress` writes lines to standard error.
     """
-    model = private_copy(estimator)
-    output, asked = output_of(model, y, task), listed(symmetries)
-    # Which symmetries "all" adds depends on the sample, which the other options decide.
-    options = Options(
-        tuple(chosen_symmetries(asked, lambda _: False)), draws, seed, n_jobs, tolerance, max_rows
-    )
-    sample = Sample(X, y, fit_params, output, options)
-    chosen = chosen_symmetries(asked, lambda symmetry: not sample.obstacle(symmetry))
-    own = {key: symmetry for key, symmetry in chosen.items() if symmetry}
-    options = replace(options, symmetries=tuple(chosen), own=own)
+    model, asked = private_copy(estimator), listed(symmetries)
+    output = output_of(model, y, task)
+    options = Options(draws, seed, n_jobs, tolerance, max_rows)
+    options.check_power(len(chosen_symmetries(asked)))
+    view, examples, how = split(X, y, test, fit_params, options, is_regression=output.is_regression)
     name = name or type(estimator).__name__
-    auditor = Auditor(model, name, sample, options, progress)
-    summary = auditor.summary()
-    notes = [
-        *getattr(X, "attrs", {}).get("notes", ()),
-        *identifier_warnings(auditor.sample),
-        *row_notes(auditor.sample, X, y),
-        *auditor.notes(),
-    ]
+    auditor, unfit = _first_that_fits(Fitter(model, view, output, options), name, progress)
+    chosen = chosen_symmetries(asked, lambda symmetry: not auditor.obstacle(symmetry))
+    options.check_power(len(chosen))
+    summary = auditor.summary(list(chosen.values()))
+    tried: list[dict[str, Any]] = []
+    for fault in summary[summary.verdict == "sensitive"].itertuples():
+        if remedies:
+            tried += remedying.tried(auditor, chosen[fault.symmetry], fault)
+        elif fault.source:
+            hint = remedying.suggested(auditor, chosen[fault.symmetry], fault.source)
+            summary.loc[fault.Index, "note"] += f" {hint}"
+    notes = [how, *table_notes(X, y, view, examples, output), *auditor.remarks()]
+    if front := auditor.fitter.front:
+        name = f"{front} + {name}"
+        notes.insert(0, f"{WARNING}{unfit} So it was given {FRONTS[front]}, as `{name}`.")
     for note in notes:
         if note.startswith(WARNING):
             warnings.warn(note.removeprefix(WARNING), TabsymWarning, stacklevel=2)
-    return AuditResult(name, summary, notes, options, output)
+    idle = [key for key, one in chosen.items() if auditor.obstacle(one)]
+    table = pd.DataFrame(tried, columns=list(remedying.COLUMNS)).astype(remedying.COLUMNS)
+    return AuditResult(name, summary, notes, options, output, table, unfit, idle)
+
+
+def _first_that_fits(fitter: Fitter, name: str, progress: bool) -> tuple[Auditor, str]:
+    """Also why the model alone does not fit, if it does not."""
+    failures: list[ModelFailure] = []
+    for front in ("", *FRONTS):
+        try:
+            auditor = Auditor(replace(fitter, front=front), name if progress else None)
+        except ModelFailure as failure:
+            if isinstance(failure.__cause__, BeyondLimitsError):
+                raise failure.__cause__ from None
+            failures.append(failure)
+            continue
+        return auditor, f"{name} failed on the table as it came. {failures[0]}" if front else ""
+    causes = " With an encoder in front: ".join(dict.fromkeys(map(str, failures[::2])))
+    raise CannotFit(f"{name} cannot be audited on this table. {causes}") from failures[0]
 
 
 def assert_invariant(
@@ -80,26 +116,56 @@ def assert_invariant(
     symmetry: Symmetries,
     *,
     allow_noise: bool = False,
-    draws: int = 10,
-    seed: int = 0,
-    n_jobs: int = 1,
-    tolerance: float = TOLERANCE,
-    fit_params: Mapping[str, Any] | None = None,
-    task: Task | None = None,
+    max_flipped: float | None = None,
+    max_drop: float | None = None,
+    **options: Any,
 ) -> None:
-    """Raise AssertionError unless `audit` finds `invariant`, or `within_noise` if allowed."""
+    """Raise AssertionError unless `audit` finds `invariant`, or `within_noise` if allowed.
+
+    With a budget, predictions may move as far as that allows. `max_flipped` is the share of rows
+    that may change class beyond those that a new seed changes, and `max_drop` the loss of AUROC or
+    R². A model that cannot fit the table, an `error` and a symmetry that cannot be tried all fail.
+    `options` are those of `audit`.
+    """
     __tracebackhide__ = True
-    result = audit(
-        estimator,
-        X,
-        y,
-        symmetries=symmetry,
-        draws=draws,
-        seed=seed,
-        n_jobs=n_jobs,
-        tolerance=tolerance,
-        fit_params=fit_params,
-        task=task,
-    )
-    if broken := result.broken(allow_noise=allow_noise):
-        raise AssertionError(f"{result.model} is not invariant to {', '.join(broken)}.\n\n{result}")
+    gate, required = Gate(allow_noise, max_flipped, max_drop), listed(symmetry)
+    result = audit(estimator, X, y, symmetries=required, **options)
+    if result.unfit:
+        raise CannotFit(f"{result.unfit} Put the steps that it needs in front, in a pipeline.")
+    if failures := list(gate.failures(result, required)):
+        raise AssertionError("\n".join([*failures, "", str(result)]))
+
+
+def compare(
+    models: Mapping[str, Any],
+    tables: Mapping[str, tuple[Any, Any]],
+    symmetries: Symmetries = None,
+    *,
+    test: Mapping[str, tuple[Any, Any]] | None = None,
+    **options: Any,
+) -> Comparison:
+    """Audit each of `models` on each of `tables`, which are pairs (X, y), with audit's `options`.
+
+    `test` has such pairs under their tables' names. A model that fails does not stop the others.
+    """
+    for what, given in {"models": models, "tables": tables}.items():
+        if not isinstance(given, Mapping) or not given:
+            raise TabsymError(f"{what} must be a dict by name, with at least one entry.")
+    if not isinstance(test := test or {}, Mapping) or not test.keys() <= tables.keys():
+        raise TabsymError("test must be a dict of pairs (X_test, y_test), by the tables' names.")
+    for name, pair in tables.items():
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise TabsymError(f"The table {name!r} must be a pair (X, y).")
+    certain = chosen_symmetries(asked := listed(symmetries))
+    shared = Options(**{key: options[key] for key in options.keys() & vars(Options()).keys()})
+    shared.check_power(len(certain))
+    results, options["symmetries"] = {}, asked
+    for (model, estimator), (table, (X, y)) in product(models.items(), tables.items()):
+        title = f"{model} on {table}" if len(tables) > 1 else str(model)
+        try:
+            found = audit(estimator, X, y, test=test.get(table), name=title, **options)
+        except TabsymError as error:
+            rows = ({"symmetry": s, "verdict": "error", "note": str(error)} for s in certain)
+            found = AuditResult(title, summarise(rows), [], shared, unfit=str(error))
+        results[found.model.removesuffix(title) + str(model), str(table)] = found
+    return Comparison(results)

@@ -1,188 +1,165 @@
-"""The symmetries that only an audit has: five more of ours, and a user's own.
+"""The symmetries that an audit knows: the studies' six, and five that depend on a table's cells."""
 
-They act on the table that the model receives, which may be a DataFrame of any kinds of column.
-"""
-
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.special import ndtri
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, StandardScaler
 
-from tabsym.data.columns import as_numbers, category_codes
-from tabsym.errors import TabsymError
-from tabsym.symmetries import Codes, Element, Predict, Table
+from tabsym.data.columns import category_codes
+from tabsym.symmetries import SYMMETRIES, Permutation, Predict, QueryBatch, Symmetry, Table
 
-FURTHER = ("column_scale", "monotone", "category_names", "query_columns", "target_scale")
 # From metres to centimetres or back. An offset is a few standard deviations.
 LARGEST_FACTOR, OFFSET_STDS = 100, 3
 
-Change = Callable[[pd.Series], Any]
+
+class Rescaling(Symmetry):
+    """New units, in which a column that has one sign keeps it, or else stays `within_range`."""
+
+    def __init__(self, *, within_range: bool = False) -> None:
+        self.within_range = within_range
+
+    def gentler(self) -> Symmetry | None:
+        return None if self.within_range else type(self)(within_range=True)
+
+    @np.errstate(all="ignore")
+    def _units(self, column: Table, rng: Generator) -> tuple[float, float]:
+        finite = column[np.isfinite(column)]
+        values, factor = np.unique(finite), LARGEST_FACTOR ** rng.uniform(-1, 1)
+        offset = factor * finite.std() * rng.normal(scale=OFFSET_STDS)
+        if self.within_range:
+            factor = min(factor, 1 / factor)
+            offset = (1 - factor) * rng.uniform(values[0], values[-1])
+        elif values[0] >= 0 or values[-1] <= 0:
+            offset = np.copysign(offset, values[0] + values[-1])
+        if _keeps_apart(values, factor * values + offset):
+            return factor, offset
+        return 2.0 ** np.round(np.log2(factor)), 0.0  # which rounds nothing
 
 
-class Symmetry(ABC):
-    """A change to a table that should not move a prediction. Subclass it to audit your own.
+class ColumnScale(Rescaling):
+    name = "column_scale"
+    acts_on = "numbers"
+    hidden_by = ("centred", "scaled")
 
-    For each draw, the audit calls `draw` on a new copy, fits the model to `features(X)` and
-    `target(y)`, asks it about `features` of the test rows, and compares `restore` of its answer
-    with the answer for the unchanged table. X is a pandas DataFrame if the table has column
-    names, and otherwise an array. Rows must keep their number and order.
-    """
-
-    @property
-    def name(self) -> str:
-        """What the summary calls it."""
-        return type(self).__name__
-
-    @abstractmethod
-    def draw(self, X: Any, y: NDArray[Any], rng: np.random.Generator) -> None:
-        """Choose one change for this training table with `rng`, and keep it in attributes."""
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.factors, self.offsets = np.transpose([self._units(column, rng) for column in X.T])
 
     def features(self, X: Any) -> Any:
-        return X
+        return self.factors * X + self.offsets
+
+    def remedy(self, step: Any) -> Any:
+        return make_pipeline(StandardScaler(), step)
+
+
+class TargetScale(Rescaling):
+    name = "target_scale"
+    only_for = "regression"
+    hidden_by = ()
+
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.factor, self.offset = self._units(y, rng)
 
     def target(self, y: NDArray[Any]) -> Any:
-        """New values of a regression target, or labels from among the old ones."""
-        return y
+        return self.factor * y + self.offset
 
     def restore(self, predictions: Table) -> Table:
-        """Undo `target`. There is a column for each class in sorted order, or one of values."""
-        return predictions
+        return (predictions - self.offset) / self.factor
+
+    def remedy(self, step: Any) -> Any:
+        return TransformedTargetRegressor(step, transformer=StandardScaler())
 
 
-@dataclass(frozen=True, eq=False)
-class OwnElement(Element):
-    drawn: Symmetry
-    classes: NDArray[Any]
+class Monotone(Symmetry):
+    """Sinh-arcsinh warps, which skew a column and change its tails, within the column's range."""
 
-    def features(self, table: Table) -> Table:
-        with blaming(self.drawn):
-            changed: Table = self.drawn.features(table.copy())
-            if len(changed) != len(table):
-                raise ValueError(f"`features` turned {len(table)} rows into {len(changed)}")
-        return changed
+    name = "monotone"
+    acts_on = "numbers"
+    hidden_by = ("ranks",)
 
-    def context(self, context: Table, labels: Codes) -> tuple[Table, Codes]:
-        with blaming(self.drawn):
-            target = np.asarray(self.drawn.target(as_given(labels, self.classes)))
-            if len(self.classes):
-                target = pd.Index(self.classes).get_indexer(target)
-                if (target < 0).any():
-                    raise ValueError("`target` returned a label that y does not have")
-        return self.features(context), target
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.warps = [self._warp(column[np.isfinite(column)], rng) for column in X.T]
 
-    def predict(self, predict: Predict, queries: Table) -> Table:
-        answers = predict(self.features(queries))
-        with blaming(self.drawn):
-            return np.reshape([self.drawn.restore(one) for one in answers], answers.shape)
+    @np.errstate(all="ignore")
+    def _warp(self, column: Table, rng: Generator) -> tuple[Table, Table]:
+        values, tails, skew = np.unique(column), 2 ** rng.uniform(-1, 1), rng.uniform(-1, 1)
+        ends = np.interp([rng.uniform(0, 0.25), rng.uniform(0.75, 1)], [0, 1], values[[0, -1]])
+        # Where standardising would merge values, their normal scores are warped instead.
+        scores = ndtri((np.arange(len(values)) + 0.5) / len(values))
+        for start in ((values - column.mean()) / column.std(), scores):
+            warped = np.sinh(tails * np.arcsinh(start) + skew)
+            if _keeps_apart(values, warped := np.interp(warped, warped[[0, -1]], ends)):
+                return values, warped
+        return values, values
 
+    def features(self, X: Any) -> Any:
+        pairs = zip(X.T, self.warps, strict=True)
+        warped = np.column_stack([np.interp(x, *warp, np.nan, np.nan) for x, warp in pairs])
+        return np.where(np.isnan(warped), X, warped)
 
-def as_given(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any]:
-    """The labels of class codes, or a copy of a regression target."""
-    return classes[labels] if len(classes) else labels.copy()
-
-
-@contextmanager
-def blaming(symmetry: Symmetry) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise TabsymError(
-            f"The symmetry {symmetry.name} failed: {type(error).__name__}: {error}."
-        ) from error
+    def remedy(self, step: Any) -> Any:
+        return make_pipeline(QuantileTransformer(), step)
 
 
-@dataclass(frozen=True, eq=False)
-class ByColumn(Element):
-    """A change of its own for each of some columns, by position."""
+class CategoryNames(Symmetry):
+    """The training rows' levels trade names. So the type stays, and no name is new to a model."""
 
-    changes: Mapping[int, Change]
+    name = "category_names"
+    acts_on = "levels"
+    hidden_by = ("unnamed", "unordered")
 
-    def features(self, table: Table) -> Table:
-        frame = pd.DataFrame(table).copy()
-        for position, change in self.changes.items():
-            frame.isetitem(position, change(frame.iloc[:, position]))
-        changed: Table = frame if isinstance(table, pd.DataFrame) else frame.to_numpy()
-        return changed
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.names = []
+        for _, column in X.items():
+            old = new = column.iloc[np.unique(category_codes(column)[0], return_index=True)[1]]
+            while new.index.equals(old.index):
+                old = old.dropna().astype(object)
+                new = old.iloc[rng.permutation(len(old))]
+            self.names.append((pd.Index(old), new.to_numpy()))
+
+    def features(self, X: Any) -> Any:
+        changed = {}
+        for at, (old, new) in enumerate(self.names):
+            cells, dtype = X.iloc[:, at].astype(object), X.dtypes.iloc[at]
+            if isinstance(dtype, pd.CategoricalDtype) and not old.isin(dtype.categories).all():
+                dtype = "category"  # test rows with categories of their own
+            places = old.get_indexer(cells)
+            changed[at] = cells.where(places < 0, new[places]).astype(dtype)
+        return pd.DataFrame(changed)
+
+    def remedy(self, step: Any) -> Any:
+        one_hot = OneHotEncoder(handle_unknown="ignore", min_frequency=0.001, sparse_output=False)
+        return None if hasattr(step, "predict") else one_hot
 
 
-@dataclass(frozen=True, eq=False)
-class QueryColumns(Element):
-    order: Codes
+class QueryColumns(Permutation):
+    name = "query_columns"
+    acts_on = "queries"
+    hidden_by = ("by_name",)
+    advice = "Select the columns by name before it, with a ColumnTransformer."
+
+    def draw(self, X: Any, y: NDArray[Any], rng: Generator) -> None:
+        self.order = rng.permutation(X.shape[1])
+
+    def obstacle(self, X: Any, y: NDArray[Any]) -> str | None:
+        is_named = isinstance(X, pd.DataFrame) and X.shape[1] > 1
+        return None if is_named else "The table does not have two columns with names."
 
     def predict(self, predict: Predict, queries: Any) -> Table:
         return predict(queries.iloc[:, self.order])
 
 
-@dataclass(frozen=True)
-class TargetScale(Element):
-    factor: float
-    offset: float
-
-    def context(self, context: Table, labels: Any) -> tuple[Table, Any]:
-        return context, self.factor * labels + self.offset
-
-    def predict(self, predict: Predict, queries: Table) -> Table:
-        return (predict(queries) - self.offset) / self.factor
+def _keeps_apart(before: Table, after: Table) -> bool:
+    """Whether rounding merges none of these sorted values, nor a thousand of them in float32."""
+    step = -(-len(before) // 1000)
+    old, new = (len(np.unique(values[::step].astype(np.float32))) for values in (before, after))
+    return bool((np.diff(after) > 0).all() and new >= old)
 
 
-def by_column(
-    draw: Callable[[pd.Series, np.random.Generator], Change],
-    context: Any,
-    positions: Codes,
-    rng: np.random.Generator,
-) -> ByColumn:
-    frame = pd.DataFrame(context)
-    return ByColumn({int(at): draw(frame.iloc[:, at], rng) for at in positions})
-
-
-def new_units(values: Table, rng: np.random.Generator) -> tuple[float, float]:
-    """A positive factor, and an offset in the new units."""
-    factor = float(LARGEST_FACTOR ** rng.uniform(-1, 1))
-    return factor, float(factor * _mean_and_std(values)[1] * rng.normal(scale=OFFSET_STDS))
-
-
-def rescaling(column: pd.Series, rng: np.random.Generator) -> Change:
-    factor, offset = new_units(as_numbers(column), rng)
-    return lambda values: factor * as_numbers(values) + offset
-
-
-def warp(column: pd.Series, rng: np.random.Generator) -> Change:
-    """The sinh-arcsinh family, which skews a column and changes the weight of its tails."""
-    mean, std = _mean_and_std(as_numbers(column))
-    tails, skew = 2 ** rng.uniform(-1, 1), rng.uniform(-1, 1)
-
-    def warped(values: pd.Series) -> Any:
-        return mean + std * np.sinh(tails * np.arcsinh((as_numbers(values) - mean) / std) + skew)
-
-    return warped
-
-
-def renaming(column: pd.Series, rng: np.random.Generator) -> Change:
-    """The training rows' levels trade names. So the type stays, and no name is new to a model."""
-    codes = category_codes(column)[0]
-    levels = column.iloc[np.unique(codes, return_index=True)[1]].dropna()
-    return partial(_renamed, levels, levels.iloc[other_order(len(levels), rng)])
-
-
-def other_order(size: int, rng: np.random.Generator) -> Codes:
-    while size > 1 and (np.diff(order := rng.permutation(size)) > 0).all():
-        pass
-    return order if size > 1 else np.arange(size)
-
-
-def _renamed(old: pd.Series, new: pd.Series, column: pd.Series) -> pd.Series:
-    places = pd.Index(old.astype(object)).get_indexer(column.astype(object))
-    renamed = column.copy()
-    renamed.iloc[np.flatnonzero(places >= 0)] = new.iloc[places[places >= 0]].array
-    return renamed
-
-
-def _mean_and_std(values: Table) -> tuple[float, float]:
-    finite = values[np.isfinite(values)]
-    return float(finite.mean()), float(finite.std())
+FURTHER = (ColumnScale(), Monotone(), CategoryNames(), QueryColumns(), TargetScale())
+OURS = {one.name: one for one in (*SYMMETRIES.values(), QueryBatch(alone=3), *FURTHER)}

@@ -13,7 +13,7 @@ CELL_INCHES, ROW_INCHES, CHARACTER_INCHES = 0.78, 0.32, 0.065
 
 def verdict_map(sections: Sequence[Section]) -> Figure:
     symmetries = list(dict.fromkeys(name for one in sections for name in one.summary.symmetry))
-    titles, shades = [section.title for section in sections], set()
+    titles, shades = [section.model for section in sections], set()
     width = CELL_INCHES * len(symmetries) + CHARACTER_INCHES * max(map(len, titles))
     figure = Figure((max(width + 0.3, 5.5), 1 + ROW_INCHES * len(sections)), layout="constrained")
     axes = figure.subplots()

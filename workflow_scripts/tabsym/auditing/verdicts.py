@@ -1,18 +1,16 @@
 """From predictions to the rows of a summary."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tabsym.auditing.experiments import Evidence, largest_changes, mean_changes
+from tabsym.auditing.experiments import Evidence, Experiment, largest_changes, mean_changes
 from tabsym.auditing.fits import Predictions
-from tabsym.auditing.options import Options
 from tabsym.auditing.outputs import PROBABILITIES, Output
 from tabsym.auditing.statistics import mean_difference
 from tabsym.statistics import ALPHA, holm
-from tabsym.symmetries import Table
 from tabsym.wording import size_of_change
 
 NUMBERS = [
@@ -23,29 +21,30 @@ NUMBERS = [
 ]
 
 Row = Mapping[str, Any]
-# The metric of each prediction in a stack.
-Scorer = Callable[[Table], Table]
 
 
-def measure(symmetry: str, found: Evidence, score: Scorer, output: Output, options: Options) -> Row:
-    reference, tolerance = found.reference, options.tolerance
-    after, reseeded = score(found.held.values), score(found.noise.values)
-    before = np.full(len(after), score(reference.values[None])[0])
-    row = {"{}": before[0], "{}_std": after.std(ddof=1), "noise_{}_std": reseeded.std(ddof=1)}
+def measure(found: Evidence, experiment: Experiment, as_given: float) -> Row:
+    """`as_given` is the model's score on the table as it came."""
+    reference, output, score = found.reference, experiment.fitter.output, experiment.scores
+    after, reseeded = score(found.held), score(found.noise)
+    before = np.full(len(after), experiment.score)
+    row = {"{}": as_given, "{}_std": after.std(ddof=1), "noise_{}_std": reseeded.std(ddof=1)}
     for prefix, stack in (("", found.held), ("noise_", found.noise)):
         row |= {prefix + name: size for name, size in _movement(reference, stack, output).items()}
     if found.tested is not None:
         row["p_value"] = found.p_value
         # Against the reference alone, the drop would hold the luck of its seed.
-        is_noisy = largest_changes(reference, found.noise).max() > tolerance
+        is_noisy = largest_changes(reference, found.noise).max() > experiment.options.tolerance
         if is_noisy or all(draw.real_order for draw in found.repeated):
-            before, after = reseeded, score(found.tested.values)
+            before, after = reseeded, score(found.tested)
+        if all(draw.real_order for draw in found.repeated):  # the shuffles would dilute it
+            row["flipped"] = _movement(reference, found.tested, output)["flipped"]
     row |= zip(
         ("{}_drop", "{}_drop_low", "{}_drop_high"), mean_difference(before, after), strict=True
     )
     verdict = "invariant" if found.tested is None else "within_noise"
     named = {name.format(output.metric): value for name, value in row.items()}
-    return {"symmetry": symmetry, "verdict": verdict} | named
+    return {"verdict": verdict} | named
 
 
 def summarise(rows: Iterable[Row], output: Output = PROBABILITIES) -> pd.DataFrame:

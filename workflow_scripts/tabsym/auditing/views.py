@@ -1,7 +1,6 @@
-"""A table split into a context and queries, in each form that a model may be given."""
+"""A user's table, checked and split into a context and queries."""
 
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,23 +8,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.model_selection import GroupShuffleSplit
 
-from tabsym.auditing import symmetries as further
-from tabsym.auditing.handover import FitArguments, is_polars
 from tabsym.auditing.options import Options
-from tabsym.auditing.outputs import Output
-from tabsym.data.columns import has_named_levels, kind_of, varies
+from tabsym.data.columns import (
+    TypedColumn,
+    category_codes,
+    frame_of,
+    has_named_levels,
+    kind_of,
+    varies,
+)
 from tabsym.data.encoding import Encoder
-from tabsym.data.examples import checked_examples
-from tabsym.data.on_columns import ON_NUMBERS, OnColumns, with_columns
+from tabsym.data.examples import Examples, as_series, checked_examples
+from tabsym.data.on_columns import OnColumns
 from tabsym.data.splits import split_any_classes
-from tabsym.symmetries import SYMMETRIES, Codes, Element, QueryBatch, Shape
+from tabsym.errors import TabsymError
+from tabsym.models.handover import FitArguments, laid_out_like, polars_schema
+from tabsym.symmetries import Codes, Element, Table, by_position
 
 QUERY_SHARE = 0.3
 MAX_QUERIES = 10_000
-MAX_ROTATED_COLUMNS = 5_000
-SINGLE_ROWS_PER_DRAW = 3
+GROUP_SPLITS = 30
 AS_GIVEN, BY_LABEL = "as given", "sorted by label"
+IDENTITY = Element()
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,152 +39,146 @@ class View:
     """What a model is given. The tables are DataFrames or arrays."""
 
     context: Any
-    labels: NDArray[Any]
+    target: NDArray[Any]
     queries: Any
-    # The label that the model sees for each code. A regression target has none.
+    query_target: NDArray[Any]
+    # In sorted order. A regression target has none.
     classes: NDArray[Any]
-    # The positions of the columns that can be rotated or rescaled, and of those with named levels.
-    numerical: Codes
-    categorical: Codes
     # Where each row of the context stood in X, and the arguments of `fit` for X.
     positions: Codes
-    fit_arguments: FitArguments
+    arguments: FitArguments
     # The name of a y that came as a Series, and the types of an X that came from polars.
-    series_name: tuple[Any] | None = None
-    polars_schema: Mapping[str, Any] | None = None
+    series_name: tuple[Any] | None
+    polars_schema: Mapping[str, Any] | None
+    # What both tables have been through.
+    prepared: Element = IDENTITY
 
-    def element(self, symmetry: str, rng: np.random.Generator) -> Element:
-        """Never the identity, which is every other draw of a small group and shows nothing."""
-        match symmetry:
-            case "column_scale":
-                return further.by_column(further.rescaling, self.context, self.numerical, rng)
-            case "monotone":
-                return further.by_column(further.warp, self.context, self.numerical, rng)
-            case "category_names":
-                return further.by_column(further.renaming, self.context, self.categorical, rng)
-            case "query_columns":
-                return further.QueryColumns(further.other_order(self.context.shape[1], rng))
-            case "target_scale":
-                return further.TargetScale(*further.new_units(self.labels, rng))
-        columns = len(self.numerical) if symmetry in ON_NUMBERS else self.context.shape[1]
-        shape = Shape(len(self.labels), columns, len(self.classes))
-        while (element := SYMMETRIES[symmetry](shape, rng)).is_identity():
-            pass
-        if isinstance(element, QueryBatch):
-            return replace(element, alone=SINGLE_ROWS_PER_DRAW)
-        return OnColumns(element, self.numerical) if symmetry in ON_NUMBERS else element
+    def codes(self, target: NDArray[Any]) -> NDArray[Any]:
+        """Of classes, with -1 for an unknown one. A regression target stays as it is."""
+        return pd.Index(self.classes).get_indexer(target) if len(self.classes) else target
 
-    def own_element(self, symmetry: further.Symmetry, rng: np.random.Generator) -> Element:
-        drawn = deepcopy(symmetry)
-        with further.blaming(drawn):
-            drawn.draw(self.context.copy(), further.as_given(self.labels, self.classes), rng)
-        return further.OwnElement(drawn, self.classes)
+    def standardised(self, columns: Codes) -> "View":
+        numbers = OnColumns(IDENTITY, columns).cells(self.context)
+        change = OnColumns(Standardising(numbers), columns)
+        context, queries = map(change.features, (self.context, self.queries))
+        return replace(self, context=context, queries=queries, prepared=change)
 
-
-class Sample:
-    """The rows that an audit uses: first the context, then the queries."""
-
-    def __init__(
-        self, X: Any, y: Any, fit_params: Mapping[str, Any] | None, output: Output, options: Options
-    ) -> None:
-        self.output = output
-        self.examples = checked_examples(X, y, is_regression=output.is_regression)
-        labels = self.examples.labels
-        self.fit_arguments = FitArguments.of(
-            fit_params, len(labels) + len(self.examples.unlabelled)
-        )
-        rows = min(len(labels), options.max_rows or len(labels))
-        share = min(QUERY_SHARE, MAX_QUERIES / rows)
-        strata = np.zeros(len(labels), np.int64) if output.is_regression else labels
-        context, queries = split_any_classes(strata, share, rows, options.rng("split"))
-        used = np.concatenate([context, queries])
-        self.frame = self.examples.frame.iloc[used]
-        self.labels, self.query_labels = labels[context], labels[queries]
-        self.context_rows, self.positions = (
-            np.arange(len(context)),
-            self.examples.positions[context],
-        )
-        self.kinds = np.array([kind_of(column) for _, column in self.frame.items()])
-        encoder = Encoder()
-        self.varying = varies(encoder.fit(self.frame.iloc[self.context_rows]))
-        self.encoded, self._scores = (
-            np.column_stack(encoder.numbers(self.frame)),
-            encoder(self.frame),
-        )
-        self.numerical = np.flatnonzero((self.kinds == "number") & self.varying)
-        has_levels = [has_named_levels(column) for _, column in self.frame.items()]
-        self.categorical = np.flatnonzero(has_levels & self.varying)
-        self.has_names = isinstance(X, pd.DataFrame) or hasattr(X, "to_pandas")
-        self._table = self.frame if self.has_names else self.frame.to_numpy()
-        is_series = isinstance(y, pd.Series) or (is_polars(y) and hasattr(y, "name"))
-        self._series_name = (y.name,) if self.has_names and is_series else None
-        self._polars_schema = dict(X.schema) if is_polars(X) else None
-
-    def obstacle(self, symmetry: str) -> str | None:
-        """Why `symmetry` cannot be tried on this table, if it cannot."""
-        if symmetry in (*ON_NUMBERS, "column_scale", "monotone") and not len(self.numerical):
-            return "The table has no numerical column that varies."
-        if symmetry == "rotation" and len(self.numerical) > MAX_ROTATED_COLUMNS:
-            return f"Rotations take at most {MAX_ROTATED_COLUMNS:,} numerical columns."
-        if symmetry in ("column_order", "query_columns") and self.frame.shape[1] == 1:
-            return "The table has only one column."
-        if symmetry == "query_columns" and not self.has_names:
-            return "The columns have no names."
-        if symmetry == "category_names" and not len(self.categorical):
-            return "The table has no unordered category with two named levels."
-        if symmetry == "label_order" and self.output.is_regression:
-            return "A regression target has no classes."
-        if symmetry == "target_scale" and not self.output.is_regression:
-            return "Classes have no scale."
-        return None
+    @cached_property
+    def columns(self) -> dict[str, Codes]:
+        """The positions of the "numbers" and of the named "levels" that vary in the context."""
+        found: dict[str, list[int]] = {"numbers": [], "levels": []}
+        for at, (_, column) in enumerate(pd.DataFrame(self.context).items()):
+            if has_named_levels(column) and len(category_codes(column)[1]) > 1:
+                found["levels"].append(at)
+            elif kind_of(column) == "number":
+                cells = (typed := TypedColumn.of(column)).numbers(column)
+                is_exact = column.dtype.kind not in "iu" or not (abs(cells) > 2**53).any()
+                found["numbers"] += [at] if is_exact and varies(cells, typed.rounding) else []
+        return {kind: np.array(positions, np.int64) for kind, positions in found.items()}
 
     @cached_property
     def real_orders(self) -> dict[str, Codes]:
         """Orders of the context that tables really have, by name. Equal ones are tried once."""
-        given = np.argsort(self.positions)
-        keys = {BY_LABEL: self.labels}
-        if self.varying.any():
-            # Sorting by the column that says most about the label comes nearest to sorting by that.
-            scores = self._scores[self.context_rows]
-            position = int(np.argmax(abs((self.labels - self.labels.mean()) @ scores)))
-            keys[f"sorted by column {self.frame.columns.tolist()[position]!r}"] = scores[
-                :, position
-            ]
+        frame, labels = pd.DataFrame(self.context), self.codes(self.target)
+        given, scores = np.argsort(self.positions), Encoder().fit(frame)
+        # Sorting by the column that says most about the label comes nearest to sorting by that.
+        at = int(np.argmax(abs((labels - labels.mean()) @ scores)))
+        keys = {BY_LABEL: labels, f"sorted by column {frame.columns.tolist()[at]!r}": scores[:, at]}
         orders = {name: given[np.argsort(key[given], kind="stable")] for name, key in keys.items()}
         same = [name for name, order in orders.items() if (order == given).all()]
         name = ", which is ".join([AS_GIVEN, *same[:1]])
         return {name: given} | {name: orders[name] for name in orders if name not in same}
 
-    def views(self, *, standardised: bool) -> Iterator[tuple[View, str]]:
-        """What to offer a user's estimator until it accepts one, and what was changed."""
-        table = self._table
-        if standardised:
-            numbers = np.flatnonzero(self.kinds == "number")
-            table = with_columns(table, numbers, self._scores[:, numbers])
-        view, codes = self._view(table, self.examples.classes), self._codes
-        view = replace(view, polars_schema=self._polars_schema)
-        yield replace(view, series_name=self._series_name), ""
-        if len(codes) and (view.classes.dtype != codes.dtype or (view.classes != codes).any()):
-            yield replace(view, classes=codes), "class codes for labels"
-        yield self.encoded_view, "numbers only, imputed and standardised"
 
-    @cached_property
-    def encoded_view(self) -> View:
-        return self._view(self._scores, self._codes)
+class Standardising(Element):
+    def __init__(self, numbers: Table) -> None:
+        self.encoder = Encoder()
+        self.encoder.fit(pd.DataFrame(numbers))
 
-    @property
-    def _codes(self) -> Codes:
-        return np.arange(len(self.examples.classes))
+    def features(self, X: Any) -> Any:
+        scores = self.encoder(pd.DataFrame(X))
+        # Values on a grid have equal distances, and a rotation's rounding would settle those ties.
+        return scores * (1 + 1e-9 * np.sin(scores + np.arange(scores.shape[1]) + 1))
 
-    def _view(self, table: Any, classes: NDArray[Any]) -> View:
-        rows, size = getattr(table, "iloc", table), len(self.labels)
-        return View(
-            context=rows[:size],
-            labels=self.labels,
-            queries=rows[size:],
-            classes=classes,
-            numerical=self.numerical,
-            categorical=self.categorical,
-            positions=self.positions,
-            fit_arguments=self.fit_arguments,
+
+def split(
+    X: Any, y: Any, test: Any, fit_params: Any, options: Options, *, is_regression: bool
+) -> tuple[View, Examples, str]:
+    """The view, the labelled rows of X, and a note on the split."""
+    examples = checked_examples(X, y, is_regression=is_regression)
+    has_names, rng = hasattr(X, "columns"), options.rng("split")
+    table = examples.frame if has_names else examples.frame.to_numpy()
+    target = examples.labels if is_regression else examples.classes[examples.labels]
+    arguments = FitArguments(fit_params, table, len(target) + len(examples.unlabelled))
+    strata = np.zeros(len(target), np.int64) if is_regression else examples.labels
+    rows = min(len(target), options.max_rows or len(target))
+    share, classes = min(QUERY_SHARE, MAX_QUERIES / rows), np.sort(examples.classes)
+    groups = [name for name in arguments.row_wise if name.endswith(("groups", "group_id"))]
+    others, others_target = table, target
+    context, queries = split_any_classes(strata, share, rows, rng)
+    how, kept = "shuffled and split" + " by class" * (not is_regression), np.r_[context, queries]
+    if test is not None:
+        others, others_target = _test_rows(test, table, classes)
+        queries = rng.permutation(len(others))[: min(MAX_QUERIES, options.max_rows or MAX_QUERIES)]
+        how, context, queries = (
+            "kept as you split and ordered them",
+            np.sort(kept),
+            np.sort(queries),
         )
+    elif groups:
+        codes = pd.factorize(as_series(arguments.values[groups[0]]))[0][examples.positions]
+        sides = _by_group(codes[kept], strata[kept], share, options.seed)
+        how, context, queries = f"shuffled and split by `{groups[0]}`", *(kept[s] for s in sides)
+    view = View(
+        context=by_position(table)[context],
+        target=target[context],
+        queries=by_position(others)[queries],
+        query_target=others_target[queries],
+        classes=classes,
+        positions=examples.positions[context],
+        arguments=arguments,
+        series_name=(y.name,) if has_names and type(y).__name__ == "Series" else None,
+        polars_schema=polars_schema(X),
+    )
+    note = f"The rows were {how}: {len(context):,} for training and {len(queries):,} for testing."
+    if unused := len(target) + (0 if test is None else len(test[1])) - len(context) - len(queries):
+        note += f" {unused:,} rows were left out, to keep within a limit or for an unknown label."
+    return view, examples, note
+
+
+def _test_rows(test: Any, table: Any, classes: NDArray[Any]) -> tuple[Any, NDArray[Any]]:
+    """Those with a label that the training rows have too."""
+    try:
+        if not isinstance(test, tuple | list) or len(test) != 2:
+            raise TabsymError("It is not a pair.")
+        X, target = test[0], as_series(test[1])
+        if isinstance(table, pd.DataFrame) and hasattr(X, "columns"):
+            if odd := set(table.columns) ^ set(X.columns):
+                raise TabsymError(f"Only one of the tables has {sorted(odd, key=str)}.")
+            X = frame_of(X)[table.columns] if table.columns.is_unique else X
+        if len(X := laid_out_like(table, X)) != len(target):
+            raise TabsymError(f"It has {len(X):,} rows and {len(target):,} labels.")
+        if len(classes):
+            codes = pd.Index(classes, dtype=object).get_indexer(target.astype(object))
+            values, is_kept = classes[codes], codes >= 0
+        else:
+            is_kept = np.isfinite(values := target.to_numpy(float, na_value=np.nan))
+        if is_kept.sum() < 2:
+            raise TabsymError("Fewer than two of its rows have a label that y could have.")
+    except (ValueError, TypeError) as error:
+        raise TabsymError(f"test must be (X_test, y_test), laid out as X and y. {error}") from error
+    return by_position(X)[is_kept], values[is_kept]
+
+
+def _by_group(groups: Codes, strata: Codes, share: float, seed: int) -> tuple[Codes, Codes]:
+    """Of some random splits, one with most classes on each side, and then of the nearest size."""
+
+    def merit(sides: tuple[Codes, Codes]) -> tuple[float, ...]:
+        classes = (len(np.unique(strata[side])) for side in sides)
+        return *classes, -abs(len(sides[1]) - share * len(groups))
+
+    if np.ptp(groups):
+        splits = GroupShuffleSplit(GROUP_SPLITS, test_size=share, random_state=seed % 2**32)
+        if merit(best := max(splits.split(groups, groups=groups), key=merit))[0] > strata.max():
+            return best[0], best[1]
+    raise TabsymError("No split by group leaves each class a training row. Give `test` instead.")

@@ -7,10 +7,9 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import tabsym
 from tabsym.cli.model_options import add_model_options
@@ -18,15 +17,13 @@ from tabsym.errors import TabsymError, TabsymWarning
 from tabsym.progress import say
 
 if TYPE_CHECKING:
-    from tabsym.auditing import AuditResult
-    from tabsym.auditing.comparison import Comparison
+    from tabsym.auditing.result import Comparison
 
-FILES = ("audit.html", "audit.parquet")
 STDOUT, STDERR = 1, 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Exits with 1 if --require is not met, and with 2 on bad input."
+    parser.epilog = "Exits with 1 if --require or a budget is not met, and with 2 on bad input."
     add = parser.add_argument
     add("files", type=Path, nargs="+", metavar="FILE", help="CSV, Parquet, xlsx and others")
     add(
@@ -43,6 +40,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--encoding", metavar="NAME", help="of a text file, as in cp1250 (default: detected)")
     add("--task", choices=("classification", "regression"), help="default: as the model says")
+    add(
+        "--test",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="the test rows, once for each file (default: 30%% of the rows, at random)",
+    )
     add_model_options(parser)
     add_names = partial(add, action="extend", type=_names, default=[], metavar="SYMMETRY,...")
     six = "rotation, row_order, column_order, sign_flip, label_order, query_batch"
@@ -53,8 +57,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_names("--require", help="fail unless these are invariant")
     add("--allow-noise", action="store_true", help="let --require accept within_noise")
+    add(
+        "--max-flipped",
+        type=float,
+        metavar="SHARE",
+        help="let --require accept this share of rows in another class, beyond a new seed's",
+    )
+    add("--max-drop", type=float, metavar="X", help="let --require accept this loss of AUROC or R2")
+    add("--remedies", action="store_true", help="test cures for each sensitive symmetry")
     add("--json", action="store_true", help="print a list of summary rows, and nothing else")
-    add("--out", type=Path, metavar="DIR", help=f"write {' and '.join(FILES)} here")
+    add(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="write audit.html, audit.parquet and any remedies.parquet here",
+    )
     add("--draws", type=int, default=10, metavar="N", help="draws of each symmetry (default: 10)")
     add(
         "--seed", type=int, default=0, metavar="N", help="of the split, draws and fits (default: 0)"
@@ -65,30 +82,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from tabsym.auditing.gate import Gate
     from tabsym.auditing.options import ALL
+    from tabsym.auditing.result import Comparison
 
+    gate = Gate(arguments.allow_noise, arguments.max_flipped, arguments.max_drop)
+    required = arguments.require
+    if not required and (gate.max_flipped, gate.max_drop) != (None, None):
+        required = arguments.symmetries or [ALL]
     with _output_to_stderr(), warnings.catch_warnings():
         warnings.simplefilter("ignore", TabsymWarning)  # The notes repeat them.
-        whole = _compare(arguments)
-    done = {key: result for key, result in whole.results.items() if key not in whole.failures}
-    if done:
-        _report(replace(whole, results=done), arguments)
-    if whole.failures:
-        raise TabsymError("\n".join(dict.fromkeys(whole.failures.values())))
-    unmet = [
-        f"Not met: {result.model} is not invariant to {symmetry}."
-        for result in done.values()
-        for symmetry in result.broken(allow_noise=arguments.allow_noise)
-        if symmetry in arguments.require
-        or (ALL in arguments.require and _was_tried(result, symmetry))
-    ]
+        results = _compare(arguments).results
+    # One that was audited has a note on its split, at least.
+    if done := {key: result for key, result in results.items() if result.notes}:
+        _report(Comparison(done), arguments)
+    if unfit := [
+        one.unfit for one in results.values() if one.unfit and (required or not one.notes)
+    ]:
+        raise TabsymError("\n".join(dict.fromkeys(unfit)))
+    unmet = [line for result in done.values() for line in gate.failures(result, required)]
     for line in unmet:
-        say(line)
+        say(f"Not met: {line}")
     return 1 if unmet else 0
-
-
-def _was_tried(result: "AuditResult", symmetry: str) -> bool:
-    return bool(result.summary.set_index("symmetry").verdict[symmetry] != "not_applicable")
 
 
 def _compare(arguments: argparse.Namespace) -> "Comparison":
@@ -98,24 +113,28 @@ def _compare(arguments: argparse.Namespace) -> "Comparison":
 
     symmetries = [*listed(arguments.symmetries or None), *arguments.require]
     chosen_symmetries(symmetries)  # a mistyped name is refused before any file is read
-    files, targets = arguments.files, arguments.target
+    files, targets, tests = arguments.files, arguments.target, arguments.test or []
+    if len(tests) not in (0, len(files)):
+        raise TabsymError(f"Give --test once for each of the {len(files)} files, or not at all.")
     if len(files) == 1 or len(targets) == 1:
         targets = targets[-1:] * len(files)
     if len(targets) != len(files):
         raise TabsymError(f"Give --target once, or once for each of the {len(files)} files.")
-    models = {str(one): resolve_model(one.name, one.parameters) for one in arguments.models}
-    tables = {
-        f"{file} ({target})" if files.count(file) > 1 else str(file): tabsym.read_table(
-            file, target, encoding=arguments.encoding, header=arguments.header
-        )
-        for file, target in zip(files, targets, strict=True)
-    }
+    models = {_text(one): resolve_model(one.name, one.parameters) for one in arguments.models}
+    read = partial(tabsym.read_table, encoding=arguments.encoding, header=arguments.header)
+    pairs = list(zip(files, targets, strict=True))
+    names = [
+        _text(f"{file} ({target})" if files.count(file) > 1 else file) for file, target in pairs
+    ]
+    tables = {name: read(*pair) for name, pair in zip(names, pairs, strict=True)}
     if arguments.out:
         _make_folder(arguments.out)
     return compare(
         models,
         tables,
         symmetries,
+        test={name: read(*pair) for name, *pair in zip(names, tests, targets, strict=False)},
+        remedies=arguments.remedies,
         draws=arguments.draws,
         seed=arguments.seed,
         n_jobs=arguments.n_jobs,
@@ -129,14 +148,32 @@ def _compare(arguments: argparse.Namespace) -> "Comparison":
 def _report(comparison: "Comparison", arguments: argparse.Namespace) -> None:
     from tabsym.auditing.result import save_audits
 
-    summary = comparison.summary.drop(columns=["table"] if len(arguments.files) == 1 else [])
-    print(comparison, file=sys.stderr if arguments.json else sys.stdout)
+    dropped = ["table"] if len(arguments.files) == 1 else []
+    summary, remedies = (
+        one.drop(columns=dropped) for one in (comparison.summary, comparison.remedies)
+    )
+    files = {"audit.html": summary, "audit.parquet": summary}
+    files |= {"remedies.parquet": remedies} if arguments.remedies else {}
+    try:
+        for name, frame in files.items() if arguments.out else ():
+            save_audits(arguments.out / name, comparison.sections(), frame)
+            say(f"Wrote {arguments.out / name}")
+    finally:  # a full disk must not lose the results either
+        print(comparison, file=sys.stderr if arguments.json else sys.stdout)
     if arguments.json:
-        rows = summary.astype(object).where(summary.notna(), None).to_dict("records")
+        rows, keys = _records(summary), summary.columns.intersection(["model", "table", "symmetry"])
+        for row in rows if arguments.remedies else ():
+            row["remedies"] = [r for r in _records(remedies) if all(r[k] == row[k] for k in keys)]
         print(json.dumps(rows, indent=2))
-    for name in FILES if arguments.out else ():
-        save_audits(arguments.out / name, comparison.sections(), summary, comparison.options)
-        say(f"Wrote {arguments.out / name}")
+
+
+def _records(frame: Any) -> list[dict[str, Any]]:
+    return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
+
+
+def _text(name: object) -> str:
+    """A path may hold bytes that are no text, and that no report could store."""
+    return str(name).encode(errors="backslashreplace").decode()
 
 
 def _names(text: str) -> list[str]:

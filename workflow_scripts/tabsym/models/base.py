@@ -174,7 +174,7 @@ class Average(Wrapper):
         return deque(self._running_means(queries), maxlen=1).pop()
 
     def _running_means(self, queries: Table) -> Iterator[Table]:
-        total = np.zeros((len(queries), len(self.classes_)))
+        total = np.zeros((queries.shape[0], len(self.classes_)))
         for count, probabilities in enumerate(self._member_predictions(queries), start=1):
             total += probabilities
             yield total / count

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
+from scipy import sparse
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tabsym.data.columns import frame_of, kind_of
 from tabsym.data.on_columns import ON_NUMBERS, OnColumns
-from tabsym.errors import TabsymError, unknown_name
-from tabsym.models.base import Average, check_members
+from tabsym.errors import TabsymError, require_known
+from tabsym.models.base import Average, Classifier, check_members
+from tabsym.models.handover import FitArguments, as_polars, polars_schema, private_copy
+from tabsym.models.ignored_columns import ignored_columns, with_ignored
 from tabsym.symmetries import SYMMETRIES, Codes, Element, Shape, Table
+
+ON_COLUMNS = (*ON_NUMBERS, "column_order")
 
 
 class OrbitAverage(Average):
@@ -24,10 +29,15 @@ class OrbitAverage(Average):
     Over `"rotation"` this is the orbit-averaged predictor of the rotation paper's Theorem 1. Over
     `"row_order"` it is the state-space paper's repeated context permutations (RCP). Each member is
     a clone of `model`, fitted to its own transformed copy of the table. Rotations and sign flips
-    act on the numerical columns, and a rotation puts the training mean in their gaps.
+    act on the numerical columns that `model` reads, in their own units, and a rotation puts the
+    training mean in their gaps.
     """
 
     encode = False  # that is left to `model`
+    # An earlier pickle lacks these three, and its members took arrays.
+    _takes_frames = False
+    _ignored: Sequence[int] = ()
+    _schema: dict[str, Any] | None = None
 
     def __init__(
         self,
@@ -42,57 +52,90 @@ class OrbitAverage(Average):
         self.members = members
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        table, self._encoder = _as_table(X), None
+    def fit(self, X: ArrayLike, y: ArrayLike, **fit_params: Any) -> Self:
+        """Weights travel with their rows, and evaluation sets change as the table does."""
+        require_known("symmetry", SYMMETRIES, self.symmetry)
+        check_members(self.members)
+        self._takes_frames, self._schema = hasattr(X, "columns"), polars_schema(X)
+        table, self._encoder = self._as_table(X), None
         validate_data(self, X, y, skip_check_array=True)
-        self._fit(table, self._class_codes(table, y))
+        self._fit(table, self._class_codes(table, y), **fit_params)
         return self
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         if hasattr(self.model, "__sklearn_tags__"):
-            tags.input_tags = replace(get_tags(self.model).input_tags, sparse=False)
+            inner = get_tags(self.model).input_tags
+            tags.input_tags = replace(inner, sparse=inner.sparse or self.symmetry in ON_NUMBERS)
         return tags
+
+    def _fit(self, context: Any, labels: Codes, **fit_params: Any) -> None:
+        on_columns, rows = self.symmetry in ON_COLUMNS, np.arange(len(labels))
+        arguments = FitArguments(fit_params, context, len(rows))
+        obstacle = arguments.obstacle(features=on_columns, target=self.symmetry == "label_order")
+        if obstacle := obstacle or (arguments.behind_steps(self.model) if on_columns else None):
+            raise TabsymError(f"{obstacle}, so it cannot follow {self.symmetry}. Leave it out.")
+
+        def fitted(element: Element, table: Any, rows: Codes) -> Any:
+            def features(X: Any) -> Any:
+                return self._given(element.features(X))
+
+            codes, model = pd.Index(self.classes_).get_indexer, private_copy(self.model)
+            more = arguments.given(rows, features, lambda y: element.target(codes(y)))
+            model.fit(features(table), element.target(labels[rows]), **more)
+            return model
+
+        self._ignored = []
+        if on_columns and not isinstance(self.model, Classifier):
+            fit = partial(fitted, Element())
+            self._ignored = ignored_columns(fit, self._given, context, labels)
+        self.elements_ = self._draw_elements(context)
+        self.models_ = [fitted(e, e.in_order(context), e.in_order(rows)) for e in self.elements_]
+
+    def _draw_elements(self, context: Any) -> list[Element]:
+        rng, draw = np.random.default_rng(self.random_state), SYMMETRIES[self.symmetry]
+        shape = Shape(context.shape[0], context.shape[-1], len(self.classes_))
+        if self.symmetry not in ON_NUMBERS:
+            return [draw(shape, rng) for _ in range(self.members)]
+        columns = pd.DataFrame(context).items()
+        at = np.flatnonzero([kind_of(c) == "number" and c.notna().any() for _, c in columns])
+        if not len(at := at[~np.isin(at, self._ignored)]):
+            raise TabsymError(f"The table has no numerical column for {self.symmetry} to act on.")
+        means = np.ma.masked_invalid(OnColumns(Element(), at).cells(context)).mean(axis=0).data
+        shape, fill = shape._replace(features=len(at)), self.symmetry == "rotation"
+        return [
+            OnColumns(draw(shape, rng), at, means if fill else None) for _ in range(self.members)
+        ]
 
     def _groups_of(self, X: ArrayLike) -> Iterator[Table]:
         yield self._checked(X)
 
     def _checked(self, X: ArrayLike) -> Any:
         check_is_fitted(self)
-        table = self._encoder(frame_of(X)) if self._encoder else _as_table(X)
-        validate_data(self, X, reset=False, skip_check_array=True)
+        X = with_ignored(X, self, self._ignored)
+        table = self._encoder(frame_of(X)) if self._encoder else self._as_table(X)
+        # Where the columns stay as they are, the model says which tables it takes.
+        if self.symmetry in ON_COLUMNS or not isinstance(table, pd.DataFrame):
+            validate_data(self, X, reset=False, skip_check_array=True)
         return table
-
-    def _fit(self, context: Table, labels: Codes) -> None:
-        if self.symmetry not in SYMMETRIES:
-            raise unknown_name("symmetry", self.symmetry, SYMMETRIES)
-        check_members(self.members)
-        self.elements_ = self._draw_elements(pd.DataFrame(context))
-        self.models_ = [clone(self.model, safe=False) for _ in self.elements_]
-        for element, model in zip(self.elements_, self.models_, strict=True):
-            model.fit(*element.context(context, labels))
-
-    def _draw_elements(self, frame: pd.DataFrame) -> list[Element]:
-        rng, draw = np.random.default_rng(self.random_state), SYMMETRIES[self.symmetry]
-        shape = Shape(*frame.shape, len(self.classes_))
-        if self.symmetry not in ON_NUMBERS:
-            return [draw(shape, rng) for _ in range(self.members)]
-        at = np.flatnonzero([kind_of(c) == "number" and c.notna().any() for _, c in frame.items()])
-        if not len(at):
-            raise TabsymError(f"The table has no numerical column for {self.symmetry} to act on.")
-        numbers = frame.iloc[:, at].to_numpy(np.float64, na_value=np.nan)
-        fill = (
-            np.ma.masked_invalid(numbers).mean(axis=0).data if self.symmetry == "rotation" else None
-        )
-        shape = shape._replace(features=len(at))
-        return [OnColumns(draw(shape, rng), at, fill) for _ in range(self.members)]
 
     def _member_predictions(self, queries: Table) -> Iterator[Table]:
         for element, model in zip(self.elements_, self.models_, strict=True):
-            yield element.predict(model.predict_proba, queries)
+            yield element.predict(partial(self._ask, model), queries)
 
+    def _ask(self, model: Any, queries: Any) -> Any:
+        return model.predict_proba(self._given(queries))
 
-def _as_table(X: Any) -> Any:
-    """A DataFrame stays one, and anything else becomes an array."""
-    frame = frame_of(X)
-    return frame if hasattr(X, "columns") else frame.to_numpy()
+    def _as_table(self, X: Any) -> Any:
+        """A DataFrame, a sparse matrix and a list of documents stay so. The rest is an array."""
+        if sparse.issparse(X):
+            return X.toarray() if self.symmetry in ON_NUMBERS else X.tocsr()
+        is_text = isinstance(X, list | pd.Series | np.ndarray) and isinstance(next(iter(X), 0), str)
+        if is_text and self.symmetry not in ON_COLUMNS:
+            return np.asarray(X, dtype=object)
+        frame = frame_of(X)
+        return frame if self._takes_frames and hasattr(X, "columns") else frame.to_numpy()
+
+    def _given(self, table: Any) -> Any:
+        is_polars = self._schema is not None and isinstance(table, pd.DataFrame)
+        return as_polars(table, self._schema or {}) if is_polars else table

@@ -1,11 +1,13 @@
 """The estimator that fits a model to the canonical form of its table."""
 
-from collections.abc import Callable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier, is_regressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import get_tags
@@ -18,18 +20,18 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from tabsym.auditing.fits import private_copy
-from tabsym.auditing.handover import FitArguments, as_polars, is_polars
-from tabsym.auditing.instructions import instruction, instructions
-from tabsym.auditing.outputs import is_regression_model
-from tabsym.data.columns import frame_of
-from tabsym.errors import TabsymError, require_known
-from tabsym.evaluation.seeds import parts_of
+from tabsym.data.columns import as_numbers, frame_of, kind_of
+from tabsym.data.examples import FEW_CLASSES, as_series
+from tabsym.errors import TabsymError, TabsymWarning, require_known
+from tabsym.evaluation.seeds import parts_of, set_seeds
+from tabsym.models.handover import FitArguments, as_polars, polars_schema, private_copy
+from tabsym.models.ignored_columns import ignored_columns, with_ignored
 from tabsym.repair.form import Form
+from tabsym.repair.instructions import fit_instruction, instructions
+from tabsym.symmetries import Codes
 
 REPAIRABLE = ("row_order", "column_order", "label_order", "category_names")
-# Row-wise arguments of `fit` that are in terms of the second class.
-MARGINS = ("base_margin", "init_score", "baseline")
+TIES_NAMED = 5
 
 
 def _model_has(method: str) -> Callable[[Any], bool]:
@@ -37,45 +39,56 @@ def _model_has(method: str) -> Callable[[Any], bool]:
 
 
 class Canonical(MetaEstimatorMixin, BaseEstimator):
-    """`model`, fitted once to a form of the table that its content alone decides.
+    """`model`, fitted to a form of the table that its content alone decides.
 
     With the model's seed held, predictions then do not depend on the order of the rows, the order
     of the columns, the names of the classes or the names of the categories' levels, as far as
     `symmetries` lists these. That makes them repeatable, not better.
     """
 
+    _ignored: Sequence[int] = ()
+
     def __init__(self, model: Any, symmetries: Sequence[str] | str = REPAIRABLE) -> None:
         self.model = model
         self.symmetries = symmetries
 
     def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
-        """Arguments with an entry for each row, such as `sample_weight`, travel with their rows."""
+        """Weights travel with their rows, and evaluation sets change as the table does."""
         frame = frame_of(X)
         validate_data(self, X, y, skip_check_array=True)
         target = column_or_1d(y, warn=True)
         check_consistent_length(frame, target)
-        arguments = FitArguments.of(fit_params, len(target))
+        arguments = FitArguments(fit_params, frame, len(target))
         is_regression = is_regression_model(self.model, target)
         symmetries = self._chosen(is_regression)
         _refuse_references(self.model, arguments, symmetries)
 
-        marks = [arguments.row_wise[name] for name in sorted(arguments.row_wise)]
-        if is_regression:
-            labels = np.zeros(len(target), np.int64)
-            self.form_ = Form(frame, labels, [None], [target, *marks], symmetries)
-        else:
+        if not is_regression:
             check_classification_targets(target)
-            self.classes_, labels = np.unique(target, return_inverse=True)
-            self.form_ = Form(frame, labels, self.classes_.tolist(), marks, symmetries)
-        self.renames_classes_ = "label_order" in symmetries
-        if self.renames_classes_:
-            target = np.argsort(self.form_.classes)[labels]
-        self.gets_frame_, self.gets_polars_ = hasattr(X, "columns"), is_polars(X)
-        self.names_ = frame.columns
+            self.classes_ = np.unique(target)
+        self.renames_classes_, self.names_ = "label_order" in symmetries, frame.columns
+        self.gets_frame_, self.gets_polars_ = hasattr(X, "columns"), polars_schema(X) is not None
+        marks = [arguments.values[name] for name in sorted(arguments.row_wise)]
 
-        rows, model = self.form_.rows, private_copy(self.model)
-        model.fit(self._given(frame.iloc[rows]), target[rows], **arguments.of_rows(rows))
-        self.model_ = model
+        def fitted(model: Any, table: pd.DataFrame, rows: Codes) -> Any:
+            rows, model = self.form_.rows[rows], private_copy(model)
+            more = arguments.given(rows, self._given, self._target)
+            model.fit(self._as_it_came(table), self._target(target[rows]), **more)
+            return model
+
+        def canonical(ignored: Sequence[int]) -> pd.DataFrame:
+            self.form_ = Form(frame, pd.Series(target), marks, symmetries, ignored)
+            return self.form_.features(frame.iloc[self.form_.rows])
+
+        # The trial is made on a canonical table, so that no order or name decides it.
+        table, seeded = canonical(()), private_copy(self.model)
+        set_seeds(seeded, lambda _: 0)
+        y = self._target(target[self.form_.rows])
+        ignored = ignored_columns(partial(fitted, seeded), self._as_it_came, table, y)
+        self._ignored = self.form_.columns[ignored].tolist()
+        table = canonical(self._ignored) if ignored else table
+        _warn_of_ties(self.form_.ties)
+        self.model_ = fitted(self.model, table, np.arange(len(target)))
         return self
 
     def predict(self, X: Any) -> Any:
@@ -120,41 +133,69 @@ class Canonical(MetaEstimatorMixin, BaseEstimator):
 
     def _ask(self, method: str, X: Any) -> Any:
         check_is_fitted(self, "model_")
-        frame = frame_of(X)
+        frame = frame_of(X := with_ignored(X, self, self._ignored))
         validate_data(self, X, reset=False, skip_check_array=True)
         return getattr(self.model_, method)(self._given(frame.set_axis(self.names_, axis=1)))
 
     def _given(self, frame: pd.DataFrame) -> Any:
-        """In the canonical form, and of the type that `fit` got."""
-        frame = self.form_.features(frame)
+        return self._as_it_came(self.form_.features(frame))
+
+    def _as_it_came(self, frame: pd.DataFrame) -> Any:
         if self.gets_polars_:
             return as_polars(frame, {})
         return frame if self.gets_frame_ else np.ascontiguousarray(frame.to_numpy())
 
+    def _target(self, y: Any) -> Any:
+        if not self.renames_classes_:
+            return y
+        return pd.Index(self.classes_[self.form_.classes]).get_indexer(y)
+
     def _by_class(self, values: Any) -> Any:
         return np.asarray(values)[:, np.argsort(self.form_.classes)]
+
+
+def is_regression_model(estimator: Any, y: Any) -> bool:
+    if hasattr(estimator, "__sklearn_tags__"):
+        try:
+            if is_classifier(estimator) or is_regressor(estimator):
+                return bool(is_regressor(estimator))
+        except AttributeError:  # a pipeline that ends in a plain object has no tags
+            pass
+    if declared := getattr(estimator, "_estimator_type", None):
+        return bool(declared == "regressor")
+    if hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function"):
+        return False
+    if kind_of(target := as_series(y).dropna()) != "number":
+        return False
+    values = np.unique(as_numbers(target))
+    return len(values) > FEW_CLASSES or bool((values != values.round()).any())
 
 
 def _refuse_references(model: Any, arguments: FitArguments, symmetries: set[str]) -> None:
     """Of a setting that would come to mean another row, column, class or level."""
     if any(isinstance(part, FrozenEstimator) for part in parts_of(model)):
         raise TabsymError("Canonical cannot change what a frozen model was fitted to. Unfreeze it.")
-    given: Mapping[str, Any] = {**arguments.others, **arguments.row_wise}
     for symmetry in sorted(symmetries):
-        reasons = [*instructions(model, symmetry)]
-        for key, value in given.items():
-            if what := _fit_instruction(symmetry, key.rpartition("__")[2], value):
-                reasons.append(f"The argument `{key}` of fit {what}")
-        if reasons:
+        features, target = symmetry in ("column_order", "category_names"), symmetry == "label_order"
+        reasons = [
+            *instructions(model, symmetry),
+            fit_instruction(arguments, symmetry, features, target),
+            features and arguments.behind_steps(model),
+        ]
+        if reason := next(filter(None, reasons), None):
             raise TabsymError(
-                f"{reasons[0]}, and Canonical would change what that refers to. Change it, or "
-                f"leave {symmetry!r} out of `symmetries`."
+                f"{reason}, and Canonical would change what that refers to. Change it, or leave "
+                f"{symmetry!r} out of `symmetries`."
             )
 
 
-def _fit_instruction(symmetry: str, name: str, value: Any) -> str | None:
-    if symmetry == "label_order" and name in MARGINS:
-        return "names a class"
-    if symmetry != "row_order" and name in ("eval_set", "eval_X", "eval_y", "X_val", "y_val"):
-        return "holds a table of its own"
-    return instruction(symmetry, name, value)
+def _warn_of_ties(named: Sequence[str]) -> None:
+    if named:
+        more = f", and {len(named) - TIES_NAMED} more groups" if len(named) > TIES_NAMED else ""
+        warnings.warn(
+            f"The training rows do not tell apart {'; '.join(named[:TIES_NAMED])}{more}. "
+            "Predictions may still depend on their order or names. Add rows that differ in them, "
+            "or drop a column of identifiers.",
+            TabsymWarning,
+            stacklevel=3,
+        )

@@ -1,61 +1,86 @@
-"""The one form that all reorderings and renamings of a table share."""
+"""The one form that all reorderings and renamings of a table share.
 
-import warnings
-from collections.abc import Collection, Iterable, Sequence
+Columns, classes and levels are put in order by statistics that the loss of a few rows seldom
+changes. Only what those leave tied is told apart by the whole table's content.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
+from scipy.stats import rankdata
 
 from tabsym.data.columns import as_numbers, category_codes, has_named_levels, kind_of
-from tabsym.errors import TabsymWarning
-from tabsym.repair.refinement import Refinement, Signatures, mixed, ranks, ties
-from tabsym.symmetries import Codes
+from tabsym.repair.refinement import Content, Signatures, mixed
+from tabsym.symmetries import Codes, Table
 
-TIES_NAMED = 5
+# An excess counts from this many standard errors, of a level that has this many more rows.
+CLEAR, PRIOR_ROWS = 2.5, 30
 
 
 class Form:
-    """Found from the training rows. `labels` are codes of `classes`, and `marks` hold whatever
-    else belongs to each row."""
+    """Of the training rows, but for the `ignored` columns. `marks` are whatever else a row has."""
 
     def __init__(
         self,
         frame: pd.DataFrame,
-        labels: Codes,
-        classes: Sequence[Any],
+        y: pd.Series,
         marks: Iterable[Any],
         symmetries: Collection[str],
+        ignored: Collection[int] = (),
     ) -> None:
-        coded = {
-            at: category_codes(column)
-            for at, (_, column) in enumerate(frame.items())
-            if "category_names" in symmetries and has_named_levels(column)
-        }
-        found = _refined(frame, coded, labels, len(classes), marks, symmetries)
-        # Equal columns can swap without a change to the training table. See `features`.
-        self.twins = [group for group in ties(found.columns) if _are_twins(frame.iloc[:, group])]
-        left = [group for group in ties(found.columns) if not _are_twins(frame.iloc[:, group])]
-        names = frame.columns.tolist()
-        _warn_of_ties(
-            *(f"the columns {frame.columns[group].tolist()}" for group in left),
-            *(f"the classes {[classes[at] for at in group]}" for group in ties(found.classes)),
-            *(
-                f"the levels {coded[at][1][group].tolist()} of column {names[at]!r}"
-                for at, levels in found.levels.items()
-                for group in ties(levels)
-            ),
+        # The target is the last column here, and its classes are levels.
+        used = np.setdiff1d(np.arange(frame.shape[1]), list(ignored)).astype(int)
+        read, last = [*(frame.iloc[:, at] for at in used), y], len(used)
+        is_free = ["category_names" in symmetries and has_named_levels(one) for one in read[:-1]]
+        is_free.append("label_order" in symmetries)
+        coded = {n: category_codes(read[n]) for n in np.flatnonzero(is_free).tolist()}
+        cells: list[Any] = [
+            coded[n][0] if n in coded else _signatures(c) for n, c in enumerate(read)
+        ]
+        hashes = sum((cells[n] for n in range(last) if n not in coded), mixed(np.zeros(len(y))))
+        ranks, target = {}, category_codes(y)[0]
+        if last in coded:
+            ranks[last] = _level_ranks(target, hashes, None)
+            target = ranks[last][target]
+        ranked = rankdata(target)
+        ranks |= {n: _level_ranks(cells[n], hashes, ranked) for n in coded if n != last}
+        columns = (
+            _column_ranks(frame) if "column_order" in symmetries else np.arange(frame.shape[1])
         )
-        self.columns = _order(found.columns, "column_order" in symmetries)
-        self.classes = _order(found.classes, "label_order" in symmetries)
+        place = np.arange(len(y)) * ("row_order" not in symmetries)
+        marked = mixed(place, *map(_signatures, marks))
+
+        def content(columns: Codes, levels: dict[int, Codes]) -> Content:
+            roles = mixed(np.append(rankdata(columns[used], "dense"), 0))
+            return Content(cells, marked, roles, {n: mixed(one) for n, one in levels.items()})
+
+        found, signatures = content(columns, ranks).refined(), np.zeros(len(columns), np.uint64)
+        signatures[used] = found.columns[:-1]
+        self.columns = np.lexsort((signatures, columns))
+        orders = {n: np.lexsort((found.levels[n], one)) for n, one in ranks.items()}
+        self.classes = orders.get(last, np.arange(target.max() + 1))
         self.levels = {
-            at: coded[at][1].astype(object)[_order(levels, True)]
-            for at, levels in found.levels.items()
+            int(used[n]): coded[n][1].astype(object)[orders[n]] for n in coded if n != last
         }
-        self.types = {at: frame.dtypes.iloc[at] for at in coded}
-        found.break_ties()
-        self.rows = _order(found.rows(), "row_order" in symmetries)
+        self.types = {at: frame.dtypes.iloc[at] for at in self.levels}
+        # With places for signatures, a row's own cells decide where it goes.
+        settled = content(np.argsort(self.columns), {n: np.argsort(o) for n, o in orders.items()})
+        self.rows = np.argsort(
+            settled.rows() if "row_order" in symmetries else place, kind="stable"
+        )
+
+        # Equal columns can swap without a change to the training table. See `features`.
+        tied = [used[group] for group in _ties(found.columns)]
+        self.twins = [group for group in tied if _are_twins(frame.iloc[:, group])]
+        left = [group for group in tied if not _are_twins(frame.iloc[:, group])]
+        self.ties = [f"the columns {frame.columns[group].tolist()}" for group in left]
+        for n, levels in found.levels.items():
+            for names in (coded[n][1][group].tolist() for group in _ties(levels)):
+                of_column = f"the levels {names} of column {read[n].name!r}"
+                self.ties.append(f"the classes {names}" if n == last else of_column)
 
     def features(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame = frame.reset_index(drop=True)
@@ -70,54 +95,57 @@ class Form:
         return ordered.set_axis(frame.columns[self.columns], axis=1)
 
 
-def has_names(frame: pd.DataFrame) -> bool:
-    return all(isinstance(name, str) for name in frame.columns)
+def _column_ranks(frame: pd.DataFrame) -> Codes:
+    """By name or, without names, first by the extremes, which only the loss of one row moves."""
+    if frame.columns.is_unique and all(isinstance(name, str) for name in frame.columns):
+        return np.argsort(np.argsort(frame.columns.to_numpy(object)))
+    keys = []
+    for _, column in frame.items():
+        if kind_of(column) == "category":
+            sizes = np.bincount(category_codes(column)[0] + 1, minlength=2)
+            keys.append([1, len(sizes), sizes[1:].max(), 0])
+        else:
+            values = np.sort(np.nan_to_num(as_numbers(column), posinf=0, neginf=0))
+            keys.append([0, values[-1], values[0], (values / len(values)).sum()])
+    return _ranks(np.array(keys))
 
 
-def _refined(
-    frame: pd.DataFrame,
-    coded: dict[int, tuple[Codes, pd.Index]],
-    labels: Codes,
-    classes: int,
-    marks: Iterable[Any],
-    symmetries: Collection[str],
-) -> Refinement:
-    def start(count: int, symmetry: str) -> Signatures:
-        return mixed(np.arange(count) * (symmetry not in symmetries))
+def _level_ranks(codes: Codes, hashes: Signatures, target: Table | None) -> Codes:
+    """Levels by their mean `target`, or classes by their size, as far as that is clearly unusual.
 
-    found = Refinement(
-        cells=[
-            coded[at][0] if at in coded else _signatures(column)
-            for at, (_, column) in enumerate(frame.items())
-        ],
-        row_marks=mixed(start(len(frame), "row_order"), *map(_signatures, marks)),
-        labels=labels,
-        columns=start(frame.shape[1], "column_order"),
-        classes=start(classes, "label_order"),
-        levels={at: mixed(np.zeros(len(levels))) for at, (_, levels) in coded.items()},
-    )
-    found.refine()
-    if has_names(frame) and (tied := list(ties(found.columns))):
-        # Names move with their columns, so they settle what the cells leave open.
-        places = np.concatenate(tied)
-        found.columns[places] = mixed(found.columns[places], _signatures(frame.columns[places]))
-        found.refine()
-    return found
+    Chance differences would swap when any row goes, and give a rare level's labels away. So the
+    rest go by the least hash of their rows, which only the loss of that row changes. `target` holds
+    ranks, whose sums are exact in any order.
+    """
+    is_known = codes >= 0
+    sizes, least = np.bincount(codes[is_known]), np.full(codes.max() + 1, np.inf)
+    np.minimum.at(least, codes[is_known], hashes[is_known].astype(float))
+    if target is None:
+        excess = sizes.mean() - sizes
+    else:
+        excess = np.bincount(codes[is_known], target[is_known] - target.mean())
+        excess = excess / (np.sort(target).std() or 1)
+    bound = CLEAR * np.sqrt(sizes + PRIOR_ROWS)
+    return _ranks(np.column_stack([(excess - excess.clip(-bound, bound)) / sizes, least, -sizes]))
+
+
+def _ranks(keys: Table) -> Codes:
+    return np.unique(keys + 0.0, axis=0, return_inverse=True)[1].ravel()
 
 
 def _signatures(values: Any) -> Signatures:
-    column = pd.Series(np.asarray(values) if np.ndim(values) and not _is_pandas(values) else values)
+    if np.ndim(values) > 1:
+        return mixed(*map(_signatures, np.asarray(values).T))
+    column = values if isinstance(values, pd.Series) else pd.Series(np.asarray(values))
     if column.dtype == object:
         column = pd.Series(as_numbers(column)) if kind_of(column) == "number" else column.map(repr)
-    return np.asarray(pd.util.hash_pandas_object(column, index=False))
+    return mixed(pd.util.hash_pandas_object(column, index=False))
 
 
-def _is_pandas(values: Any) -> bool:
-    return isinstance(values, pd.Series | pd.Index)
-
-
-def _order(signatures: Signatures, is_free: bool) -> Codes:
-    return np.argsort(ranks(signatures)) if is_free else np.arange(len(signatures))
+def _ties(signatures: Signatures) -> Iterator[Codes]:
+    """The positions in each group of equal signatures."""
+    values, counts = np.unique(signatures, return_counts=True)
+    return (np.flatnonzero(signatures == value) for value in values[counts > 1])
 
 
 def _are_twins(columns: pd.DataFrame) -> bool:
@@ -138,15 +166,3 @@ def _renamed(column: pd.Series, levels: pd.Index, dtype: Any) -> Any:
         names = names.astype(str).str.zfill(len(str(len(levels))))
     renamed = pd.Series(pd.Categorical.from_codes(new_codes, names))
     return renamed if is_categorical else renamed.astype(object).astype(dtype)
-
-
-def _warn_of_ties(*named: str) -> None:
-    if named:
-        more = f", and {len(named) - TIES_NAMED} more groups" if len(named) > TIES_NAMED else ""
-        warnings.warn(
-            f"The training rows do not tell apart {'; '.join(named[:TIES_NAMED])}{more}. "
-            "Predictions may still depend on their order or names. Add rows that differ in them, "
-            "or drop a column of identifiers.",
-            TabsymWarning,
-            stacklevel=4,
-        )

@@ -1,98 +1,57 @@
-"""Ranking a table's rows, columns, classes and levels by their content alone.
+"""Telling a table's rows, columns and levels apart by their content alone.
 
-This is colour refinement, as in tests of graph isomorphism. Each row, column, class and level has
-a 64-bit signature. A round mixes into it the sum of its neighbours', and a sum ignores their order.
+This is colour refinement, as in tests of graph isomorphism. Each of them has a 64-bit signature. A
+round mixes into it the sum of its neighbours', and a sum ignores their order.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-
-from tabsym.symmetries import Codes
 
 Signatures = NDArray[np.uint64]
 
 MOST_ROUNDS = 10
-MISSING = np.uint64(0)
 
 
 def mixed(*parts: Any) -> Signatures:
-    """SplitMix64's finaliser over the parts in turn, so that each has its own role."""
+    """A hash of the parts in turn, so that each has its own role."""
     state: Any = np.ones(1, np.uint64)
     for part in parts:
-        state = (state + np.asarray(part).astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
-        state ^= state >> np.uint64(31)
+        state = pd.util.hash_array(state + np.asarray(part).astype(np.uint64) + np.uint64(1))
     return np.asarray(state)
 
 
-@dataclass
-class Refinement:
-    # For each column, its cells' signatures or, if its levels may be renamed, their codes.
-    cells: Sequence[Signatures | Codes]
-    # What a row has besides its cells and its class: a target, a weight, or a fixed position.
-    row_marks: Signatures
-    labels: Codes
-    # These three are refined. What may not move starts with a signature of its own.
+class Content(NamedTuple):
+    # For each column, its cells' signatures or, if it has `levels`, their codes.
+    cells: Sequence[Any]
+    # What a row has besides its cells: a weight, or a fixed position.
+    marks: Signatures
     columns: Signatures
-    classes: Signatures
-    levels: dict[int, Signatures] = field(default_factory=dict)
-
-    def refine(self) -> None:
-        """Until all are told apart, or a round tells no more apart."""
-        for _ in range(MOST_ROUNDS):
-            before = self._tied()
-            if not before:
-                return
-            self._round()
-            if self._tied() == before:
-                return
+    levels: dict[int, Signatures]
 
     def rows(self) -> Signatures:
-        total = np.zeros(len(self.labels), np.uint64)
-        for at, column in enumerate(self.columns):
-            total += mixed(self._cells(at), column)
-        return mixed(total, self.row_marks, self.classes[self.labels])
+        parts = (mixed(self._cells(at), column) for at, column in enumerate(self.columns[:, None]))
+        return mixed(sum(parts), self.marks)
 
-    def _round(self) -> None:
-        rows = self.rows()
-        sums = [mixed(self._cells(at), rows).sum() for at in range(len(self.columns))]
-        self.levels = {
-            at: mixed(levels, _sums(self.cells[at], rows, len(levels)))
-            for at, levels in self.levels.items()
-        }
-        self.columns = mixed(self.columns, np.array(sums))
-        self.classes = mixed(self.classes, _sums(self.labels, rows, len(self.classes)))
+    def refined(self) -> "Content":
+        """Until all are told apart, or a round tells no more apart."""
+        found, before = self, None
+        for _ in range(MOST_ROUNDS):
+            tied = sum(len(one) - len(set(one)) for one in (found.columns, *found.levels.values()))
+            if tied in (0, before):
+                break
+            rows, before, levels = found.rows(), tied, {}
+            for at, old in found.levels.items():
+                sums = np.zeros(len(old) + 1, np.uint64)  # the last is for a gap, whose code is -1
+                np.add.at(sums, self.cells[at], rows)
+                levels[at] = mixed(old, sums[:-1])
+            columns = [mixed(found._cells(at), rows).sum() for at in range(len(self.cells))]
+            found = found._replace(columns=mixed(found.columns, columns), levels=levels)
+        return found
 
     def _cells(self, at: int) -> Any:
         cells = self.cells[at]
-        return np.append(self.levels[at], MISSING)[cells] if at in self.levels else cells
-
-    def _tied(self) -> int:
-        groups = (self.columns, self.classes, *self.levels.values())
-        return sum(len(group) - len(np.unique(group)) for group in groups)
-
-    def break_ties(self) -> None:
-        """By the given order. Rows then tie only if they are equal."""
-        self.columns, self.classes = (mixed(ranks(one)) for one in (self.columns, self.classes))
-        self.levels = {at: mixed(ranks(levels)) for at, levels in self.levels.items()}
-
-
-def ranks(signatures: Signatures) -> Codes:
-    return np.argsort(np.argsort(signatures, kind="stable"))
-
-
-def ties(signatures: Signatures) -> Iterator[Codes]:
-    """The positions in each group of equal signatures."""
-    values, counts = np.unique(signatures, return_counts=True)
-    return (np.flatnonzero(signatures == value) for value in values[counts > 1])
-
-
-def _sums(codes: Any, rows: Signatures, count: int) -> Signatures:
-    sums = np.zeros(count + 1, np.uint64)  # the last is for the code -1, a missing value
-    np.add.at(sums, codes, rows)
-    return sums[:count]
+        return np.append(self.levels[at], np.uint64(0))[cells] if at in self.levels else cells

@@ -1,4 +1,4 @@
-"""Settings that tell a model to break a symmetry: they refer to positions, labels or levels."""
+"""Hyperparameters that refer to positions, class labels or levels, and so break a symmetry."""
 
 from collections.abc import Iterator, Mapping
 from numbers import Integral
@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.model_selection import FixedThresholdClassifier, PredefinedSplit, TimeSeriesSplit
 
 from tabsym.evaluation.seeds import parts_of, settings_of
+from tabsym.models.handover import FitArguments
 
 BY_POSITION = (
     *("categorical_features", "categorical_feature", "cat_features", "text_features"),
@@ -27,6 +28,14 @@ def instructions(estimator: Any, symmetry: str) -> Iterator[str]:
         for name, value in settings_of(part).items():
             if what := instruction(symmetry, name, value, part):
                 yield f"{type(part).__name__}'s `{name}` {what}"
+
+
+def fit_instruction(given: FitArguments, symmetry: str, features: bool, target: bool) -> str | None:
+    """Why an argument of `fit` cannot follow a symmetry that changes these, if one cannot."""
+    for name, value in given.values.items():
+        if what := instruction(symmetry, name.rpartition("__")[2], value):
+            return f"The argument `{name}` of fit {what}"
+    return given.obstacle(features=features, target=target)
 
 
 def instruction(symmetry: str, name: str, value: Any, part: Any = None) -> str | None:
