@@ -1,6 +1,6 @@
-"""Where a training step, and a pass through one layer, spend their time on one thread.
+"""Tasks a second in pretraining, and where a step spends its time, on a GPU or on one thread.
 
-.venv/bin/python benchmarks/training_step.py [--operators]
+.venv/bin/python benchmarks/training_step.py [--preset gpu] [--operators] [RECIPE ...]
 """
 
 import argparse
@@ -8,88 +8,78 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
 
-import numpy as np
 import torch
 
-from clock import best_seconds
 from tabsym.models.kinds import build_network
-from tabsym.networks.row_pfn import RowPFN
-from tabsym.priors.sampling import sample_batch
+from tabsym.networks.loading import best_device
 from tabsym.settings.recipes import Recipe, RowNetwork
 from tabsym.studies.registry import load_settings
-from tabsym.training.optimisers import build_optimisers
-from tabsym.training.pretraining import query_loss
+from tabsym.training.batches import TrainingBatches
+from tabsym.training.optimisers import build_optimisers, uses_bfloat16
+from tabsym.training.pretraining import prepare, query_loss
 
 STEPS = 30
-LAYER_ROWS = 2**13
 STAGES = ("prior", "forward", "backward", "optimiser")
 
 
-def seconds_by_stage(recipe: Recipe, steps: int) -> dict[str, float]:
-    network = build_network(recipe.network, seed=0)
-    optimisers = build_optimisers(network, recipe.trainer)
+def measure(recipe: Recipe, device: torch.device, steps: int) -> tuple[int, dict[str, float]]:
+    """The tasks of these steps, and the seconds of each stage. A first pass over them warms up."""
+    network, trainer = build_network(recipe.network, seed=0).to(device), recipe.trainer
+    optimisers, batches = (
+        build_optimisers(network, trainer),
+        TrainingBatches(recipe, str(device), 0),
+    )
+    prepare(network, recipe)
     seconds: dict[str, float] = defaultdict(float)
 
     @contextmanager
     def stage(name: str) -> Iterator[None]:
         started = time.perf_counter()
         yield
-        seconds[name] += (time.perf_counter() - started) / steps
+        if device.type == "cuda":  # the trainer does not wait, so it is a little faster than this
+            torch.cuda.synchronize()
+        seconds[name] += time.perf_counter() - started
 
-    for step in range(steps):
-        with stage("prior"):
-            batch = sample_batch(
-                recipe.prior, recipe.trainer.batch_size, np.random.default_rng(step)
-            )
-        with stage("forward"):
-            loss = query_loss(network, batch)
-        with stage("backward"):
-            loss.backward()
-        with stage("optimiser"):
-            for optimiser in optimisers:
-                optimiser.step()
-                optimiser.zero_grad()
-    return seconds
-
-
-@torch.no_grad()
-def layer_profile(settings: RowNetwork) -> str:
-    block = cast(RowPFN, build_network(settings, seed=0)).blocks[0]
-    tokens = torch.randn(1, LAYER_ROWS, settings.width)
-    seconds = best_seconds({"layer": lambda: block(tokens, LAYER_ROWS)}, repeats=3)["layer"]
-    with torch.profiler.profile() as profile:
-        block(tokens, LAYER_ROWS)
-    own = {event.key: event.self_cpu_time_total for event in profile.key_averages()}
-    mixing = sum(own[key] for key in own if "Scan" in key or "attention" in key)
-    return f"{1000 * seconds:.0f} | {mixing / sum(own.values()):.0%}"
+    for _ in range(2):
+        seconds.clear()
+        tasks = 0
+        for index in range(steps * trainer.micro_batches):
+            with stage("prior"):
+                tasks += len((batch := batches[index]).labels)
+            is_mixed = uses_bfloat16(trainer, device)
+            with stage("forward"), torch.autocast(device.type, torch.bfloat16, enabled=is_mixed):
+                loss = query_loss(network, batch)
+            with stage("backward"):
+                loss.backward()
+            with stage("optimiser"):
+                for optimiser in optimisers if (index + 1) % trainer.micro_batches == 0 else ():
+                    optimiser.step()
+                    optimiser.zero_grad()
+    return tasks, seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recipes", nargs="*", help="by default, those of the row-token PFNs")
+    parser.add_argument("--preset", default="standard")
     parser.add_argument("--operators", action="store_true", help="also list the costliest ones")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
-    headings = [
-        "Recipe",
-        "Step (ms)",
-        *STAGES,
-        f"Layer, {LAYER_ROWS:,} rows (ms)",
-        "scan or attention",
+    recipes, device = load_settings({"preset": arguments.preset}).recipes, best_device()
+    names = arguments.recipes or [
+        n for n, r in recipes.items() if isinstance(r.network, RowNetwork)
     ]
+    headings = ["Recipe", "Tasks a second", "Step (ms)", *STAGES]
     print(f"| {' | '.join(headings)} |\n" + "|---" * len(headings) + "|")
-    for name, recipe in load_settings({"preset": "standard"}).recipes.items():
-        if not isinstance(recipe.network, RowNetwork):
-            continue
-        seconds_by_stage(recipe, steps=1)  # compiles the scans
-        seconds = seconds_by_stage(recipe, STEPS)
-        step = sum(seconds.values())
-        shares = " | ".join(f"{seconds[stage] / step:.0%}" for stage in STAGES)
-        print(f"| {name} | {1000 * step:.0f} | {shares} | {layer_profile(recipe.network)} |")
+    for name in names:
+        tasks, seconds = measure(recipes[name], device, STEPS)
+        total = sum(seconds.values())
+        shares = " | ".join(f"{seconds[stage] / total:.0%}" for stage in STAGES)
+        print(f"| `{name}` | {tasks / total:.0f} | {1000 * total / STEPS:.0f} | {shares} |")
         if arguments.operators:
             with torch.profiler.profile() as profile:
-                seconds_by_stage(recipe, steps=3)
+                measure(recipes[name], device, steps=2)
             print(profile.key_averages().table(sort_by="self_cpu_time_total", row_limit=10))
 
 

@@ -7,10 +7,10 @@ from tabsym.errors import TabsymError
 from tabsym.models.kinds import build_network
 from tabsym.networks.checkpoints import load_checkpoint
 from tabsym.networks.loading import seeded
-from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
+from tabsym.priors.sampling import sample_batch
 from tabsym.settings.recipes import RowCounts, Trainer
 from tabsym.studies.registry import load_settings
-from tabsym.training import pretraining, trainer
+from tabsym.training import batches, pretraining, trainer
 from tabsym.training.optimisers import Muon, learning_rate_at
 from tiny import pretrain_on_cpu, tiny_settings
 from workflow import OWN_CODE, SMALL
@@ -42,11 +42,12 @@ def fit_line(settings, scores=None):
 @pytest.mark.parametrize("name", ["column_pfn", "hydra_pfn"])
 @pytest.mark.parametrize("stop_at", [3, 5])
 def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch, name, stop_at):
-    recipe, sample, drawn = tiny_settings().recipes[name], pretraining.training_batch, []
+    recipe, sample, drawn = tiny_settings().recipes[name], batches.sample_batch, []
     if name == "column_pfn":
         averaging = recipe.trainer.model_copy(update={"weight_average": 0.5})
         recipe = recipe.model_copy(update={"trainer": averaging})
     monkeypatch.setattr(trainer, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(trainer, "SAVING_SHARE", float("inf"))
 
     def run(file, interrupt_after=None):
         def sample_or_stop(*arguments):
@@ -59,7 +60,7 @@ def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch, name, st
             return {"validation_auroc": next(network.parameters()).sum().item()}
 
         drawn.clear()
-        monkeypatch.setattr(pretraining, "training_batch", sample_or_stop)
+        monkeypatch.setattr(batches, "sample_batch", sample_or_stop)
         pretrain_on_cpu(recipe, tmp_path / file, validate=validate)
         return load_checkpoint(tmp_path / file)
 
@@ -154,7 +155,7 @@ def test_the_papers_networks_build_and_take_a_step(
         network,
         one_step,
         loss_of_batch=lambda index: pretraining.query_loss(
-            network, sample_tabpfn_v1(prior, 1, np.random.default_rng(index))
+            network, sample_batch(prior, 1, np.random.default_rng(index))
         ),
         validate=dict,
     )
@@ -198,3 +199,19 @@ def test_a_backbone_with_dropout_trains_the_same_every_time(tmp_path):
             pretrain_on_cpu(recipe.model_copy(update={"network": network}), tmp_path / str(seed))
             assert torch.equal(torch.get_rng_state(), before)
     np.testing.assert_equal(*(load_checkpoint(tmp_path / name)[0] for name in "12"))
+
+
+def test_muon_in_stacks_of_bfloat16_takes_the_step_of_float32():
+    generator = torch.Generator().manual_seed(0)
+    gradients = [
+        torch.randn(shape, generator=generator) for shape in ((24, 32), (24, 32), (32, 16))
+    ]
+    steps = []
+    for in_bfloat16 in (False, True):
+        matrices = [torch.nn.Parameter(torch.zeros_like(gradient)) for gradient in gradients]
+        for matrix, gradient in zip(matrices, gradients, strict=True):
+            matrix.grad = gradient
+        Muon(matrices, 1.0, 0.0, in_bfloat16=in_bfloat16).step()
+        steps.append(matrices)
+    for exact, rough in zip(*steps, strict=True):
+        assert (rough - exact).norm() < 0.06 * exact.norm()

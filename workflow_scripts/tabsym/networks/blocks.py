@@ -31,6 +31,8 @@ def join(spans: list[Tensor]) -> Tensor:
 
 
 def in_spans(rowwise: Callable[..., Tensor], *sequences: Tensor) -> Tensor:
+    if torch.compiler.is_compiling():  # a loop would tie the graph to one length
+        return rowwise(*sequences)
     spans = (sequence.split(span_rows(sequence), dim=1) for sequence in sequences)
     return join([rowwise(*aligned) for aligned in zip(*spans, strict=True)])
 

@@ -27,6 +27,9 @@ class ProjectedConvolution(nn.Module):
 
     def windows(self, tokens: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
         """Each span of `tokens`, and that span with the neighbouring rows that `forward` needs."""
+        if torch.compiler.is_compiling():  # a loop would tie the graph to one length
+            yield tokens, functional.pad(tokens, (0, 0, self.before, self.after))
+            return
         rows, length = span_rows(tokens), tokens.shape[1]
         for start in range(0, length, rows):
             first, last = start - self.before, min(start + rows, length) + self.after

@@ -14,7 +14,7 @@ Array = NDArray[np.floating[Any]]
 
 def depthwise(rows: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
     """`taps` is (channels, width). The result is `width - 1` rows shorter."""
-    if not rows.is_cpu:
+    if not rows.is_cpu or torch.compiler.is_compiling():
         return _convolve(rows, taps, bias)
     with torch.autocast("cpu", enabled=False):
         convolved: Tensor = _CpuDepthwise.apply(rows.to(taps.dtype), taps, bias)

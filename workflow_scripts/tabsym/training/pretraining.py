@@ -43,13 +43,9 @@ def pretrain(
     `workers` processes sample the prior ahead. Their number does not change the weights.
     """
     network.to(device)
-    _keep_freed_memory()
+    prepare(network, recipe)
     held_out = held_out_batches(recipe.prior, recipe.held_out_batches, str(device))
     batches = TrainingBatches(recipe, str(device), workers)
-    if recipe.trainer.compile_blocks:
-        for block in network.modules():
-            if isinstance(block, Block):
-                block.compile(dynamic=True)
 
     def loss_of_batch(index: int) -> Tensor:
         batch = batches.take(index)
@@ -144,8 +140,11 @@ def _check_fit(network: nn.Module, batch: Batch, recipe: Recipe, *, is_first: bo
         )
 
 
-def _keep_freed_memory() -> None:
-    """glibc would hand each step's tensors back to the system, and fault them in again."""
+def prepare(network: nn.Module, recipe: Recipe) -> None:
+    for block in network.modules() if recipe.trainer.compile_blocks else ():
+        if isinstance(block, Block):
+            block.compile(dynamic=True)
+    # glibc would hand each step's tensors back to the system, and fault them in again.
     if platform.libc_ver()[0] == "glibc":
         for option, size in ((M_TRIM_THRESHOLD, 2**30), (M_MMAP_THRESHOLD, 2**25)):
             ctypes.CDLL(None).mallopt(option, size)

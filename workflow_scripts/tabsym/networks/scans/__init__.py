@@ -14,7 +14,7 @@ import warnings
 from functools import cache
 from importlib.util import find_spec
 from textwrap import shorten
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -68,12 +68,48 @@ def _dispatch(
     # The rates are parameters, so they keep their full precision under autocast.
     if state is None:
         state = rates.new_zeros(len(inputs), *inputs.shape[2:], writes.shape[-1])
-    tensors = [inputs, steps, rates, writes, reads, state]
+    scan = _scan_operator if torch.compiler.is_compiling() else _scan
+    outputs, final = scan(name, [inputs, steps, rates, writes, reads, state])
+    return outputs, final
+
+
+def _scan(name: str, tensors: list[Tensor]) -> list[Tensor]:
+    inputs, _, rates, *_ = tensors
     if inputs.is_cpu:
         tensors = [tensor.to(rates.dtype) for tensor in tensors]
     with full_precision(inputs.device):
         outputs, final = _choose(name, inputs.device).scan(*tensors)
-    return outputs.to(inputs.dtype), final
+    return [outputs.to(inputs.dtype), final]
+
+
+# As an operator a scan is one node, so torch.compile traces a block whole.
+@torch.library.custom_op("tabsym::scan", mutates_args=())
+def _scan_operator(name: str, tensors: list[Tensor]) -> list[Tensor]:
+    outputs, final = _scan(name, tensors)
+    return [outputs.contiguous(), final.to(tensors[-1].dtype).contiguous()]
+
+
+@torch.library.custom_op("tabsym::scan_gradients", mutates_args=())
+def _gradients_operator(name: str, tensors: list[Tensor], of_results: list[Tensor]) -> list[Tensor]:
+    """Scans again, since an operator can keep no graph. Within one, autograd is switched off."""
+    autograd = torch._C.DispatchKey.AutogradFunctionality
+    with torch._C._SetExcludeDispatchKeyGuard(autograd, False), torch.enable_grad():
+        leaves = [tensor.detach().requires_grad_() for tensor in tensors]
+        found = torch.autograd.grad(_scan(name, leaves), leaves, of_results)
+    return [gradient.clone(memory_format=torch.contiguous_format) for gradient in found]
+
+
+def _keep_arguments(ctx: Any, inputs: tuple[str, list[Tensor]], output: object) -> None:
+    ctx.name = inputs[0]
+    ctx.save_for_backward(*inputs[1])
+
+
+_scan_operator.register_fake(lambda _, given: [t.new_empty(t.shape) for t in (given[0], given[-1])])
+_gradients_operator.register_fake(lambda _, given, __: [t.new_empty(t.shape) for t in given])
+_scan_operator.register_autograd(
+    lambda ctx, found: (None, _gradients_operator(ctx.name, list(ctx.saved_tensors), found)),
+    setup_context=_keep_arguments,
+)
 
 
 class _Choice(NamedTuple):
