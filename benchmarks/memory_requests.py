@@ -27,8 +27,8 @@ CASES: list[tuple[str, str, str, str, dict[str, Any]]] = [
     ("standard", "rotation", "Bioresponse", "xgboost", {}),
     ("standard", "rotation", "Bioresponse", "column_pfn", {}),
     ("standard", "rotation", "pol", "tabicl_small", {}),
-    ("standard", "sequence", "mfeat-fourier", "hydra_pfn", {}),
-    ("paper", "sequence", "dresses-sales", "hydra_pfn", SHORT_TASKS),
+    ("standard", "sequence", "mfeat-fourier", "hydra_pfn_joint", {}),
+    ("paper", "sequence", "dresses-sales", "hydra_pfn_joint", SHORT_TASKS),
 ]
 
 

@@ -26,7 +26,7 @@ PENALTIES = [0.03, 0.1, 0.2, 0.4, 1.0, 3.0]
 
 def logistic_loss(batch: Batch, inverse_penalty: float) -> float:
     losses, split = [], batch.context_rows
-    for features, labels in zip(batch.features, batch.labels, strict=True):
+    for features, labels in zip(batch.features.numpy(), batch.labels.numpy(), strict=True):
         if len(set(labels[:split])) == 1:  # Laplace's rule, as there is nothing to fit
             chances = np.full(len(labels) - split, (labels[:split].sum() + 1) / (split + 2))
         else:

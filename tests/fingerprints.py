@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from tabsym.workflow.revisions import EVALUATOR_REVISION
 
 import tabsym
 from tabsym.data.splits import make_split
@@ -20,11 +19,14 @@ from tabsym.models.logit_ensemble import LogitEnsemble
 from tabsym.models.orderings import ORDERINGS, Ordered
 from tabsym.models.subcontexts import SubcontextAverage
 from tabsym.networks.checkpoints import load_header
+from tabsym.priors.causal_design import draw_design
+from tabsym.priors.clusters import clusters
+from tabsym.priors.rules import rules
 from tabsym.priors.sampling import sample_batch
 from tabsym.studies.registry import load_settings
 from tabsym.symmetries import SYMMETRIES, Shape, element_of_draw
 from tabsym.training.pretraining import pretrain
-from tabsym.workflow.planning.materials import PROBE_REVISION
+from tabsym.workflow.planning.materials import EVALUATOR_REVISION, PROBE_REVISION
 from tiny import blobs
 
 SHORT = {
@@ -43,11 +45,12 @@ BRIEF = load_settings({"preset": "standard", "recipes": dict.fromkeys(RECIPES, S
 MODELS = {
     **{name: {} for name in ("logistic", "xgboost", *RECIPES)},
     **{name: {"max_epochs": 2} for name in ("mlp", "ft_row_affine", "ft_transformer")},
-    **{f"{name}_isolated": {} for name in ROW_MODELS[1:]},
+    **{f"{name}_joint": {} for name in ROW_MODELS[1:]},
+    "pfn": {},
     # The package hashes each row after its SVD, so with that part a last bit of BLAS shows.
     "tabpfn_v2_small": {"ensemble_parts": ("permutation",)},
     "xgboost_tuned": {"trials": 3},
-    "hydra_pfn_long": {"tail_rows": 20},
+    "hydra_pfn_joint_long": {"tail_rows": 20},
 }
 SHARED = f"evaluator {EVALUATOR_REVISION}, probes {PROBE_REVISION}"
 
@@ -65,6 +68,13 @@ def prior(name):
     return np.concatenate([projected(*arrays) for arrays in zip(*parts, strict=True)])
 
 
+def causal_prior():
+    """What the host draws. Deep tanh layers would magnify another CPU's rounding."""
+    rng = np.random.default_rng(0)
+    mixed_in = [draw(30, rng, max_features=9, max_classes=4) for draw in (rules, clusters) * 5]
+    return projected(*draw_design(40, rng, 100, 10, 2, 0.3), *(y for _, y in mixed_in))
+
+
 def training(name):
     network = build_network(BRIEF[name].network, seed=0)
     with tempfile.TemporaryDirectory() as folder:
@@ -77,7 +87,7 @@ def prediction(name, rows=120):
     features, labels = blobs(rows)
     features[::17] *= 6  # outliers, which several models clip
     between = 0.6 * features[: rows // 2 : rows // 12] + 0.4 * features[rows // 2 :: rows // 12]
-    model = tabsym.make_model(name, **MODELS[name]).fit(features, labels)
+    model = tabsym.make_model(name, encode=False, **MODELS[name]).fit(features, labels)
     return model.predict_proba(between)[:, 1]
 
 
@@ -157,6 +167,7 @@ FINGERPRINTS = {
     **{
         f"prediction of {name}": (of_prediction(name), partial(prediction, name)) for name in MODELS
     },
+    "causal prior": (of_training("transformer_pfn_causal"), causal_prior),
     "landmarks of gram_pfn": (of_prediction("gram_pfn"), partial(prediction, "gram_pfn", 1080)),
     **{
         f"ordering {name}": (SHARED, partial(wrapped, Ordered(Echo(), ordering=name)))

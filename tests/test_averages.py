@@ -30,9 +30,8 @@ def subsets(labels, members=20, seed=0):
 def test_batched_subcontexts_equal_the_literal_loop(checkpoints, name):
     features, labels = blobs(rows=2200)
     queries = features[::7]
-    average = tabsym.make_model(name, checkpoint=checkpoints[name], members=12).fit(
-        features, labels
-    )
+    average = tabsym.make_model(name, checkpoint=checkpoints[name], members=12, encode=False)
+    average.fit(features, labels)
     looped = [
         clone(average.model).fit(features[rows], labels[rows]).predict_proba(queries)
         for rows in average.subsets_

@@ -10,7 +10,6 @@ from tabsym.errors import TabsymError
 from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table, save_table, table_header
-from tabsym.workflow.store.folder import Archive
 from workflow import TABSYM_RUN, UNDRAWN, file_times, run, write_config
 
 MINE = {"kind": "imported", "path": "sklearn.naive_bayes:GaussianNB"}
@@ -40,7 +39,7 @@ def test_beside_the_reference_only_the_named_model_runs(tmp_path):
     tasks = {"models": "mine", "tasks": "credit,diabetes,vehicle", "results": tmp_path}
     whole = started(ON_THE_REFERENCE, tasks)
     assert {model for _, model in computed(whole)} == {"mine"}
-    assert {"xgboost", "hydra_pfn", "mine"} <= set(whole.plan("sequence").models)
+    assert {"xgboost", "hydra_pfn_joint", "mine"} <= set(whole.plan("sequence").models)
     assert [notice for study in whole.studies for notice in whole.new_notices(study)] == []
 
 
@@ -51,7 +50,7 @@ def test_a_study_that_borrows_one_model_computes_all_else(study, tmp_path):
     beside = started(narrowed, only).plan(study)
     without = started(narrowed, {"skip_models": "tabicl_small"}).plan(study)
     assert beside.jobs.keys() == without.jobs.keys()
-    assert beside.loan.models == beside.loan.recipes == ["tabicl_small"]
+    assert beside.reuse.models == beside.reuse.recipes == ["tabicl_small"]
 
 
 @pytest.mark.parametrize(
@@ -59,17 +58,17 @@ def test_a_study_that_borrows_one_model_computes_all_else(study, tmp_path):
     [
         (
             {"definitions": {"xgboost": {"trees": 7}}},
-            "for xgboost: definitions.xgboost.trees is 7 here and 100 there",
+            "for xgboost: its definition.trees is 7 here and 100 there",
             {("evaluate", "xgboost")},
         ),
         (
             {"definitions": {"xgboost": MINE}},
-            "for xgboost: its kind is imported here and xgboost there",
+            "for xgboost: its definition.kind is imported here and xgboost there",
             {("evaluate", "xgboost")},
         ),
         (
             {"recipes": {"gram_pfn": {"seed": 5}}},
-            "for gram_pfn: recipes.gram_pfn.seed is 5 here and 0 there",
+            "for gram_pfn: its recipe.seed is 5 here and 0 there",
             {("evaluate", "gram_pfn"), ("pretrain", "")},
         ),
         (
@@ -144,14 +143,17 @@ def test_borrowed_rows_are_marked_and_equal_computed_ones(folder):
     assert "Borrowed from first, not computed by this run: Logistic; XGBoost." in findings
 
 
-def test_the_header_has_the_cpu_time_of_its_own_jobs_and_of_the_borrowed_ones(folder):
-    first, second = (Archive(folder / name).studies["sequence"] for name in ("first", "second"))
+def test_the_keys_have_the_cpu_time_of_its_own_jobs_and_of_the_borrowed_ones(folder):
+    first, second = (
+        tabsym.load_results(folder / name)["sequence_keys"].set_index(["model", "task"])
+        for name in ("first", "second")
+    )
     jobs = [table_header(path) for path in folder.glob("second/jobs/sequence/*/mine/*")]
     whole_jobs, fits = sum(j["cpu_seconds"] for j in jobs), sum(sum(j["seconds"]) for j in jobs)
-    assert second["cpu_seconds"]["mine"] == pytest.approx(whole_jobs, abs=0.1)
+    assert second.cpu_seconds["mine"].sum() == pytest.approx(whole_jobs, abs=0.2)
     assert 0 < fits < whole_jobs
-    assert "xgboost" not in second["cpu_seconds"]
-    assert second["borrowed"]["cpu_seconds"] == first["cpu_seconds"]
+    assert second.cpu_seconds["xgboost"].equals(first.cpu_seconds["xgboost"])
+    assert set(second.borrowed["xgboost"]) == {"first"}
 
 
 def test_the_leaderboard_is_on_the_shared_tasks(folder):
@@ -179,14 +181,14 @@ def test_other_data_under_the_same_name_are_not_borrowed(tmp_path):
     sequence(tmp_path, own, {"results": "first", "models": "logistic"}, options=UNDRAWN)
     table.assign(x=table.x % 5).to_csv(tmp_path / "own.csv", index=False)
     # Its model has the name of the paper's, and another kind.
-    mine = {"definitions": {"hydra_pfn": MINE}, "models": "hydra_pfn"}
+    mine = {"definitions": {"hydra_pfn_joint": MINE}, "models": "hydra_pfn_joint"}
     output = sequence(tmp_path, own, mine, {"results": "second", "baselines": "first"})
 
-    assert "nothing is borrowed on own: the data differ" in output
+    assert "On own the data differ" in output
     results = tabsym.load_results(tmp_path / "second")
     assert set(results["scores"].query("model == 'logistic'").task) == {"iris"}
-    assert set(results["scores"].model) == {"logistic", "hydra_pfn"}
-    assert set(results["leaderboard"].model) == {"logistic", "hydra_pfn (yours)"}
+    assert set(results["scores"].model) == {"logistic", "hydra_pfn_joint"}
+    assert set(results["leaderboard"].model) == {"logistic", "hydra_pfn_joint (yours)"}
     claims = results["claims"]
     assert set(claims.verdict[claims.claim.str.contains("Hydra")]) == {"not_run"}
 

@@ -11,6 +11,7 @@ import pytest
 from matplotlib.image import imread
 
 from tabsym.tables import load_table, save_table
+from tabsym.workflow.store.migrations import load_migrated
 from workflow import TABSYM_RUN, file_times, run
 
 RELEASED = Path(__file__).parent / "released/version_0"
@@ -18,7 +19,8 @@ WATCHMAN = """
 import sys
 
 def refuse(event, arguments):
-    if event == "socket.connect" or (event == "import" and arguments[0] == "torch"):
+    is_remote = event == "socket.connect" and not isinstance(arguments[1], str)
+    if is_remote or (event == "import" and arguments[0] == "torch"):
         raise RuntimeError(f"a cached redraw must not {event} {arguments}")
 
 sys.addaudithook(refuse)
@@ -51,7 +53,7 @@ def test_it_rebuilds_the_released_statistics_elsewhere_without_torch_or_a_networ
     ]
     assert len(compared) == 11
     for path in compared:
-        expected = load_table(RELEASED / "tables" / path.name)[0]
+        expected = load_migrated(RELEASED / "tables" / path.name)[0]
         pd.testing.assert_frame_equal(load_table(path)[0][expected.columns], expected)
 
 
@@ -82,7 +84,7 @@ def from_the_future(path):
 
 def from_another_run(path):
     table, header = load_table(path)
-    save_table(table, path, header | {"preset": "paper"})
+    save_table(table, path, header | {"plan": "another"})
 
 
 @pytest.mark.parametrize(
@@ -90,7 +92,7 @@ def from_another_run(path):
     [
         ("scores", Path.unlink, "There is no old/tables/scores.parquet"),
         ("timings", Path.unlink, "timings.parquet is missing, and the sequence study needs it"),
-        ("scores", from_the_future, "format version 99, and this tabsym reads up to 1. Upgrade"),
+        ("scores", from_the_future, "format version 99, and this tabsym reads up to 2. Upgrade"),
         ("timings", from_another_run, "timings.parquet comes from another run"),
     ],
 )

@@ -6,9 +6,12 @@ from sklearn.base import BaseEstimator
 
 import tabsym
 from tabsym.studies.ensemble.arms import with_parts
-from tabsym.studies.ensemble.presentation import ANALYSIS, architecture, conjecture
+from tabsym.studies.ensemble.presentation import architecture, conjecture
 from tabsym.studies.ensemble.study import ARMS
+from tabsym.studies.registry import STUDIES
 from tiny import blobs
+
+ANALYSIS = STUDIES["ensemble"].analysis()
 
 X, Y = blobs(rows=60, features=6, classes=3)
 

@@ -21,8 +21,9 @@ PARAMETERS = {
     "column_pfn": {"members": 3},
     "transformer_pfn": {},
     "mamba_pfn": {},
-    "mamba2_pfn": {},
     "hydra_pfn": {},
+    "hydra_pfn_joint": {},
+    "pfn": {},
     "hydra_pfn_invariant": {},
     "gram_pfn": {},
     "rank_pfn": {},
@@ -30,7 +31,7 @@ PARAMETERS = {
 }
 # The joint read-out lets the queries of one call see each other.
 ONE_SEQUENCE = {"check_methods_subset_invariance", "check_methods_sample_order_invariance"}
-BY_DESIGN = dict.fromkeys(("mamba_pfn", "mamba2_pfn", "hydra_pfn"), ONE_SEQUENCE)
+BY_DESIGN = {"hydra_pfn_joint": ONE_SEQUENCE}
 
 
 def failures(model):

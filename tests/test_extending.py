@@ -1,4 +1,4 @@
-"""A study is one folder, one rule file and one registration. A kind of model is one class."""
+"""A study is one folder and one registration. A kind of model is one class."""
 
 import shutil
 import sys
@@ -24,7 +24,6 @@ def test_a_toy_study_runs_to_the_report(tmp_path):
 
     studies = tmp_path / "workflow_scripts/tabsym/studies"
     shutil.copytree(ROOT / "tests/toy_study", studies / "toy")
-    shutil.move(studies / "toy/toy.smk", tmp_path / "rules")
     registry = (studies / "registry.py").read_text()
     registration = "from tabsym.studies.toy.study import Toy\nSTUDIES: Registry = {'toy': Toy} | "
     (studies / "registry.py").write_text(registry.replace("STUDIES: Registry = ", registration))

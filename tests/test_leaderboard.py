@@ -13,7 +13,7 @@ ROWS = AUC.rename_axis(index="task", columns="model").stack().dropna().rename("m
 STUDIES = {
     "sequence": {
         "summary": ROWS.assign(metric="auroc"),
-        "seconds": ROWS.assign(seconds=ROWS.task + 1.0),
+        "keys": ROWS.assign(seconds=ROWS.task + 1.0),
     },
     "audit": {
         "verdicts": pd.DataFrame(

@@ -24,8 +24,9 @@ from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.published import rotation_stds, sequence_scores
 from tabsym.studies.registry import STUDIES
 from tabsym.studies.rotation import statistics as rotation
-from tabsym.studies.rotation.presentation import ANALYSIS
 from tabsym.studies.sequence import statistics as sequence
+
+ANALYSIS = STUDIES["rotation"].analysis()
 
 PAPERS = [paper for study in STUDIES.values() if (paper := study.analysis().paper)]
 
@@ -159,7 +160,7 @@ def test_a_missing_cell_is_never_counted_as_present():
 
     summary = sequence_scores().assign(mean=lambda table: table.published_mean)
     means = sequence.overall_means(summary.drop(index=1)).query("metric == 'auroc'")
-    mamba = means.set_index("model").loc["mamba_pfn"]
+    mamba = means.set_index("model").loc["mamba_pfn_joint"]
     assert (mamba.tasks, np.isnan(mamba["mean"]), np.isnan(mamba.mean_rank)) == (29, True, True)
 
 
@@ -215,7 +216,7 @@ def test_seven_tasks_of_nine_do_not_pass_for_nine():
 
 def test_rcp_is_judged_by_one_test_for_accuracy_and_auc():
     rows = pd.MultiIndex.from_product([sequence_scores().task.unique(), [1, 16]])
-    tasks = rows.to_frame(index=False, name=["task", "members"]).assign(model="hydra_pfn")
+    tasks = rows.to_frame(index=False, name=["task", "members"]).assign(model="hydra_pfn_joint")
     tiny_gain = 0.8 + 1e-5 * tasks.members
     claims = judged(
         {

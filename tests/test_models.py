@@ -8,7 +8,7 @@ from sklearn.model_selection import cross_val_score
 
 import tabsym
 from tabsym.errors import TabsymError
-from tabsym.models.kinds import kind_of
+from tabsym.models.kinds import build_network, kind_of
 from tabsym.networks.blocks import SetTransformer
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.networks.loading import seeded
@@ -114,3 +114,9 @@ def test_the_class_token_alone_is_the_first_token_of_a_full_pass():
     with seeded(0):
         trunk, tokens = SetTransformer(width=8, heads=2, layers=2, hidden=16), torch.randn(3, 5, 8)
     torch.testing.assert_close(trunk.first_token(tokens), trunk(tokens)[:, 0])
+
+
+def test_an_untrained_control_has_the_weights_that_pretraining_starts_from():
+    start = build_network(STANDARD.recipes["hydra_pfn"].network, seed=0).state_dict()
+    control = tabsym.make_model("hydra_pfn_joint_untrained").fit(*blobs())
+    torch.testing.assert_close(control.network_.state_dict(), start, rtol=0, atol=0)

@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 
 from tabsym.reporting.ledger.judging import judge
-from tabsym.studies.prior import preregistration, pretraining
+from tabsym.studies.prior import preregistration
 from tabsym.studies.prior import statistics as prior
 from tabsym.studies.prior.preregistration import COLUMN, CONTROL, SCALAR
-from tabsym.studies.prior.presentation import ANALYSIS
+from tabsym.studies.registry import STUDIES
+
+ANALYSIS = STUDIES["prior"].analysis()
 
 
 def runs_and_curves(experiment, losses):
@@ -28,7 +30,7 @@ def gates(column, scalar):
     losses = {"column_pfn": column, "scalar_pfn": scalar}
     by_step = {name: dict(zip(steps, [0.69, *ends], strict=True)) for name, ends in losses.items()}
     floors = pd.DataFrame([{"geometry": "scaled", "family": "mixture", "monte_carlo": 0.383}])
-    plateaus = pretraining.plateaus(*runs_and_curves("scaled", by_step), floors)
+    plateaus = prior.plateaus(*runs_and_curves("scaled", by_step), floors)
     return plateaus, preregistration.gates(plateaus)
 
 
@@ -49,12 +51,12 @@ def test_the_full_length_runs_are_judged_apart_from_the_shorter_ones():
     }
     floors = pd.DataFrame([{"geometry": "scaled", "family": "mixture", "monte_carlo": 0.383}])
     recipes, curves = runs_and_curves("", losses)
-    table = pretraining.full_length(recipes, curves, floors)
+    table = prior.full_length(recipes, curves, floors)
     assert table.best.tolist() == table.published_best.tolist()
     judged = preregistration.gates(table)
     np.testing.assert_allclose(judged.value, judged.published_value)
 
-    plateaus = pretraining.plateaus(recipes[:2].assign(experiment="scaled"), curves, floors)
+    plateaus = prior.plateaus(recipes[:2].assign(experiment="scaled"), curves, floors)
     tables = {
         "prior_recipes": recipes,
         "prior_plateaus": plateaus,
@@ -66,7 +68,7 @@ def test_the_full_length_runs_are_judged_apart_from_the_shorter_ones():
     assert claims["column_pfn: best held-out loss"] == "reproduced"
     assert claims[claims.index.str.startswith("gate")].tolist() == ["reproduced"] * 3
 
-    short_only = pretraining.full_length(recipes[:2], curves, floors)
+    short_only = prior.full_length(recipes[:2], curves, floors)
     assert set(preregistration.gates(short_only).outcome) == {"not_run"}
 
 
@@ -76,7 +78,7 @@ def test_the_gates_can_pass():
 
 def test_runs_are_compared_where_the_shortest_ends():
     losses = {"column_pfn": {5: 0.6, 10: 0.5, 20: 0.1}, "column_pfn_large": {5: 0.4, 10: 0.55}}
-    table = pretraining.at_matched_steps("capacity", *runs_and_curves("capacity", losses))
+    table = prior.at_matched_steps("capacity", *runs_and_curves("capacity", losses))
     assert table[["step", "best", "final"]].to_numpy().tolist() == [[10, 0.5, 0.5], [10, 0.4, 0.55]]
 
 

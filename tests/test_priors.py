@@ -8,7 +8,6 @@ from sklearn.ensemble import ExtraTreesClassifier
 from small_prior import SMALL_GEOMETRY
 from tabsym.priors.mixture import ROTATED_HARD_NEGATIVE, TREE_STUMP, sample_mixture
 from tabsym.priors.sampling import sample_batch
-from tabsym.priors.tabpfn_v1 import sample_tabpfn_v1
 from tabsym.settings.recipes import MixturePrior
 from tabsym.studies.registry import load_settings
 
@@ -17,7 +16,11 @@ SCALED, V1 = RECIPES["column_pfn"].prior, RECIPES["hydra_pfn"].prior
 SMALL = MixturePrior(kind="mixture", **SMALL_GEOMETRY)
 
 
-@pytest.mark.parametrize("prior", [SMALL, SCALED, V1], ids=["small", "scaled", "tabpfn_v1"])
+@pytest.mark.parametrize(
+    "prior",
+    [SMALL, SCALED, V1, RECIPES["hydra_pfn_causal"].prior],
+    ids=["small", "scaled", "v1", "causal"],
+)
 @given(seed=st.integers(0, 2**32), tasks=st.integers(1, 6))
 def test_batches_are_finite_labelled_and_repeatable(prior, seed, tasks):
     batch, again = (sample_batch(prior, tasks, np.random.default_rng(seed)) for _ in range(2))
@@ -25,8 +28,8 @@ def test_batches_are_finite_labelled_and_repeatable(prior, seed, tasks):
     assert batch.features.shape[:2] == (tasks, rows)
     assert rows in prior.rows.sizes
     assert batch.context_rows in [round(share * rows) for share in prior.context_shares]
-    assert batch.features.dtype == np.float32
-    assert np.isfinite(batch.features).all()
+    assert batch.features.numpy().dtype == np.float32
+    assert batch.features.isfinite().all()
     assert ((batch.labels >= 0) & (batch.labels < batch.classes[:, None])).all()
     np.testing.assert_array_equal(batch.features, again.features)
     np.testing.assert_array_equal(batch.labels, again.labels)
@@ -58,7 +61,7 @@ def test_one_column_decides_a_stump_but_not_a_rotated_one():
 
 
 def test_the_v1_prior_spans_the_published_ranges():
-    batches = [sample_tabpfn_v1(V1, 4, np.random.default_rng(seed)) for seed in range(600)]
+    batches = [sample_batch(V1, 4, np.random.default_rng(seed)) for seed in range(600)]
     classes = np.array([batch.classes[0] for batch in batches])
     widths = [batch.features.shape[2] for batch in batches]
     assert set(classes) == set(range(2, 11))
@@ -72,8 +75,12 @@ def test_the_v1_prior_spans_the_published_ranges():
 def test_v1_labels_can_be_learned_from_the_features():
     gains = []
     for seed in range(40):
-        batch = sample_tabpfn_v1(V1, 1, np.random.default_rng(seed))
-        (features,), (labels,), split = batch.features, batch.labels, batch.context_rows
+        batch = sample_batch(V1, 1, np.random.default_rng(seed))
+        (features,), (labels,), split = (
+            batch.features.numpy(),
+            batch.labels.numpy(),
+            batch.context_rows,
+        )
         forest = ExtraTreesClassifier(10, random_state=0).fit(features[:split], labels[:split])
         guess = np.mean(labels[split:] == np.bincount(labels[:split]).argmax())
         gains.append(forest.score(features[split:], labels[split:]) - guess)

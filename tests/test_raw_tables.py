@@ -1,99 +1,248 @@
-"""Our models on tables with text, dates and missing values."""
+"""Our models with their default settings, on tables as they come."""
+
+import lzma
+import pickle
+import warnings
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 from tabsym import TabsymError, make_model
-from tabsym.data.columns import encode_columns, standardise
+from tabsym.data.encoding import Encoder
+from tabsym.errors import TabsymWarning
+from tabsym.models.catalogue import Catalogue
+from tabsym.models.kinds import FoundationModel
+from tabsym.networks.checkpoints import published_checkpoint
+from tabsym.networks.rank import forest
 from tiny import blobs
 
+# Each model whose weights ship, once. The joint read-out sees the other queries by design.
+DEFINITIONS = {
+    str(definition): name
+    for name, definition in reversed(Catalogue.of_preset("standard").definitions.items())
+    if not isinstance(definition, FoundationModel)
+    and (not hasattr(definition, "recipe") or published_checkpoint(definition.recipe).exists())
+    and getattr(definition, "readout", "") != "joint"
+}
+QUICKER = {"xgboost_tuned": {"trials": 2}, "tabpfn_v2_small": {"estimators": 2}}
 
-def raw_table(rows=60):
+
+def chances(name, X, y, queries, **options):
+    model = make_model(name, **QUICKER.get(name, {}), **options)
+    return model.fit(X, y).predict_proba(queries)[:, 1]
+
+
+@cache
+def ordinary_table():
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(
-        {
-            "size": np.where(rng.random(rows) < 0.2, np.nan, rng.normal(100, 30, rows)),
-            "town": [*rng.choice(["a", "b", None], rows - 1), "seen last"],
-            "kind": pd.Categorical(rng.choice(["z", "y"], rows), ["z", "unused", "y"]),
-            "day": pd.to_datetime(rng.integers(400, size=rows), unit="D"),
-            "mixture": pd.Series([1, "one", 2.5] * (rows // 3), dtype=object),
-            "constant": 1.0,
-        }
+    X = pd.DataFrame(rng.normal(size=(200, 3)).round(3), columns=list("abc"))
+    X["count"], X["town"] = rng.poisson(3, 200), rng.choice(["x", "y", "z"], 200)
+    y = 2 * X.a + X.b + (X.town == "y") > rng.logistic(scale=0.5, size=200)
+    return X[:160], y[:160], X[160:]
+
+
+@pytest.mark.parametrize("name", DEFINITIONS.values())
+@settings(max_examples=2)
+@given(seed=st.integers(0, 2**32))
+def test_units_types_batches_and_one_gap_leave_the_prediction_close(name, seed):
+    rng, (X, y, queries) = np.random.default_rng(seed), ordinary_table()
+    expected = plain_chances(name)
+    scales, offsets = 10 ** rng.uniform(-6, 6, 2), rng.normal(size=2) * 100
+
+    def changed(table):
+        table = table.astype({"c": np.float32, "count": rng.choice(["Int64", "float64", "object"])})
+        table[["a", "b"]] = (table[["a", "b"]] + offsets) * scales
+        return table.astype({"town": rng.choice(["category", "object", "string"])})
+
+    context, asked = changed(X), changed(queries)
+    context.iloc[rng.integers(len(X)), 2] = np.nan
+    model = make_model(name, **QUICKER.get(name, {})).fit(context, y)
+    together = model.predict_proba(asked)[:, 1]
+    assert np.abs(together - expected).mean() < 0.05
+    some = rng.permutation(len(asked))[: rng.integers(1, 9)]
+    np.testing.assert_allclose(
+        model.predict_proba(asked.iloc[some])[:, 1], together[some], atol=1e-4
     )
-    return X, np.where(X.town == "a", "yes", "no")
 
 
-@pytest.mark.parametrize("name", ["logistic", "xgboost", "column_pfn", "hydra_pfn_invariant"])
-def test_a_raw_table_is_coded_as_the_audit_codes_it(name):
-    (X, y), known = raw_table(), np.arange(40)
-    numbers = standardise(encode_columns(X, known), known)
-    expected = make_model(name).fit(numbers[:40], y[:40]).predict_proba(numbers[40:])
-    model = make_model(name).fit(X[:40], y[:40])
-    np.testing.assert_allclose(model.predict_proba(X[40:]), expected, atol=1e-6)
-    assert list(model.feature_names_in_) == list(X)
+@cache
+def plain_chances(name):
+    return chances(name, *ordinary_table())
 
 
-def test_a_rows_coding_does_not_depend_on_the_other_queries():
-    X, y = raw_table()
-    model = make_model("logistic").fit(X, y)
-    alone = [model.predict_proba(pd.DataFrame([row]))[0] for row in X.to_dict("records")]
-    np.testing.assert_allclose(alone, model.predict_proba(X))
-
-
-def test_a_table_of_numbers_is_left_alone_unless_asked():
+def test_by_default_a_model_gets_z_scores_and_bare_it_gets_the_table():
     X, y = blobs()
     X = 10 * X + 3
-    for encode, table in ((None, X), (False, X), (True, (X - X.mean(0)) / X.std(0))):
-        found = clone(make_model("logistic", encode=encode)).fit(X, y).predict_proba(X)
+    scores = (X - X.mean(0)) / X.std(0)
+    for options, table in (({}, scores), ({"encode": None}, scores), ({"encode": False}, X)):
+        found = clone(make_model("logistic", **options)).fit(X, y).predict_proba(X)
         expected = LogisticRegression(max_iter=1000).fit(table, y).predict_proba(table)
         np.testing.assert_allclose(found, expected, atol=1e-6)
-
-
-def test_a_gap_in_a_query_alone_gets_the_training_mean():
-    X, y = blobs()
-    gap, filled = X[:1].copy(), X[:1].copy()
-    gap[0, 0], filled[0, 0] = np.nan, X[:, 0].mean()
-    model = make_model("column_pfn").fit(X, y)
-    np.testing.assert_allclose(model.predict_proba(gap), model.predict_proba(filled))
-    with pytest.raises(ValueError, match="NaN"):
-        make_model("column_pfn", encode=False).fit(X, y).predict_proba(gap)
-
-
-def test_what_cannot_be_coded_is_refused():
-    X, y = raw_table()
-    with pytest.raises(ValueError, match="string"):
-        make_model("logistic", encode=False).fit(X[["town"]], y)
-    with pytest.raises(TabsymError, match=r"'size' held a number.*'large'"):
-        make_model("logistic").fit(X, y).predict(X.assign(size="large"))
     with pytest.raises(TabsymError, match="encode must be"):
         make_model("logistic", encode="yes")
+    with pytest.raises(ValueError, match="NaN"):
+        make_model("column_pfn", encode=False).fit(X, y).predict_proba(X * np.nan)
 
 
-@pytest.mark.parametrize("huge", [1e30, 1e200])
+def encoded(training, later):
+    encoder = Encoder()
+    return encoder.fit(pd.DataFrame({"c": training}))[:, 0], encoder(pd.DataFrame({"c": later}))[
+        :, 0
+    ]
+
+
+DAYS = ["2020-01-31", "2021-06-01", "2019-12-24"]
+
+
+@pytest.mark.parametrize(
+    ("training", "later"),
+    [
+        (["1", "2", "3+"], [1.0, 2.0]),
+        (["01", "10", "x"], [1, 10]),
+        (pd.Categorical([1, 2, 3]), ["1", "2.0"]),
+        (pd.Series([1, "two", 2.5], dtype=object), ["1", "two"]),
+        ([True, False, True], ["True", "FALSE"]),
+        (["True", "False", "?"], [True, False]),
+        ([True, False, None], [1, 0]),
+        ([1.5, 2, 4], ["1.5", " 2"]),
+        ([1, 0, 4], pd.Categorical([True, False])),
+        (pd.to_datetime(DAYS), DAYS[:2]),
+        (DAYS, pd.to_datetime(DAYS[:2]).date),
+        (pd.to_datetime(DAYS).to_period("D"), pd.to_datetime(DAYS[:2], utc=True)),
+        ([f"{n}.5" for n in range(40)], [0.5, 1.5]),
+    ],
+)
+def test_prediction_follows_the_types_of_training(training, later):
+    known, found = encoded(training, later)
+    np.testing.assert_allclose(found, known[:2])
+    assert found[0] != found[1]
+
+
+@pytest.mark.parametrize(
+    ("training", "later"),
+    [
+        ([1.5, 2.5], ["large"]),
+        (["low", "high"], [0]),
+        ([True, False], ["perhaps"]),
+        (pd.to_datetime(DAYS), ["01/02/2020"]),
+        (pd.to_datetime(DAYS), [43_000]),
+        ([1.5, 2.5], pd.to_datetime(DAYS)),
+    ],
+)
+def test_a_column_that_cannot_be_reconciled_is_named(training, later):
+    with pytest.raises(TabsymError, match="Column 'c' held"):
+        encoded(training, later)
+
+
+@pytest.mark.parametrize(
+    ("training", "later"),
+    [
+        ([np.nan, np.nan], ["late"]),
+        (["a", "b"], ["new"]),
+        ([1.0, 3.0], [np.inf]),
+        ([0.3, 0.1 + 0.2], [0.31]),
+        (np.float32([0.3, np.nextafter(np.float32(0.3), 1)]), [0.31]),
+    ],
+)
+def test_what_says_nothing_becomes_the_mean(training, later):
+    assert encoded(training, later)[1] == 0
+
+
+def test_small_differences_beside_a_large_offset_are_kept_and_no_cell_swamps_its_row():
+    seconds = pd.to_datetime(1_700_000_000 + np.arange(40), unit="s")
+    y = np.arange(40) > 20
+    assert make_model("xgboost").fit(X := pd.DataFrame({"t": seconds}), y).score(X, y) == 1
+    assert encoded([1e-17, -1e-17], [0.01])[1] == 5
+    np.testing.assert_allclose(encoded([1e200, -1e200], [0.0])[0], [1, -1])
+
+
+def stores(levels, rows, rng):
+    rate, store = rng.choice([0.1, 0.9], levels), rng.permutation(np.arange(rows) % levels)
+    X = pd.DataFrame({"store": [f"s{n}" for n in store], "x": rng.normal(size=rows).round(1)})
+    return X, rng.random(rows) < rate[store], rate[store]
+
+
+@pytest.mark.parametrize("levels", [33, 100])
+@pytest.mark.parametrize("name", ["rank_pfn", "logistic"])
+def test_many_levels_carry_their_signal(name, levels):
+    X, y, rate = stores(levels, 1300, np.random.default_rng(0))
+    found = roc_auc_score(y[900:], chances(name, X[:900], y[:900], X[900:]))
+    assert found > roc_auc_score(y[900:], rate[900:]) - 0.03
+
+
+def test_many_levels_of_noise_leak_no_label():
+    rng, (X, y) = np.random.default_rng(0), blobs(rows=800, features=2)
+    X = pd.DataFrame(X).add_prefix("x").assign(code=rng.integers(200, size=800).astype(str))
+    with_it, without = (
+        roc_auc_score(y[1::2], chances("rank_pfn", t[::2], y[::2], t[1::2]))
+        for t in (X, X.iloc[:, :2])
+    )
+    assert with_it > without - 0.01
+    with pytest.warns(TabsymWarning, match="'code' has no value twice"):
+        make_model("rank_pfn").fit(X[::8].assign(code=[f"r{n}" for n in range(100)]), y[::8])
+
+
+@pytest.mark.parametrize("sample_rows", [forest.SAMPLE_ROWS, 100])
+@settings(max_examples=3)
+@given(seed=st.integers(0, 2**32))
+def test_rank_pfn_keeps_its_invariances_with_many_levels_and_on_a_long_table(sample_rows, seed):
+    rng = np.random.default_rng(seed)
+    X, y, _ = stores(40, 260, rng)
+    names = dict(zip(X.store.unique(), rng.permutation(X.store.unique()), strict=True))
+    moved = X.assign(store=X.store.map(names), x=-np.exp(X.x))[["x", "store"]]
+    order = rng.permutation(240)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(forest, "SAMPLE_ROWS", sample_rows)
+        expected = chances("rank_pfn", X[:240], y[:240], X[240:])
+        found = 1 - chances("rank_pfn", moved.iloc[order], ~y[order], moved[240:])
+    np.testing.assert_allclose(found, expected, atol=1e-7)
+
+
 @pytest.mark.parametrize(
     "name",
     [
-        "logistic",
-        "xgboost",
-        "mlp",
         "column_pfn",
-        "transformer_pfn",
-        "mamba_pfn",
+        "scalar_pfn",
         "gram_pfn",
         "rank_pfn",
+        "transformer_pfn",
+        "hydra_pfn",
+        "mamba_pfn",
     ],
 )
-@pytest.mark.filterwarnings("ignore")
-def test_a_huge_cell_gives_numbers_or_an_error(name, huge):
-    X, y = blobs()
-    spoiled = X.copy()
-    spoiled[0, 0] = huge
-    for context, queries in ((spoiled, X), (X, spoiled)):
-        try:
-            probabilities = make_model(name).fit(context, y).predict_proba(queries)
-        except ValueError:
-            continue
-        assert np.isfinite(probabilities).all()
+def test_probabilities_follow_a_rare_class(name):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 5))
+    y = X[:, 0] + rng.normal(size=1500) > 2.66  # 3%
+    assert chances(name, X[:700], y[:700], X[700:]).mean() == pytest.approx(
+        y[:700].mean(), abs=0.02
+    )
+
+
+@pytest.mark.parametrize("name", ["hydra_pfn_joint", "mamba_pfn_joint", "mamba2_pfn_joint"])
+def test_the_joint_readout_does_not_collapse_on_a_large_batch(name):
+    X = np.random.default_rng(0).normal(size=(20_200, 10))
+    model = make_model(name).fit(X[:200], (y := X[:, 0] > 0)[:200])
+    in_small_batches = np.mean(
+        [model.score(X[n:][:200], y[n:][:200]) for n in range(200, 4000, 200)]
+    )
+    assert model.score(X[200:], y[200:]) > in_small_batches - 0.04
+
+
+def test_models_that_were_pickled_with_the_encoders_of_format_1_predict_as_they_did():
+    file = Path(__file__).with_name("released") / "version_1/encoding_models.pickle.xz"
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        fitted = pickle.loads(lzma.decompress(file.read_bytes()))
+    assert len(fitted) == 7
+    for name, (model, X, y, queries, expected) in fitted.items():
+        np.testing.assert_allclose(model.predict_proba(queries), expected, atol=1e-5, err_msg=name)
+        assert clone(model).fit(X, y).score(X, y) > 0.7, name

@@ -6,21 +6,20 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from tabsym.workflow.borrowing import cpu_seconds_of
 
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.provenance import PACKAGE
 from tabsym.reporting import symmetry_costs
 from tabsym.reporting.ledger.judging import judge
 from tabsym.studies.prior.taxonomy import measured_taxonomy
-from tabsym.studies.registry import STUDIES
-from tabsym.tables import copy_compactly, load_table, save_table
-from tabsym.workflow.store.folder import Archive
+from tabsym.studies.registry import STUDIES, load_settings
+from tabsym.tables import load_table
+from tabsym.workflow.store.folder import Folder
 from tabsym.workflow.store.reference import command_of
 from workflow import ROOT
 
 REFERENCE = ROOT / "results/reference"
-ARCHIVE = Archive(REFERENCE)
+FOLDER = Folder(REFERENCE)
 
 
 def assert_same(found, committed):
@@ -40,10 +39,10 @@ def committed(name):
 
 @cache
 def derived(study):
-    return STUDIES[study].analysis().derive(ARCHIVE.measured(STUDIES[study]))
+    return STUDIES[study].analysis().derive(FOLDER.measured(STUDIES[study]))
 
 
-@pytest.mark.parametrize("study", ARCHIVE.studies)
+@pytest.mark.parametrize("study", FOLDER.studies)
 def test_the_statistics_follow_from_the_scores(study):
     for name, table in derived(study).items():
         assert_same(table, committed(f"{study}_{name}"))
@@ -52,8 +51,8 @@ def test_the_statistics_follow_from_the_scores(study):
 def test_the_ledger_follows_from_the_statistics():
     evidence = {
         f"{study}_{name}": table
-        for study in ARCHIVE.studies
-        for name, table in (ARCHIVE.measured(STUDIES[study]) | derived(study)).items()
+        for study in FOLDER.studies
+        for name, table in (FOLDER.measured(STUDIES[study]) | derived(study)).items()
     }
     papers = [paper for study in STUDIES.values() if (paper := study.analysis().paper)]
     assert_same(judge(papers, evidence), committed("claims"))
@@ -61,34 +60,31 @@ def test_the_ledger_follows_from_the_statistics():
 
 
 def test_the_cost_of_a_symmetry_is_the_difference_of_the_mean_scores():
-    scores = ARCHIVE.measured(STUDIES["sequence"])["scores"].query("protocol == 'single_pass'")
+    scores = FOLDER.measured(STUDIES["sequence"])["scores"].query("protocol == 'single_pass'")
     auroc = scores.groupby(scores.model.str.split(".").str[0]).auroc.mean()
     rotation, batch = symmetry_costs.paired_costs(derived("sequence"))
     assert f"is {auroc.gram_pfn - auroc.rank_pfn:+.4f} in mean AUROC on 30 tasks" in rotation
-    assert f"is {auroc.hydra_pfn_isolated - auroc.hydra_pfn:+z.4f} in" in batch
+    assert f"is {auroc.hydra_pfn_isolated - auroc.hydra_pfn_joint:+z.4f} in" in batch
 
 
 def test_it_is_the_whole_standard_run():
-    rotation = ARCHIVE.measured(STUDIES["rotation"])["scores"].query("model == 'column_pfn'")
-    sequence = ARCHIVE.measured(STUDIES["sequence"])["scores"]
-    assert ARCHIVE.preset == "standard"
+    rotation = FOLDER.measured(STUDIES["rotation"])["scores"].query("model == 'column_pfn'")
+    sequence = FOLDER.measured(STUDIES["sequence"])["scores"]
+    assert FOLDER.preset == "standard"
     assert rotation[["task", "draw", "seed", "protocol"]].nunique().tolist() == [9, 11, 3, 3]
     assert sequence[["task", "split"]].nunique().tolist() == [30, 16]
 
 
-def test_its_provenance_has_the_headers_and_the_command():
+def test_its_provenance_has_the_command():
     provenance = json.loads((REFERENCE / "provenance.json").read_text())
-    for study in provenance.values():
-        assert "--configfile results/reference/settings.yaml" in study.pop("command")
-        del study["cpu_hours"]
-    assert provenance == ARCHIVE.studies
+    assert "--configfile results/reference/settings.yaml" in provenance["command"]
+    assert provenance["cpu_hours"].keys() == FOLDER.studies.keys()
 
 
-@pytest.mark.parametrize("study", ARCHIVE.studies)
+@pytest.mark.parametrize("study", FOLDER.studies)
 def test_every_model_that_ran_has_its_cpu_time(study):
-    header = ARCHIVE.studies[study]
-    ran = set(header["models"]) - {row["model"] for row in header["not_run"]}
-    assert ran - cpu_seconds_of(header).keys() == set()
+    keys = FOLDER.keys(STUDIES[study])
+    assert {key.model for key in keys if key.task} <= {key.model for key in keys if key.cpu_seconds}
 
 
 def test_the_recorded_command_names_no_folder_of_the_machine():
@@ -99,24 +95,15 @@ def test_the_recorded_command_names_no_folder_of_the_machine():
     )
 
 
-def test_a_compact_copy_has_the_same_rows_and_one_header(tmp_path):
-    rows, header = committed("claims"), {"note": "x" * 100_000}
-    save_table(rows, whole := tmp_path / "whole.parquet", header)
-    copy_compactly(whole, compact := tmp_path / "compact.parquet")
-    pd.testing.assert_frame_equal(load_table(compact)[0], rows, check_exact=True)
-    assert load_table(compact)[1] == load_table(whole)[1]
-    assert compact.stat().st_size < whole.stat().st_size - 100_000
-
-
 def test_its_networks_are_those_of_the_package():
-    studies = ARCHIVE.studies.values()
+    studies = FOLDER.studies.values()
     used = {name: h for study in studies for name, h in study["checkpoints"].items()}
-    for path in PACKAGE.glob("weights/*"):
-        header = load_header(published_checkpoint(path.stem))
+    for name in load_settings().published:
+        header = load_header(published_checkpoint(name))
         del header["curve"]
-        assert header == used[path.stem]
+        assert header == used[name]
 
 
-@pytest.mark.parametrize(("folder", "limit"), [(REFERENCE, 25e6), (PACKAGE / "weights", 20e6)])
+@pytest.mark.parametrize(("folder", "limit"), [(REFERENCE, 16e6), (PACKAGE / "weights", 20e6)])
 def test_what_is_committed_stays_small(folder, limit):
     assert sum(path.stat().st_size for path in folder.rglob("*.*")) < limit

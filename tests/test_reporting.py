@@ -9,14 +9,14 @@ from scipy import stats
 from tabsym.errors import TabsymError
 from tabsym.reporting.paired import paired_table
 from tabsym.reporting.saving import save_figure
-from tabsym.reporting.style import LOOKS, USUAL, panels, paper_style
+from tabsym.reporting.style import USUAL, look, panels, paper_style
 from tabsym.reporting.typeset import TypesetTable, even_blocks
 from tabsym.studies.registry import load_settings
-from tabsym.studies.rotation import figures as rotation_figures
+from tabsym.studies.rotation import presentation as rotation_figures
 from tabsym.studies.rotation import statistics as rotation
 from tabsym.studies.rotation.presentation import medians_table, std_table
+from tabsym.studies.sequence import presentation as sequence_typeset
 from tabsym.studies.sequence import statistics as sequence
-from tabsym.studies.sequence import tables as sequence_typeset
 from tabsym.wording import decimals
 
 NARROW = USUAL.model_copy(update={"width": 3.3, "stamp": False})
@@ -145,10 +145,12 @@ def test_numbers_have_no_negative_zero():
     assert [decimals(-1e-9), decimals(float("nan"))] == ["0.0000", "\N{EN DASH}"]
 
 
-def test_every_model_has_a_colour_of_its_own():
-    named = {name for name, model in load_settings().definitions.items() if not model.ordering}
-    assert named <= set(LOOKS)  # an ordering is drawn in the colour of its network
-    assert len({look.colour for look in LOOKS.values()}) == len(LOOKS)
+def test_no_two_models_that_a_study_shows_together_look_alike():
+    settings = load_settings({"preset": "standard"})
+    for study in (settings.rotation, settings.sequence, settings.length, settings.audit):
+        looks = [look(model) for model in study.models]
+        assert len({one[1:] for one in looks}) == len({one.label for one in looks}) == len(looks)
+        assert not any("_" in one.label for one in looks)
 
 
 def test_measured_and_published_values_stand_on_the_same_logarithmic_axis():

@@ -24,7 +24,7 @@ from tabsym.models import (
 from tabsym.models.orderings import ORDERINGS
 from tabsym.networks import blocks, column_pfn, foundation, gram, row_pfn, ssm
 from tabsym.networks.rank import forest
-from tabsym.priors import clusters, mixture, tabpfn_v1
+from tabsym.priors import causal_design, clusters, mixture, rules, tabpfn_v1
 from tabsym.training import optimisers
 
 STORED = Path(__file__).with_name("stored_fingerprints.json")
@@ -54,9 +54,13 @@ def test_every_kind_and_mixer_of_ours_has_a_fingerprint():
 
     def designs(names):
         recipes = (STANDARD.recipes[name] for name in names)
-        return {(r.network.kind, getattr(r.network, "mixer", ""), r.prior.kind) for r in recipes}
+        return {
+            part
+            for r in recipes
+            for part in (r.network.kind, getattr(r.network, "mixer", ""), r.prior.kind)
+        }
 
-    assert designs(RECIPES) == designs(STANDARD.recipes)
+    assert designs(RECIPES) | {"causal_mlp"} == designs(STANDARD.recipes)
 
 
 def after(function, change):
@@ -96,6 +100,8 @@ PLANTED = [
     ("prior of column_pfn", (mixture, "MAX_SKEW", 0.79)),
     ("prior of scalar_pfn", (mixture, "STUMP_SHARPNESS", (1.45, 2.4))),
     ("prior of hydra_pfn", (tabpfn_v1, "MAX_LEVELS", 7)),
+    ("causal prior", (causal_design, "MAX_NODES", 100)),
+    ("causal prior", (rules, "MOST_RULES", 3)),
     ("prior of gram_pfn", (clusters, "MOST_CLOUDS_PER_CLASS", 2)),
     *((f"training of {name}", change) for name, change in NETWORKS.items()),
     ("training of tabpfn_v2_small", scaled(foundation.TabPFNv2, "_logits")),
@@ -110,15 +116,15 @@ PLANTED = [
     ("training of hydra_pfn", (optimisers, "MUON_MOMENTUM", 0.8)),
     ("training of mamba_pfn", (ssm, "START_RATE_SCALE", 0.05)),
     *(
-        (f"prediction of {name}", change)
+        (f"prediction of {name}{'_joint' * (name in ROW_MODELS)}", change)
         for name, change in NETWORKS.items()
         if name != "transformer_pfn"
     ),
     ("prediction of transformer_pfn", scaled(blocks.Attention, "read")),
-    *((f"prediction of {n}_isolated", scaled(MIXERS[n], "read")) for n in ROW_MODELS[1:]),
+    *((f"prediction of {n}", scaled(MIXERS[n], "read")) for n in ROW_MODELS[1:]),
     ("prediction of xgboost_tuned", (tuned_xgboost, "LEARNING_RATE", 0.2)),
     ("prediction of hydra_pfn", (row_pfn, "CLIP_SIGMAS", 3.0)),
-    ("prediction of hydra_pfn_long", (pfn, "_with_short_tails", lambda context, _: context)),
+    ("prediction of hydra_pfn_joint_long", (pfn, "_with_short_tails", lambda context, _: context)),
     *(
         (f"prediction of {name}", (per_task, "WEIGHT_DECAY", 0.5))
         for name in ("mlp", "ft_row_affine", "ft_transformer")

@@ -8,8 +8,11 @@ from scipy import stats
 from tabsym.reporting.prose import describe_tests
 from tabsym.statistics import compare_across_tasks, std_estimate, wilcoxon_p
 from tabsym.studies import published
+from tabsym.studies.registry import STUDIES
 from tabsym.studies.rotation import statistics as rotation
-from tabsym.studies.rotation.presentation import ANALYSIS, seen_and_unseen, separation
+from tabsym.studies.rotation.presentation import seen_and_unseen, separation
+
+ANALYSIS = STUDIES["rotation"].analysis()
 
 
 def scores_of(auroc, protocol, task="t", model="column_pfn"):

@@ -6,16 +6,16 @@ import pytest
 from scipy import stats
 
 from tabsym.reporting.seeds import in_seeds
-from tabsym.studies.registry import load_settings, start_run
-from tabsym.studies.rotation import figures
-from tabsym.studies.rotation.presentation import ANALYSIS as ROTATION
+from tabsym.studies.registry import STUDIES, load_settings, start_run
+from tabsym.studies.rotation import presentation as figures
 from tabsym.studies.rotation.statistics import SEPARATED
-from tabsym.studies.sequence.presentation import ANALYSIS as SEQUENCE
 from tabsym.studies.sequence.presentation import hydras_lead, lead_and_seeds
 from tabsym.studies.sequence.study import TIMING_COLUMNS
 from tabsym.tables import load_table
 from tiny import CONFIG
 from workflow import TABSYM_RUN, run
+
+ROTATION, SEQUENCE = (STUDIES[name].analysis() for name in ("rotation", "sequence"))
 
 STANDARD = {"preset": "standard", "models": "column_pfn,hydra_pfn,xgboost"}
 
@@ -120,9 +120,9 @@ def sequence_tables(levels):
 
 
 def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
-    tables = sequence_tables({"hydra_pfn": 0.86, "hydra_pfn.seed1": 0.82, "mamba_pfn": 0.83})
+    tables = sequence_tables({"hydra_pfn_joint": 0.86, "hydra_pfn_joint.seed1": 0.82, "mamba_pfn_joint": 0.83})
     means = tables["means"].query("metric == 'auroc'")
-    assert means[["model", "mean_rank"]].values.tolist() == [["hydra_pfn", 1], ["mamba_pfn", 2]]
+    assert means[["model", "mean_rank"]].values.tolist() == [["hydra_pfn_joint", 1], ["mamba_pfn_joint", 2]]
     (sentence,) = hydras_lead(tables)
     assert f"by 0.010 on average, which is significant (Holm p = {2 / 2**8:.2g})" in sentence
     assert (
@@ -133,7 +133,7 @@ def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
 
 @pytest.mark.parametrize(("lead", "verdict"), [(0.01, "not "), (0.1, "")])
 def test_a_lead_is_set_against_the_spread_between_seeds(lead, verdict):
-    mamba = {"mamba_pfn": 0.80, "mamba_pfn.seed1": 0.82}
+    mamba = {"mamba_pfn_joint": 0.80, "mamba_pfn_joint.seed1": 0.82}
     hydra = {name.replace("mamba", "hydra"): level + lead for name, level in mamba.items()}
     (sentence,) = lead_and_seeds(sequence_tables(mamba | hydra))
     t = lead / np.sqrt(0.0002)

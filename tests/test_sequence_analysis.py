@@ -7,7 +7,7 @@ from tabsym.statistics import critical_difference
 from tabsym.studies import published
 from tabsym.studies.sequence import statistics as sequence
 from tabsym.studies.sequence.presentation import ranks
-from tabsym.studies.sequence.timing import TIMING_COLUMNS
+from tabsym.studies.sequence.study import TIMING_COLUMNS
 
 
 def test_the_published_table_gives_the_published_means_and_gaps():
@@ -16,8 +16,8 @@ def test_the_published_table_gives_the_published_means_and_gaps():
     found = means.pivot(index="metric", columns="model", values="mean")[sequence.PAPER_MODELS]
     expected = [[0.820, 0.759, 0.795], [0.888, 0.855, 0.877]]
     np.testing.assert_allclose(found.loc[["accuracy", "auroc"]], expected, atol=6e-4)
-    assert round(100 * (found.hydra_pfn - found.mamba_pfn)["accuracy"], 1) == 3.6
-    assert round(100 * (found.transformer_pfn - found.hydra_pfn)["auroc"], 1) == 1.1
+    assert round(100 * (found.hydra_pfn_joint - found.mamba_pfn_joint)["accuracy"], 1) == 3.6
+    assert round(100 * (found.transformer_pfn - found.hydra_pfn_joint)["auroc"], 1) == 1.1
     assert means.groupby("metric").mean_rank.sum().tolist() == pytest.approx([6, 6])
 
 
@@ -26,14 +26,14 @@ def test_marks_are_among_the_papers_three_models():
     splits = pd.DataFrame(
         {
             "transformer_pfn": base,
-            "hydra_pfn": base + wobble,
-            "mamba_pfn": base - 0.002 - np.arange(16) / 1e4,
+            "hydra_pfn_joint": base + wobble,
+            "mamba_pfn_joint": base - 0.002 - np.arange(16) / 1e4,
             "xgboost": base + 0.05,
         }
     )
     marks = sequence.marks(splits)
     assert marks.mark.tolist() == ["best", "not_worse", "", ""]
-    assert marks.p_against_best["mamba_pfn"] == pytest.approx(2 / 2**16)
+    assert marks.p_against_best["mamba_pfn_joint"] == pytest.approx(2 / 2**16)
 
 
 def test_equal_scores_are_all_best():

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 import yaml
 
@@ -100,18 +98,6 @@ def test_provenance_holds_no_path():
         "definitions": {"tabpfn_v2": {"weights": "/my/c"}},
     }
     assert "/my/" not in str(load_settings(mine).portable())
-
-
-def test_a_copy_of_the_config_from_before_the_prior_study_means_what_it_did():
-    copy = yaml.safe_load(
-        Path(__file__).with_name("released").joinpath("version_0/config.yaml").read_text()
-    )
-    copy["rotation"]["draws"] = 7
-    quick, standard = (load_settings(copy, {"preset": name}) for name in ("quick", "standard"))
-    assert [s.recipes["column_pfn"].trainer.steps for s in (quick, standard)] == [300, 6000]
-    assert (quick.rotation.draws, quick.rotation.tasks[0]) == (7, "breast_cancer")
-    assert "tabpfn_v2" not in quick.rotation.models
-    assert "gram_pfn" not in standard.rotation.models
 
 
 def test_a_users_parameters_get_their_types_back_from_the_command_line():

@@ -25,4 +25,4 @@ def test_slow_sizes_stop_at_the_fewest_repeats():
 def test_a_pass_over_a_cap_is_recorded_and_ends_the_series(cap, status):
     table = timings(min_log2_rows=12, max_log2_rows=14, **cap)
     assert table.status.tolist() == [status, "skipped", "skipped"]
-    assert table.seconds.isna().all()
+    assert "seconds" not in table

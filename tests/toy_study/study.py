@@ -2,7 +2,7 @@ from tabsym.evaluation.protocols import Cell
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.splits import SplitDesign
 from tabsym.settings.values import Names
-from tabsym.workflow.planning.study import Study
+from tabsym.workflow.planning.study import Step, Study
 
 
 class ToySettings(Lineup):
@@ -17,12 +17,8 @@ class ToySettings(Lineup):
 class Toy(Study):
     name = "toy"
     settings_class = ToySettings
-
-    @staticmethod
-    def analysis():
-        from .analysis import ANALYSIS
-
-        return ANALYSIS
+    steps = (Step("largest", "Find the largest change", ("summary",)),)
+    figures = ("changes",)
 
     def cells(self, model):
         return (Cell(0, "sign_flip", "single_pass", draw, 0) for draw in range(3))

@@ -38,7 +38,8 @@ class Scale(NamedTuple):
         if not scaled:  # in float32, a large offset such as a time's would eat the differences
             return cls(centre=np.clip(0, low, high))
         size = max(-low, high)  # so that no square overflows
-        mean, spread = (float(of(cells / size) * size) for of in (np.nanmean, np.nanstd))
+        ordered = np.sort(cells / size)  # so that no sum depends on the order of the rows
+        mean, spread = (float(of(ordered) * size) for of in (np.nanmean, np.nanstd))
         return cls(mean, spread, low - FURTHEST_SIGMAS * spread, high + FURTHEST_SIGMAS * spread)
 
     def __call__(self, cells: Table) -> Table:

@@ -9,6 +9,7 @@ from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
 from tabsym.provenance import Header, code_digest
 from tabsym.workflow.jobs.base import Job
+from tabsym.workflow.jobs.download import FetchWeights
 from tabsym.workflow.jobs.evaluate import Evaluate, ModelJob, Predictions
 from tabsym.workflow.planning.descriptions import describe
 from tabsym.workflow.planning.left_out import HasExtra, slow_jobs, without_extras
@@ -55,6 +56,10 @@ class StudyPlan(Materials):
             self.notices.append(f"{model} is not_run. {reason}")
         self.evaluations = [self._add(job) for job in evaluations if self._runs(job)]
         self.probes = [self._add(job) for job in probes if self._runs(job)]
+        used = {path for job in self.jobs.values() for path in job.inputs}
+        for job in list(self.jobs.values()):
+            if isinstance(job, FetchWeights) and job.output not in used:
+                del self.jobs[job.output]
 
     @cached_property
     def digest(self) -> str:

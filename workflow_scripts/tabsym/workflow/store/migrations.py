@@ -144,10 +144,14 @@ def old_name(model: str) -> str:
     return model.replace("_pfn_joint", "_pfn")
 
 
+def old_output(job: ModelJob) -> Path:
+    stem = job.output.stem.rpartition("-")[0] if job.packages else job.output.stem
+    return job.output.parent.with_name(old_name(job.model)) / f"{stem}.parquet"
+
+
 def adopt_old_file(job: ModelJob) -> None:
     """Give a finished job's file its new name, if the libraries that made it are still here."""
-    stem = job.output.stem.rpartition("-")[0] if job.packages else job.output.stem
-    old = job.output.parent.with_name(old_name(job.model)) / f"{stem}.parquet"
+    old = old_output(job)
     if old == job.output or not old.exists() or job.output.exists():
         return
     versions = {k.removesuffix("-cpu"): v for k, v in table_header(old)["versions"].items()}

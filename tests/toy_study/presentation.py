@@ -1,10 +1,5 @@
-from tabsym.reporting.analysis import Analysis
 from tabsym.reporting.prose import Findings
 from tabsym.reporting.style import panels
-
-
-def largest(tables):
-    return {"summary": tables["scores"].groupby("model", as_index=False).max_change.max()}
 
 
 def changes(tables):
@@ -18,6 +13,3 @@ def findings(tables, preset):
     summary = tables["summary"].set_index("model")
     verb = "ignores" if summary.max_change["logistic"] < 1e-4 else "follows"
     return Findings("Signs", summary.astype(str), [f"Logistic regression {verb} signs."])
-
-
-ANALYSIS = Analysis(statistics=[largest], figures=[changes], findings=findings)
