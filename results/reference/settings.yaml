@@ -19,7 +19,12 @@ recipes: # a published recipe has only the further seeds that are written here
   mamba2_pfn.seed2: {like: mamba2_pfn, seed: 2}
   hydra_pfn.seed1: {like: hydra_pfn, seed: 1}
   hydra_pfn.seed2: {like: hydra_pfn, seed: 2}
-skip_models: [column_pfn_full.seed1, column_pfn_full.seed2, scalar_pfn_full.seed1, scalar_pfn_full.seed2]
+skip_models:
+  [column_pfn_full.seed1, column_pfn_full.seed2, scalar_pfn_full.seed1, scalar_pfn_full.seed2,
+   transformer_pfn_untrained.seed1, transformer_pfn_untrained.seed2,
+   mamba_pfn_joint_untrained.seed1, mamba_pfn_joint_untrained.seed2,
+   mamba2_pfn_joint_untrained.seed1, mamba2_pfn_joint_untrained.seed2,
+   hydra_pfn_joint_untrained.seed1, hydra_pfn_joint_untrained.seed2]
 
 rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
 prior: {more_models: [column_pfn_full, scalar_pfn_full], most_seeds: 1}
