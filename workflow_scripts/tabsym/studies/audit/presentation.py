@@ -73,7 +73,7 @@ def findings(tables: Tables, preset: str) -> Findings:
         .rename(
             index=lambda model: look(model).label, columns=lambda name: name.replace("_", "\n")
         ),
-        [*keepers(tables), *_failures(tables["verdicts"])],
+        [*keepers(tables), *_encoded(tables["verdicts"]), *_failures(tables["verdicts"])],
     )
 
 
@@ -109,6 +109,13 @@ def keepers(tables: Tables) -> Iterator[str]:
             yield f"Sensitive to {symmetry}: {models}."
     if (verdicts.rotation == "sensitive").any():
         yield "Breaking rotation is often a useful bias, and not a defect like breaking row order."
+
+
+def _encoded(rows: pd.DataFrame) -> Iterator[str]:
+    names = rows.get("audited_as", rows.model).fillna(rows.model)
+    encoded = rows.assign(name=names)[names.str.contains("Encoder + ", regex=False)]
+    for row in encoded.drop_duplicates(["model", "task"]).itertuples():
+        yield f"{look(row.model).label} cannot fit {row.task}: its verdicts are of `{row.name}`."
 
 
 def _failures(rows: pd.DataFrame) -> Iterator[str]:

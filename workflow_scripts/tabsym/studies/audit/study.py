@@ -63,11 +63,11 @@ class RunAudit(ModelProbe):
             result = audit(model, X, y, symmetries="all", name=name, **self.options.model_dump())
         except BeyondLimitsError as error:
             left_out = {"verdict": "not_run", "note": str(error)}
-            summary = summarise({"symmetry": s} | left_out for s in SYMMETRIES)
+            summary, audited_as = summarise({"symmetry": s} | left_out for s in SYMMETRIES), name
         else:
             say(str(result))
-            summary = result.summary
-        return self.named(summary)
+            summary, audited_as = result.summary, result.name
+        return self.named(summary.assign(audited_as=audited_as.removesuffix(f" on {self.task}")))
 
     def _table(self) -> tuple["pd.DataFrame", "pd.Series"]:
         """A user's file as it came, and any other table as it is stored."""

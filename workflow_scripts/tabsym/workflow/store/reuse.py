@@ -123,6 +123,8 @@ class Comparison:
         self.ours = type(study)(self.settings.model_copy(update=every))
         ours = {"settings": self.settings.portable(), "protocol": self.record["protocol"]}
         self.changed = list(differences(protocol_of(ours), protocol_of(self.record)))
+        # A list such as `rcp_models` decides the cells of single models, and nothing else.
+        self.changed_for_all = [c for c in self.changed if not c.split()[0].endswith("_models")]
         stored = self.record["revisions"]
         self.revised = [
             f"this version of tabsym computes the {name} differently"
@@ -148,10 +150,8 @@ class Comparison:
             by_cause["; ".join(c for seed in seeds for c in self._what_differs(seed))].append(model)
         models = by_cause.pop("", [])
         notices = [f"nothing is borrowed for {', '.join(m)}: {c}." for c, m in by_cause.items()]
-        if self.changed:
-            notices.append(
-                f"only the rows of single tasks are borrowed: {'; '.join(self.changed)}."
-            )
+        if causes := "; ".join(self.changed_for_all):
+            notices.append(f"only the rows of single tasks are borrowed: {causes}.")
         tables = {task.name: download_job(task, self.settings).output for task in tasks}
         headers = {task: table_header(path) for task, path in tables.items() if path.exists()}
         keys = (
@@ -165,7 +165,7 @@ class Comparison:
             models=models,
             pairs=[key[:2] for key in keys if not self._is_computed_again(key, headers)],
             recipes=self._recipes(offered, models),
-            has_probes=not (self.changed or self.revised) and only is None,
+            has_probes=not (self.changed_for_all or self.revised) and only is None,
         )
         return reuse, notices
 
