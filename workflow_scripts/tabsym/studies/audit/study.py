@@ -66,7 +66,7 @@ class RunAudit(ModelProbe):
             summary, audited_as = summarise({"symmetry": s} | left_out for s in SYMMETRIES), name
         else:
             say(str(result))
-            summary, audited_as = result.summary, result.name
+            summary, audited_as = result.summary, result.model
         return self.named(summary.assign(audited_as=audited_as.removesuffix(f" on {self.task}")))
 
     def _table(self) -> tuple["pd.DataFrame", "pd.Series"]:
