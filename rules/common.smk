@@ -33,7 +33,7 @@ from tabsym.errors import TabsymError
 from tabsym.settings.as_typed import checked_file
 from tabsym.settings.loading import typed_parameters
 from tabsym.studies.registry import STUDIES, load_settings, start_run
-from tabsym.workflow.machine import cuda_check, gpus, run_lock, server
+from tabsym.workflow.machine import cuda_check, gpus, run_lock, server, slurm
 from tabsym.workflow.machine.console import Console
 from tabsym.workflow.planning.resources import request, resources_in_use, usable_cpus
 from tabsym.workflow.run import REFERENCE, arguments
@@ -83,12 +83,15 @@ def has_gpu():
 
 
 def begin():
+    is_on_slurm = workflow.executor_plugin.name == "slurm"
+    if is_on_slurm:
+        explained(slurm.mend)(workflow.scheduler._executor, SETTINGS.slurm)
     if SETTINGS.require_cuda and any(
         job.name == "pretrain_network" for job in workflow.dag.needrun_jobs()
     ):
         if workflow.local_exec:
             explained(cuda_check.on_this_machine)()
-        elif workflow.executor_plugin.name == "slurm":
+        elif is_on_slurm:
             explained(cuda_check.on_slurm)(SETTINGS.slurm, LOGS / "cuda.log")
     explained(run_lock.claim)(RUN.out)
     os.environ.pop(server.ADDRESS, None)

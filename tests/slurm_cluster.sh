@@ -18,7 +18,7 @@ munged --force --key-file /run/munge/key --log-file "$state/munge.log" \
 
 mknod /run/gpu0 c 1 3
 mknod /run/gpu1 c 1 3
-echo "Name=gpu Type=a100 File=/run/gpu[0-1]" >/etc/slurm/gres.conf
+echo "Name=gpu Type=a100-80gb File=/run/gpu[0-1]" >/etc/slurm/gres.conf
 cat >/etc/slurm/slurm.conf <<CONF
 ClusterName=test
 SlurmctldHost=localhost
@@ -37,7 +37,7 @@ SlurmdParameters=config_overrides
 MinJobAge=3600
 KillWait=2
 GresTypes=gpu
-NodeName=localhost CPUs=4 RealMemory=64000 Gres=gpu:a100:2
+NodeName=localhost CPUs=4 RealMemory=64000 Gres=gpu:a100-80gb:2
 PartitionName=other Nodes=localhost Default=YES
 PartitionName=plain Nodes=localhost
 PartitionName=accelerated Nodes=localhost

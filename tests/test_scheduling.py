@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tabsym.errors import TabsymError
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.workflow.planning.resources import request
 
@@ -62,15 +63,17 @@ def requests(attempt=1, **changes):
 
 
 def test_only_pretraining_and_gpu_models_ask_for_a_gpu():
-    asked = requests(
-        slurm={"partition": "cpu", "gpu_partition": "gpu", "account": 123, "gpu_model": "a100"}
-    )
+    asked = requests(slurm={"partition": "cpu", "gpu_partition": "gpu", "account": 123})
     assert {name for (_, name), needs in asked.items() if needs["gpu"]} == {"pretrain", "tabpfn_v2"}
-    placed = {
-        (n["gpu"], n["slurm_partition"], n["slurm_account"], n["gpu_model"]) for n in asked.values()
-    }
-    assert placed == {(0, "cpu", "123", None), (1, "gpu", "123", "a100")}
+    placed = {(n["gpu"], n["slurm_partition"], n["slurm_account"]) for n in asked.values()}
+    assert placed == {(0, "cpu", "123"), (1, "gpu", "123")}
     assert not any(needs["gpu"] for needs in requests(slurm={"has_gpus": False}).values())
+
+
+@pytest.mark.parametrize("model", ["a100:2", "a100, v100", "a100; true"])
+def test_a_gpu_model_is_one_name(model):
+    with pytest.raises(TabsymError, match=r"slurm.gpu_model: give one name"):
+        load_settings({"slurm": {"gpu_model": model}})
 
 
 def test_requests_fit_the_task_and_grow_within_limits():

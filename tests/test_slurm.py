@@ -13,21 +13,21 @@ import pytest
 
 from workflow import ROOT, SMALL, UNDRAWN, assert_same_results, run, start, wait_until, write_config
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("TABSYM_TEST_SLURM"), reason="the SLURM test runs only under .ci/run"
-)
+pytestmark = [
+    pytest.mark.system,
+    pytest.mark.skipif(not os.environ.get("TABSYM_TEST_SLURM"), reason="needs .ci/run"),
+]
 
 NAMESPACES = ["--net", "--mount", "--pid", "--uts"]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "rotation", "--snakefile", ROOT / "Snakefile"]
 ON_THE_CLUSTER = [
     *("--profile", ROOT / "profiles/slurm", "--resources", "gpu=1"),
-    # This cluster has no accounting, and no other users to wait for.
-    *("--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"),
-    *("--seconds-between-status-checks", "1"),
+    # This cluster has no other users to wait for.
+    *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "1"),
 ]
-A100 = "gres:gpu:a100:1"
+A100 = "gres:gpu:a100-80gb:1"
 SITE = {
-    "slurm": {"partition": "plain", "gpu_partition": "accelerated", "gpu_model": "a100"},
+    "slurm": {"partition": "plain", "gpu_partition": "accelerated", "gpu_model": "a100-80gb"},
     "models": "gated,gated_pfn,logistic",
     "definitions": {"gated": {"gpu": True}},
 }
@@ -65,6 +65,15 @@ def test_one_short_gpu_job_checks_for_cuda_before_any_other(inside, tmp_path):
     )
 
 
+@pytest.mark.parametrize("require_cuda", [False, True])
+def test_a_refusal_is_shown_in_sbatchs_words(inside, tmp_path, require_cuda):
+    wrong = {"slurm": {"gpu_partition": "nowhere"}, "models": "gated_pfn"}
+    config = write_config(tmp_path, SMALL, wrong, {"require_cuda": require_cuda})
+    output = run(tmp_path, *inside, *SNAKEMAKE, *ON_THE_CLUSTER, *config, succeeds=False)
+    assert 'refused the job: "sbatch: error: invalid partition specified: nowhere' in output
+    assert "cannot use CUDA" not in output
+
+
 def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, tmp_path_factory):
     records = partial(jobs_of, inside, tmp_path)
 
@@ -100,6 +109,7 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
     (tmp_path / "hold-pretraining").unlink()
     assert driver.wait(600) == 0, (tmp_path / "run.log").read_text()
 
+    assert "SLURM reports TIMEOUT" in (tmp_path / "run.log").read_text()
     (log,) = tmp_path.glob("results/logs/pretrain/*")
     assert "resuming after step 4" in log.read_text()  # the gate is three steps after each start
     first, _, retry = records("pretrain_network")

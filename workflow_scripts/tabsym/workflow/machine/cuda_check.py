@@ -5,9 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tabsym.errors import TabsymError
 from tabsym.progress import say
 from tabsym.workflow.jobs.base import CUDA_CONTEXT, TORCH_PROCESS
 from tabsym.workflow.jobs.pretrain import no_cuda
+from tabsym.workflow.machine.slurm import refusal
 from tabsym.workflow.planning.settings import Slurm
 
 # A kernel must run: torch also lists a card that its build has no code for.
@@ -38,6 +40,8 @@ def on_slurm(cluster: Slurm, log: Path) -> None:
     say("Checking for CUDA in one short job. The other jobs are submitted once it has passed.")
     words = (f"--{name}={value}" for name, value in options.items() if value)
     job = subprocess.run(["sbatch", "--wait", *words], capture_output=True, text=True, check=False)
+    if job.returncode and "Submitted" not in job.stdout:
+        raise TabsymError(refusal(job.stderr))
     if job.returncode:
         cause = _last_line(log.read_text(errors="replace") or job.stderr)
         raise no_cuda(f" on the cluster ({cause}; see {log} and the settings under `slurm`)")
