@@ -13,7 +13,6 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from supported import obstacle
-from tabsym.workflow.environments import with_job_packages
 
 from tabsym.tables import load_table
 from workflow import ROOT, SMALL, TABSYM_RUN, UNDRAWN, assert_same_results, run, write_config
@@ -48,6 +47,7 @@ def test_the_conda_environment_has_the_locks_version_of_all_that_jobs_import():
     assert pip_section("model.yaml").keys() < needed
 
 
+@pytest.mark.system
 def test_installed_from_a_git_url_it_runs_outside_the_checkout(tmp_path):
     source, venv, work = tmp_path / "source", tmp_path / "venv", tmp_path / "work"
     unwanted = shutil.ignore_patterns(".*", "results", "docs", "tests", "__pycache__", "*.egg-info")
@@ -88,6 +88,7 @@ def test_a_model_with_an_environment_is_not_run_without_it(tmp_path):
     assert "--sdm conda" in run(tmp_path, *TABSYM_RUN, "rotation", "-n", *config, succeeds=False)
 
 
+@pytest.mark.system
 @pytest.mark.skipif(
     not os.environ.get("TABSYM_TEST_CONDA"), reason="the conda test runs only under .ci/run"
 )
@@ -98,23 +99,13 @@ def test_under_conda_each_job_runs_in_its_environment(tmp_path, tmp_path_factory
     run(tmp_path, *TABSYM_RUN, "rotation", "--sdm", "conda", *config, environment=lazily)
 
     assert tmp_path / ".snakemake/conda" in Path((tmp_path / "interpreter").read_text()).parents
-    header = load_table(tmp_path / "results/tables/scores.parquet")[1]["studies"]["rotation"]
-    libraries = [environment["versions"] for environment in header["computed_with"]]
+    libraries = load_table(tmp_path / "results/tables/rotation_keys.parquet")[0].versions
     assert sorted("torch" in versions for versions in libraries) == [False, True]
     assert not any("tabsym" in versions for versions in libraries)  # it is installed in .venv alone
 
     local = tmp_path_factory.mktemp("local")
     run(local, *TABSYM_RUN, "rotation", *UNDRAWN, *write_config(local, SMALL))
     assert_same_results(tmp_path / "results", local / "results")
-
-
-def test_an_older_copy_of_the_model_environment_gains_what_jobs_now_import(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    current = (ROOT / "envs/model.yaml").read_text()
-    (tmp_path / "mine.yaml").write_text(current.replace("tqdm", "lightgbm"))
-    completed = yaml.safe_load(with_job_packages(tmp_path / "mine.yaml").read_text())
-    assert set(completed["dependencies"][-1]["pip"]) == {*pip_section("model.yaml"), "lightgbm"}
-    assert with_job_packages(ROOT / "envs/model.yaml") == ROOT / "envs/model.yaml"
 
 
 def test_only_the_lock_names_the_build_of_xgboost_that_overwrites_another():

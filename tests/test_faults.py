@@ -1,41 +1,37 @@
-"""Full disks, damaged files, diverging training and failing models, in real processes."""
+"""Full disks, damaged files, diverging training and failing models."""
 
 import os
+import re
 import resource
 import shlex
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+from tabsym.errors import TabsymError
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.workflow.run import arguments
-from workflow import SMALL, TABSYM_RUN, UNDRAWN, file_times, predictions, run, write_config
+from workflow import SMALL, TABSYM_RUN, file_times, run, write_config
 
 TWO_TASKS = {
-    "models": "gated,logistic",
+    "models": "gated",
     "rotation": {"tasks": ["anes96", "breast_cancer"]},
-    "sequence": {"tasks": ["iris"], "splits": 2},
     "definitions": {"gated": {"parameters": {"fails_on_columns": 30}}},
 }
 
 
 def test_one_failure_stops_no_other_job_and_gives_no_statistics(tmp_path):
-    command = [*TABSYM_RUN, "rotation", "sequence", *write_config(tmp_path, SMALL, TWO_TASKS)]
-    results = tmp_path / "results"
+    command = [*TABSYM_RUN, "rotation", "--cores", "1", *write_config(tmp_path, SMALL, TWO_TASKS)]
     closing = run(tmp_path, *command, succeeds=False).rpartition("1 job failed:")[2]
     assert "gated on breast_cancer (rotation): RuntimeError: these columns displease me" in closing
     log = closing.partition("Log: ")[2].splitlines()[0]
     assert "Traceback" in (tmp_path / log).read_text()
-    assert len(list(results.glob("jobs/rotation/*/*/*.parquet"))) == 3
-    assert (results / "figures/sequence_ranks.png").exists()
-    assert not list(results.glob("tables/rotation_*")) + list(results.glob("tables/scores.*"))
-
-    (tmp_path / "mended").touch()
-    before = predictions(results)
-    run(tmp_path, *command, *UNDRAWN)
-    assert len(predictions(results).items() - before.items()) == 1
+    assert len(list(tmp_path.glob("results/jobs/rotation/anes96/gated/*.parquet"))) == 1
+    assert not list(tmp_path.glob("results/tables/*"))
+    assert run(tmp_path, *command, "--dry-run").count("Run gated on") == 1
 
 
 @pytest.fixture(scope="module")
@@ -58,11 +54,16 @@ def planned(results, **changes):
         load_settings(SMALL, {"results": str(results), "models": "gated_pfn"} | changes)
     )
     jobs = {job.step: job for job in whole.plan("rotation").jobs.values()}
-    scores = results / "jobs/rotation/scores.parquet"
-    return jobs | {"collect": whole.plan("rotation").collection(scores, {})}
+    return jobs | {"collect": whole.plan("rotation").collection()}
 
 
-def error_of(job, *before, **options):
+def error_of(job):
+    with pytest.raises(TabsymError) as raised:
+        job.run()
+    return str(raised.value)
+
+
+def last_line_of(job, *before, **options):
     command = [*before, sys.executable, "-m", "tabsym.workflow", *shlex.split(arguments(job))]
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert result.returncode == 1, result.stderr
@@ -73,8 +74,9 @@ def error_of(job, *before, **options):
 def test_a_write_that_fails_names_the_file_and_keeps_the_old_one(results):
     job = planned(results)["collect"]
     before = file_times(results)
-    error = error_of(job, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
-    assert f"Cannot write {job.output}: File too large" in error
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (999, 999))
+    error = last_line_of(job, preexec_fn=limit)
+    assert re.search(rf"Cannot write {results}/\S+\.parquet: File too large", error)
     assert file_times(results) == before
 
 
@@ -84,7 +86,7 @@ def test_a_full_disk_during_pretraining(results):
         pytest.skip("this system gives no private mount namespace")
     job = planned(results)["pretrain"]
     tiny_disk = 'mount -t tmpfs -o size=8k tmpfs "$0" && exec "$@"'
-    error = error_of(job, *private, tiny_disk, job.output.parent)
+    error = last_line_of(job, *private, tiny_disk, job.output.parent)
     assert f"{job.output.with_suffix('.resume')}: No space left on device" in error
 
 

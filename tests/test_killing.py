@@ -9,8 +9,8 @@ import pytest
 
 from stand_in import TABLE, pages, serving
 from workflow import (
-    ROOT,
     SMALL,
+    TABSYM_RUN,
     UNDRAWN,
     assert_same_results,
     file_times,
@@ -20,6 +20,10 @@ from workflow import (
     wait_until,
     write_config,
 )
+
+pytestmark = pytest.mark.system
+
+ROTATION = [*TABSYM_RUN, "rotation"]
 
 
 @pytest.fixture(scope="module")
@@ -37,13 +41,7 @@ def command(server, monkeypatch):
         "tasks": "fetched",
         "openml": server.settings,
     }
-    return lambda folder: [
-        ROOT / "run",
-        "rotation",
-        "--cores",
-        "2",
-        *write_config(folder, SMALL, download),
-    ]
+    return lambda folder: [*ROTATION, "--cores", "2", *write_config(folder, SMALL, download)]
 
 
 def kill(process):
@@ -113,7 +111,7 @@ def test_the_same_command_finishes_after_a_kill_at_every_stage(tmp_path_factory,
 
 
 def test_a_folder_in_use_is_refused_until_its_last_job_is_gone(tmp_path):
-    arguments = [ROOT / "run", "rotation", *write_config(tmp_path, SMALL, {"models": "gated"})]
+    arguments = [*ROTATION, *write_config(tmp_path, SMALL, {"models": "gated"})]
     (tmp_path / "hold-evaluation").touch()
     first = start(tmp_path, *arguments)
     try:
@@ -122,7 +120,7 @@ def test_a_folder_in_use_is_refused_until_its_last_job_is_gone(tmp_path):
 
         (elsewhere := tmp_path / "elsewhere").mkdir()
         same_results = write_config(elsewhere, SMALL, {"results": "../results"})
-        output = run(elsewhere, ROOT / "run", "rotation", *same_results, succeeds=False)
+        output = run(elsewhere, *ROTATION, *same_results, succeeds=False)
         assert "Another run is writing to ../results" in output
 
         jobs = psutil.Process(first.pid).children(recursive=True)
