@@ -31,7 +31,7 @@ pretraining_threads: 1 # more is faster, but changes the rounding and with it th
 prior_workers: 0 # processes that sample the prior ahead, so that a GPU need not wait for it
 
 openml:
-  server: null # null is the openml library's own setting
+  server: null # without a password or key; null is the openml library's own setting
   answer_seconds: 40 # the wait for the server's first answer
   download_seconds: 600 # the wait for one table
 
@@ -39,7 +39,7 @@ slurm: # for --profile profiles/slurm; null leaves the choice to the cluster
   account: null
   partition: null
   gpu_partition: null # for jobs that ask for a GPU; null is `partition`
-  gpu_model: null # as in a100; only for jobs that ask for a GPU
+  gpu_model: null # as in a100 or a100-80gb; only for jobs that ask for a GPU
   has_gpus: true # false asks for none
   max_minutes: 1440 # no job asks for more time than this
 
