@@ -3,11 +3,12 @@
 import platform
 import sys
 
+OLDEST, NEWEST = (3, 11), (3, 14)
 OTHERWISE = "Or install torch yourself, and then `pip install .` in this folder."
 
 
 def obstacle(python: "tuple[int, ...]", system: str, machine: str, libc: "tuple[str, str]") -> str:
-    if not (3, 11) <= python[:2] <= (3, 14):
+    if not OLDEST <= python[:2] <= NEWEST:
         return (
             f"This is Python {python[0]}.{python[1]}, and ./run needs 3.11 to 3.14. Install one of "
             "those, or name it with PYTHON=/path/to/python."
