@@ -614,7 +614,6 @@ presets:
 
   # A GPU cluster, days. The papers' sizes, and their steps where they state them.
   paper:
-    draws_per_job: 1
     require_cuda: true
     prior_workers: 3
     gpu_models:

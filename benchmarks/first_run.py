@@ -1,4 +1,4 @@
-"""The CPU time and the output of `quick`, beside those of the release.
+"""The CPU time, the output and the scores of `quick`, beside those of the release.
 
     python benchmarks/first_run.py [COMMIT]
 
@@ -12,8 +12,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tabsym import load_results
+
 ROOT = Path(__file__).parents[1]
-RELEASE = "2b81212"
+RELEASE = "4c21642"
+CELL = ["study", "task", "model", "split", "symmetry", "protocol", "draw", "seed", "members"]
 
 
 def start(commit: str, folder: Path) -> subprocess.Popen[bytes]:
@@ -36,6 +39,12 @@ def main() -> None:
             assert status == 0, "\n".join(lines[-20:])
             seconds.append(usage.ru_utime + usage.ru_stime)
             print(f"{commit:10} {seconds[-1]:5.0f} CPU-s {len(lines):6,} lines")
+        before, after = (
+            load_results(Path(scratch, commit, "results/quick"))["scores"].set_index(CELL).log_loss
+            for commit in commits
+        )
+    gaps = (after - before).abs()
+    print(f"Of {len(gaps):,} scores, {gaps.count():,} are in both, at most {gaps.max():.2g} apart.")
     print(f"HEAD takes {seconds[1] / seconds[0]:.2f} of the CPU time.")
 
 

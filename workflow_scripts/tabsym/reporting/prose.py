@@ -38,6 +38,8 @@ class Findings:
 
 
 def _not_run(rows: pd.DataFrame) -> Iterator[str]:
+    if rows.empty:
+        return
     tasks = rows.groupby(["model", "reason"], sort=False, as_index=False).task.agg(", ".join)
     for (where, reason), models in tasks.groupby(["task", "reason"], sort=False).model:
         names = "; ".join(look(model).label for model in models)

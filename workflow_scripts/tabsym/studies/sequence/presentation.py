@@ -261,7 +261,6 @@ def _scores_table(tables: Tables, metric: str) -> TypesetTable:
     means, stds, marks, paper = (
         means_by_task(summary, metric, value) for value in ("mean", "std", "mark", "published_mean")
     )
-    paper = paper.dropna(axis=1, how="all")
     measured = means.map(decimals, places=3) + "±" + stds.map(decimals, places=3).map(_no_zero)
     measured = measured.mask(means.isna(), "not_run")
     shared = means.dropna()
@@ -269,6 +268,7 @@ def _scores_table(tables: Tables, metric: str) -> TypesetTable:
     measured.loc[last] = shared.mean().map(lambda mean: decimals(mean, 3))
     marks.loc[last] = best_marks(shared.mean(), 3)
     paper.loc[last] = paper.loc[shared.index].mean(skipna=False)
+    paper = paper.dropna(axis=1, how="all")
     shown = _headed(measured, "measured").join(_headed(paper.map(decimals, places=3), "published"))
     return TypesetTable(
         caption=(
