@@ -76,7 +76,7 @@ def collection(folder: Path, factor: int) -> tuple[int, float, float]:
                 for members in job.members
             ]
             save_table(pd.DataFrame(rows), job.output, {"device": "cpu"})
-    collect = run.plan("rotation").collection(folder / "scores.parquet", {})
+    collect = run.plan("rotation").collection()
     files = len(run.plan("rotation").evaluations)
     with chdir(folder):
         return files, *cost(folder, "tabsym.workflow", *shlex.split(arguments(collect)))

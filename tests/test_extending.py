@@ -50,8 +50,8 @@ def test_a_pretrained_kind_is_one_class(tmp_path):
             return -self.sharpness * torch.cdist(queries, means)
 
     class Estimator(BaseEstimator):
-        def __init__(self, checkpoint):
-            self.checkpoint = checkpoint
+        def __init__(self, checkpoint, encode=False):
+            self.checkpoint, self.encode = checkpoint, encode
 
         def fit(self, X, y):
             self.context = torch.tensor(X).float()[None], torch.tensor(y)[None]

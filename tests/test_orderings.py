@@ -116,3 +116,12 @@ def test_the_gain_is_paired_and_says_when_the_whole_split_was_not_reached():
     (gain,) = gains({"passes": passes})["gains"].itertuples()
     assert (gain.rows, gain.is_whole) == (4000, False)
     assert (gain.gain_low, gain.gain_high) == pytest.approx((0.01, 0.01))
+
+
+def test_the_odds_of_a_long_table_depend_on_no_order():
+    X, y = blobs(rows=2600)
+    model = tabsym.make_model("column_pfn", ordering="canonical", members=2)
+    first, second = (
+        model.fit(X[rows], y[rows]).predict_proba(X[:9]) for rows in (..., np.s_[::-1])
+    )
+    np.testing.assert_array_equal(first, second)

@@ -120,9 +120,14 @@ def sequence_tables(levels):
 
 
 def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
-    tables = sequence_tables({"hydra_pfn_joint": 0.86, "hydra_pfn_joint.seed1": 0.82, "mamba_pfn_joint": 0.83})
+    tables = sequence_tables(
+        {"hydra_pfn_joint": 0.86, "hydra_pfn_joint.seed1": 0.82, "mamba_pfn_joint": 0.83}
+    )
     means = tables["means"].query("metric == 'auroc'")
-    assert means[["model", "mean_rank"]].values.tolist() == [["hydra_pfn_joint", 1], ["mamba_pfn_joint", 2]]
+    assert means[["model", "mean_rank"]].values.tolist() == [
+        ["hydra_pfn_joint", 1],
+        ["mamba_pfn_joint", 2],
+    ]
     (sentence,) = hydras_lead(tables)
     assert f"by 0.010 on average, which is significant (Holm p = {2 / 2**8:.2g})" in sentence
     assert (

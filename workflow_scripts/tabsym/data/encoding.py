@@ -34,7 +34,7 @@ class Scale(NamedTuple):
     def of(cls, cells: Table, *, scaled: bool, rounding: float = 0.0) -> "Scale":
         if not varies(cells, rounding * scaled):
             return cls(unit=np.inf)
-        low, high = np.nanmin(cells), np.nanmax(cells)
+        low, high = float(np.nanmin(cells)), float(np.nanmax(cells))
         if not scaled:  # in float32, a large offset such as a time's would eat the differences
             return cls(centre=np.clip(0, low, high))
         size = max(-low, high)  # so that no square overflows

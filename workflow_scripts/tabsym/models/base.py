@@ -55,7 +55,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._fit(context := encoder.fit(frame, labels), labels)
         self._encoder = encoder
         if self.overlooks_class_shares:
-            sample = context[:: -(-len(context) // CALIBRATION_ROWS)]
+            # Evenly spaced by their length, so that no order decides which rows they are.
+            order = np.lexsort([*context.T, np.square(context).sum(axis=1)])
+            sample = context[order[:: -(-len(context) // CALIBRATION_ROWS)]]
             self._odds = _odds_for_share(self._predict_proba(sample)[:, 1], labels.mean())
         return self
 

@@ -57,9 +57,9 @@ class StudyPlan(Materials):
         self.evaluations = [self._add(job) for job in evaluations if self._runs(job)]
         self.probes = [self._add(job) for job in probes if self._runs(job)]
         used = {path for job in self.jobs.values() for path in job.inputs}
-        for job in list(self.jobs.values()):
-            if isinstance(job, FetchWeights) and job.output not in used:
-                del self.jobs[job.output]
+        for path in self.jobs.keys() - used:
+            if isinstance(self.jobs[path], FetchWeights):  # of a model that is left out
+                del self.jobs[path]
 
     @cached_property
     def digest(self) -> str:

@@ -1,9 +1,8 @@
 """The second half of Theorem 1: averaging over rotations gives invariance and costs no loss."""
 
-from typing import TYPE_CHECKING
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.stats import sem
