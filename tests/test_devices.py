@@ -29,10 +29,10 @@ def test_a_resumed_run_stays_on_its_device(name, tmp_path):
 def test_fitting_and_predicting_stay_on_their_device(name):
     with meta_as_gpu() as mode:
         assert devices.predictions_on("meta", name).shape == (len(QUERIES), 2)
-    # rank_pfn's forest runs on the CPU. It gets the context, the labels and the queries.
-    assert mode.copies_to_cpu == 1 + 3 * (name == "rank_pfn"), (
-        "Only the probabilities may leave the device."
-    )
+    # Beside the probabilities: the table for rank_pfn's forest, which runs on the CPU, an epoch's
+    # losses, and the probabilities from which the column models' odds are set.
+    once = ("mlp", "ft_row_affine", "ft_transformer", "column_pfn", "scalar_pfn")
+    assert mode.copies_to_cpu == 1 + 3 * (name == "rank_pfn") + (name in once)
 
 
 @pytest.mark.parametrize("name", ["mlp", "column_pfn", "transformer_pfn", "hydra_pfn", "gram_pfn"])

@@ -37,7 +37,7 @@ def weights(tmp_path_factory):
 
 def test_it_predicts_what_the_package_does_with_eight_estimators(weights):
     features, labels = blobs(rows=60)
-    ours = tabsym.make_model("tabpfn_v2", weights=weights).fit(features, labels)
+    ours = tabsym.make_model("tabpfn_v2", weights=weights, encode=False).fit(features, labels)
     theirs = TabPFNClassifier(
         model_path=weights, n_estimators=8, random_state=0, inference_precision=torch.float32
     )

@@ -10,7 +10,6 @@ from torch.nn.functional import one_hot
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import tabsym
-from tabsym.errors import TabsymWarning
 from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.networks.gram import GramPFN
 from tabsym.networks.gram.classical import fit_discriminant, fit_logistic
@@ -96,15 +95,12 @@ def test_a_long_context_is_invariant_too_and_its_tensors_grow_linearly():
         np.testing.assert_allclose(predict(model, element, X, y, X[::50]), plain, atol=1e-8, rtol=0)
 
 
-def test_the_audit_calls_it_invariant_six_times():
-    result = tabsym.audit(tabsym.make_model("gram_pfn"), *load_wine(return_X_y=True), draws=6)
+def test_the_audit_calls_the_bare_network_invariant_six_times():
+    X, y = load_wine(return_X_y=True)
+    model = tabsym.make_model("gram_pfn", encode=False)
+    result = tabsym.audit(model, X / X.std(axis=0), y, draws=6)
     assert result.summary.verdict.tolist() == ["invariant"] * 6
     assert result.summary.auroc.min() > 0.99
-
-
-def test_it_warns_of_columns_that_nobody_scaled():
-    with pytest.warns(TabsymWarning, match="standardise"):
-        tabsym.make_model("gram_pfn").fit(*load_wine(return_X_y=True))
 
 
 X, Y = blobs(rows=60, classes=3)

@@ -106,9 +106,9 @@ def test_folding_keeps_the_cells():
     assert (one_each, in_threes, found) == (2 * 2 * 4, 2 * 2 * 2, expected)
 
 
-def test_paper_has_a_job_for_each_task_model_rotation_and_seed():
+def test_paper_bundles_the_rotations_of_a_task_model_and_seed():
     plan = start_run(load_settings({"preset": "paper"})).plan("rotation")
-    assert len(plan.evaluations) == 9 * 11 * 11 * 3
+    assert len(plan.evaluations) == 9 * 11 * 3
 
 
 def test_paper_refuses_to_pretrain_without_cuda(monkeypatch):

@@ -3,6 +3,7 @@
 import pickle
 import sys
 import tempfile
+from functools import partial
 
 import numpy as np
 import pytest
@@ -60,13 +61,13 @@ def package_file(network, checkpoint):
 
 @pytest.fixture
 def small(name, checkpoint):
-    return lambda **parameters: tabsym.make_model(name, checkpoint=checkpoint, **parameters)
+    return partial(tabsym.make_model, name, checkpoint=checkpoint, encode=False)
 
 
 @pytest.fixture
 def released(name, package_file):
     model = name.removesuffix("_small")
-    return lambda **parameters: tabsym.make_model(model, weights=package_file, **parameters)
+    return partial(tabsym.make_model, model, weights=package_file, encode=False)
 
 
 def predicted(model, features=X, labels=Y, queries=QUERIES):
