@@ -61,6 +61,7 @@ LOOKS = {
     "mamba_pfn_isolated": Look("Mamba, isolated", "#D55E00", "<"),
     "mamba2_pfn_isolated": Look("Mamba-2, isolated", "#AA4499", ">"),
     "hydra_pfn_isolated": Look("Hydra, isolated", "#56B4E9", "d"),
+    "transformer_pfn_causal": Look("Transformer, longer recipe", "#552200", "*"),
     "transformer_pfn_ensemble": Look("Transformer, ensemble", "#444444", "8"),
     "mamba_pfn_ensemble": Look("Mamba, ensemble", "#997700", "P"),
     "mamba2_pfn_ensemble": Look("Mamba-2, ensemble", "#994455", "^"),
