@@ -62,6 +62,7 @@ LOOKS = {
     "mamba2_pfn_isolated": Look("Mamba-2, isolated", "#AA4499", ">"),
     "hydra_pfn_isolated": Look("Hydra, isolated", "#56B4E9", "d"),
     "transformer_pfn_causal": Look("Transformer, longer recipe", "#552200", "*"),
+    "transformer_pfn_causal_full_attention": Look("Longer recipe, full matrix", "#AA7744", "h"),
     "transformer_pfn_ensemble": Look("Transformer, ensemble", "#444444", "8"),
     "mamba_pfn_ensemble": Look("Mamba, ensemble", "#997700", "P"),
     "mamba2_pfn_ensemble": Look("Mamba-2, ensemble", "#994455", "^"),
@@ -113,7 +114,7 @@ def look(model: str) -> Look:
     if plain != model and plain in LOOKS:
         kinds = (f", {kind}" for kind in ("joint", "untrained") if kind in model)
         usual = LOOKS[plain]._replace(label=LOOKS[plain].label + "".join(kinds))
-        usual = usual._replace(marker="x") if "untrained" in model else usual
+        usual = usual._replace(marker="X") if "untrained" in model else usual
     return usual._replace(label=_chosen.get().labels.get(model, usual.label))
 
 

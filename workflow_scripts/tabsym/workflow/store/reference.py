@@ -21,6 +21,8 @@ KEPT = (
     "figures/*.png",
     "findings/*.txt",
 )
+# Pictures of tables are large, and a redraw makes them. The manual shows these two.
+PICTURED_TABLES = ("leaderboard_table", "taxonomy_table")
 
 
 class CopyReference(Job):
@@ -34,7 +36,11 @@ class CopyReference(Job):
     def run(self) -> None:
         home, folder = self.output.parent, Folder(self.results)
         for pattern in KEPT:
-            wanted = [path.relative_to(self.results) for path in self.results.glob(pattern)]
+            wanted = [
+                path.relative_to(self.results)
+                for path in self.results.glob(pattern)
+                if not path.match("*_table.png") or path.stem in PICTURED_TABLES
+            ]
             for path in wanted:
                 write_bytes(home / path, (self.results / path).read_bytes())
             for stale in set(home.glob(pattern)) - {home / path for path in wanted}:
