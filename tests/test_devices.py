@@ -32,7 +32,8 @@ def test_fitting_and_predicting_stay_on_their_device(name):
     # Beside the probabilities: the table for rank_pfn's forest, which runs on the CPU, an epoch's
     # losses, and the probabilities from which the column models' odds are set.
     once = ("mlp", "ft_row_affine", "ft_transformer", "column_pfn", "scalar_pfn")
-    assert mode.copies_to_cpu == 1 + 3 * (name == "rank_pfn") + (name in once)
+    allowed = 1 + 3 * (name == "rank_pfn") + (name in once)
+    assert mode.copies_to_cpu == allowed, "Only the probabilities may leave the device."
 
 
 @pytest.mark.parametrize("name", ["mlp", "column_pfn", "transformer_pfn", "hydra_pfn", "gram_pfn"])

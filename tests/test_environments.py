@@ -105,7 +105,8 @@ def test_under_conda_each_job_runs_in_its_environment(tmp_path, tmp_path_factory
 
     local = tmp_path_factory.mktemp("local")
     run(local, *TABSYM_RUN, "rotation", *UNDRAWN, *write_config(local, SMALL))
-    assert_same_results(tmp_path / "results", local / "results")
+    # Here the model has this environment's packages, which are part of its key.
+    assert_same_results(tmp_path / "results", local / "results", but=("key", "packages"))
 
 
 def test_only_the_lock_names_the_build_of_xgboost_that_overwrites_another():

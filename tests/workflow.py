@@ -89,14 +89,14 @@ def predictions(results):
     return {path: time for path, time in times.items() if not path.name.startswith("scores")}
 
 
-def assert_same_results(found, expected):
+def assert_same_results(found, expected, but=()):
     """Every table and every weight, bit for bit. Only the time that training took may differ."""
     tables = sorted(path.name for path in expected.glob("tables/*.parquet"))
     assert "scores.parquet" in tables
     for name in tables:
         ours, theirs = (
             load_table(folder / "tables" / name)[0].drop(
-                columns=["training_seconds", *TIMES_AND_PLACES * name.endswith("_keys.parquet")],
+                columns=[*but, "training_seconds", *TIMES_AND_PLACES * ("_keys." in name)],
                 errors="ignore",
             )
             for folder in (found, expected)
