@@ -278,7 +278,7 @@ definitions:
   mamba_pfn_joint_untrained: {<<: *mamba_joint, trained: false}
   mamba2_pfn_joint_untrained: {<<: *mamba2_joint, trained: false}
   hydra_pfn_joint_untrained: {<<: *hydra_joint, trained: false}
-  # On TabPFN v1's own prior. Each takes about two hours of one core, so they run only on request.
+  # On TabPFN v1's own prior. Each takes up to three hours of one core, so they run on request.
   transformer_pfn_causal: {<<: *transformer, recipe: transformer_pfn_causal}
   mamba_pfn_causal: {<<: *transformer, recipe: mamba_pfn_causal}
   mamba2_pfn_causal: {<<: *transformer, recipe: mamba2_pfn_causal}
