@@ -50,7 +50,8 @@ def test_a_finished_folder_computes_nothing_and_keeps_its_scores(tmp_path):
 
 @pytest.mark.parametrize("preset", ["quick", "standard", "paper"])
 def test_every_file_of_a_preset_keeps_its_path(preset):
-    whole = start_run(load_settings({"preset": preset, "results": "results"}))
+    upgrade_step = {"draws_per_job": 1} if preset == "paper" else {}
+    whole = start_run(load_settings({"preset": preset, "results": "results"}, upgrade_step))
     jobs = [job for study in whole.studies for job in whole.plan(study).jobs.values()]
     planned = {str(old_output(job) if isinstance(job, ModelJob) else job.output) for job in jobs}
     with lzma.open(RELEASED / f"files_of_{preset}.txt.xz", "rt") as listed:
