@@ -76,6 +76,14 @@ rotation:
     max_query_rows: 10000
     scaling: zscore # or quantile: Grinsztajn et al.'s transform to a normal distribution
 
+confirmatory: # its cells use the draws, seeds and split of `rotation`
+  tasks:
+    [breast-w, diabetes, pc4, pc3, kc2, pc1, banknote-authentication,
+     blood-transfusion-service-center, qsar-biodeg, climate-model-simulation-crashes, california,
+     heloc, default-of-credit-card-clients]
+  models: [mlp, xgboost, ft_row_affine, column_pfn, scalar_pfn]
+  on_request: [tabpfn_v2]
+
 sequence:
   tasks: &cc18 # the paper's 30 from CC-18, by data id
     [11, 14, 15, 16, 18, 22, 23, 29, 31, 37, 50, 54, 188, 458, 469, 1049, 1050, 1063, 1068, 1462,
@@ -518,6 +526,7 @@ presets:
       draws: 4
       crossed_seeds: []
       split: {max_context_rows: 1000, max_query_rows: 500}
+    confirmatory: {tasks: []}
     sequence:
       tasks: [breast_cancer, wine, digits]
       models:
@@ -585,6 +594,7 @@ presets:
        hydra_pfn_joint_ensemble]
     published: [gram_pfn, rank_pfn, tabpfn_v2_small, tabicl_small]
     rotation: &left_out {models: [], on_request: []}
+    confirmatory: *left_out
     prior: *left_out
     ensemble: *left_out
     ordering: *left_out

@@ -85,6 +85,13 @@ def test_either_works_without_the_other(parts):
     assert model.score(X[1::2], y[1::2]) > 0.85
 
 
+def test_a_later_run_in_the_same_process_draws_from_the_edited_prior(folder):
+    trained(prior=PRIOR)
+    (folder / "mine.py").write_text(CODE.replace("fault=None):\n    X", "fault='nan'):\n    X"))
+    with pytest.raises(TabsymError, match="planes returned NaN"):
+        trained(prior=PRIOR)
+
+
 @pytest.mark.parametrize(
     ("part", "fault", "message"),
     [

@@ -27,6 +27,7 @@ skip_models:
    hydra_pfn_joint_untrained.seed1, hydra_pfn_joint_untrained.seed2]
 
 rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
+confirmatory: {most_seeds: 1}
 sequence: {more_models: [transformer_pfn_causal]}
 prior: {more_models: [column_pfn_full, scalar_pfn_full], most_seeds: 1}
 ensemble: {most_seeds: 1}

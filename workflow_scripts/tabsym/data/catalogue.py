@@ -23,6 +23,8 @@ BUNDLED = {
     "modechoice": "statsmodels",
     "randhie": "statsmodels",
 }
+# Only the confirmatory study has these. A user's table may take their names.
+OF_NO_PAPER = ("california", "heloc", "default-of-credit-card-clients")
 
 
 @dataclass(frozen=True)

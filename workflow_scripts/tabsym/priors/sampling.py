@@ -22,8 +22,8 @@ from tabsym.settings.recipes import Prior, Source
 
 TRAINING_STREAM, HELD_OUT_STREAM, TORCH_STREAM = 0, 1, 2
 
-# Once, so that an edit of its file cannot change a run that has begun.
-_loaded = cache(import_object)
+# Once in a pretraining run, so that an edit of its file cannot change a run that has begun.
+load_prior = cache(import_object)
 
 
 def sample_batch(
@@ -63,7 +63,7 @@ def standardised(rows: Tensor, context: Tensor) -> Tensor:
 def _draw(
     source: Source, tasks: int, rows: int, rng: np.random.Generator, device: str
 ) -> list[tuple[Tensor, ...]]:
-    function = _loaded(source.path)
+    function = load_prior(source.path)
     takes = signature(function).parameters
     given = {
         name: value for name, value in {"tasks": tasks, "device": device}.items() if name in takes

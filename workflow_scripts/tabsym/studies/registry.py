@@ -8,6 +8,7 @@ from pydantic import Field, create_model
 
 from tabsym.settings.loading import CONFIG_FILE, Config, layered
 from tabsym.studies.audit.study import Audit
+from tabsym.studies.confirmatory.study import Confirmatory
 from tabsym.studies.ensemble.study import Ensemble
 from tabsym.studies.length.study import Length
 from tabsym.studies.ordering.study import Ordering
@@ -20,7 +21,8 @@ from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.run import Registry, Run
 
 STUDIES: Registry = {
-    study.name: study for study in (Rotation, Sequence, Prior, Ensemble, Ordering, Length, Audit)
+    study.name: study
+    for study in (Rotation, Confirmatory, Sequence, Prior, Ensemble, Ordering, Length, Audit)
 }
 
 

@@ -17,7 +17,7 @@ from tabsym.networks.blocks import Block
 from tabsym.networks.checkpoints import save_checkpoint, snapshot_of
 from tabsym.networks.loading import describe_backend, seeded, to_arrays
 from tabsym.priors.batch import Batch
-from tabsym.priors.sampling import HELD_OUT_STREAM, TORCH_STREAM, sample_batch
+from tabsym.priors.sampling import HELD_OUT_STREAM, TORCH_STREAM, load_prior, sample_batch
 from tabsym.provenance import Header
 from tabsym.settings.recipes import Prior, Recipe
 from tabsym.training.batches import TrainingBatches
@@ -42,6 +42,7 @@ def pretrain(
 
     `workers` processes sample the prior ahead. Their number does not change the weights.
     """
+    load_prior.cache_clear()
     network.to(device)
     prepare(network, recipe)
     held_out = held_out_batches(recipe.prior, recipe.held_out_batches, str(device))

@@ -168,10 +168,6 @@ class Prior(Study[PriorSettings]):
     def protocol_source(self) -> Rotation:
         return Rotation(self.settings)
 
-    @property
-    def member_seed(self) -> int:
-        return self.protocol_source.section.subcontext_seed
-
     def cells(self, model: str) -> Iterator[Cell]:
         settings = self.protocol_source.section
         for seed, draw in product(settings.seeds, range(settings.draws + 1)):

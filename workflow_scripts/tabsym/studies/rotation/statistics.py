@@ -28,6 +28,9 @@ PAPER_MODELS = LOW_STD_MODELS + COLUMN_MODELS
 
 SEPARATION = "column models vs the others, coupled"
 CONTROLLED_SEPARATION = "column models vs the others, controlled"
+AGAINST_RESAMPLING = "column_pfn, rotation vs resampling"
+SCALAR_OVER_COLUMN = "scalar_pfn vs column_pfn, coupled"
+SMALLEST_STD = 1e-4  # the paper's last decimal. A ratio takes anything smaller as this
 ORBIT = ["task", "protocol", "members"]
 SEPARATED = "the column models are above the others on most tasks"
 # By comparison: the headline, and the contrast that tests it.
@@ -226,24 +229,33 @@ def named_contrasts(
     coupled: pd.DataFrame, controlled: pd.DataFrame, zero: pd.DataFrame
 ) -> pd.DataFrame:
     """Four contrasts of rotation_std. With nine tasks, Holm over all pairs could never reject."""
+    sides = contrasted(coupled, controlled, zero)
+    return compare_across_tasks({name: first - second for name, (first, second) in sides.items()})
 
-    def gap(stds: pd.DataFrame) -> pd.Series:
+
+def std_ratios(summary: pd.DataFrame) -> pd.DataFrame:
+    """The same four as ratios within each task, since small test sets raise every rotation_std."""
+    stds = *_comparisons(summary).values(), stds_under("zero_rotation", summary)
+    sides = contrasted(*(table.clip(lower=SMALLEST_STD) for table in stds))
+    return pd.DataFrame({name: a / b for name, (a, b) in sides.items()}).rename_axis("task")
+
+
+def contrasted(
+    coupled: pd.DataFrame, controlled: pd.DataFrame, zero: pd.DataFrame
+) -> dict[str, tuple[pd.Series, pd.Series]]:
+    def groups(stds: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
         extremes = _group_extremes(stds)
-        return extremes.smallest_column - extremes.largest_low
+        return extremes.smallest_column, extremes.largest_low
 
     def of(model: str, stds: pd.DataFrame) -> pd.Series:
         return stds.reindex(columns=[model])[model]
 
-    return compare_across_tasks(
-        {
-            SEPARATION: gap(coupled),
-            CONTROLLED_SEPARATION: gap(controlled),
-            "column_pfn, rotation vs resampling": of("column_pfn", controlled)
-            - of("column_pfn", zero),
-            "scalar_pfn vs column_pfn, coupled": of("scalar_pfn", coupled)
-            - of("column_pfn", coupled),
-        }
-    )
+    return {
+        SEPARATION: groups(coupled),
+        CONTROLLED_SEPARATION: groups(controlled),
+        AGAINST_RESAMPLING: (of("column_pfn", controlled), of("column_pfn", zero)),
+        SCALAR_OVER_COLUMN: (of("scalar_pfn", coupled), of("column_pfn", coupled)),
+    }
 
 
 def split_variance(scores: pd.DataFrame) -> pd.DataFrame:

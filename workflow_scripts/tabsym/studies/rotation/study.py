@@ -49,10 +49,6 @@ class Rotation(Study[RotationSettings]):
     figures = ("std", "controls", "variance_split", "sweep", "drop", "invariance", "pretraining")
     typeset = ("std_table", "controls_table", "medians_table", "paired_table")
 
-    @property
-    def member_seed(self) -> int:
-        return self.section.subcontext_seed
-
     def cells(self, model: str) -> Iterator[Cell]:
         settings = self.section
         protocols, seeds = ["coupled", "zero_rotation"], settings.seeds

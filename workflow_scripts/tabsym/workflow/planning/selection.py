@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-from tabsym.data.catalogue import OpenMLTask, Task, all_tasks, find_task
+from tabsym.data.catalogue import OF_NO_PAPER, OpenMLTask, Task, all_tasks, find_task
 from tabsym.errors import TabsymError
 from tabsym.files import digest, write_text
 from tabsym.progress import say
@@ -25,7 +25,7 @@ class Selection(NamedTuple):
 def select(settings: Settings, studies: Mapping[str, type[AnyStudy]]) -> dict[str, Selection]:
     """The studies that are left with at least one task and one model."""
     for name in settings.tables:
-        if name in all_tasks() or name.isdigit():
+        if _is_taken(name):
             raise TabsymError(f"tabsym has a task or data id {name}. Give your table another name.")
     find = partial(find_task, own=settings.tables)
     sections = {name: study(settings).lineup for name, study in studies.items()}
@@ -69,14 +69,13 @@ def with_suite(settings: Settings) -> Settings:
     """A table of the papers keeps its name and splits. Any other is taken as a user's."""
     if settings.suite is None:
         return settings
-    ours = {
-        (t.data_id, t.target): t.name for t in all_tasks().values() if isinstance(t, OpenMLTask)
-    }
+    known = (task for task in all_tasks().values() if _is_taken(task.name))
+    ours = {(t.data_id, t.target): t.name for t in known if isinstance(t, OpenMLTask)}
     tables, names = dict(settings.tables), dict[tuple[int, str], str]()
     for task in _listed(settings.suite, settings):
         key, name = (task["data_id"], task["target"]), file_name(task["name"])
         if key not in ours and key not in names:
-            while name in tables or name in all_tasks() or name.isdigit():
+            while name in tables or _is_taken(name):
                 name += f"-{task['data_id']}"
             tables[name] = OwnTable(openml=task["data_id"], target=task["target"])
         names.setdefault(key, ours.get(key, name))
@@ -88,6 +87,10 @@ def with_suite(settings: Settings) -> Settings:
         if isinstance(section, Lineup)
     }
     return settings.model_copy(update=sections | {"tables": tables, "tasks": chosen})
+
+
+def _is_taken(name: str) -> bool:
+    return name.isdigit() or (name in all_tasks() and name not in OF_NO_PAPER)
 
 
 def _listed(suite: int, settings: Settings) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 from importlib import metadata
 from pathlib import Path
 
-from tabsym.data.catalogue import BundledTask, OpenMLTask, Task
+from tabsym.data.catalogue import BundledTask, OpenMLTask, Task, find_task
 from tabsym.errors import TabsymError
 from tabsym.files import checksum, digest
 from tabsym.workflow.jobs.base import Size
@@ -46,6 +46,12 @@ def size_of(task: Task, settings: Settings) -> Size:
     file = _file_of(task, settings)
     rows = file.stat().st_size // SMALL_TABLE.features if file else ROWS_OF_AN_UNKNOWN_TABLE
     return SMALL_TABLE._replace(rows=rows)
+
+
+def lacks_copy(name: str, settings: Settings) -> bool:
+    task, folder = find_task(name), settings.data_dir
+    is_wanted = folder is not None and isinstance(task, OpenMLTask)
+    return is_wanted and not Path(folder or "", f"{_data_id(task, settings)}.parquet").is_file()
 
 
 def _file_of(task: Task, settings: Settings) -> Path | None:

@@ -120,7 +120,7 @@ class Study(Generic[OwnSettings]):
 
     @property
     def member_seed(self) -> int:
-        return 0
+        return getattr(self.protocol_source.section, "subcontext_seed", 0)
 
     def cells(self, model: str) -> Iterator[Cell]:
         """The cells of `model` on any one task."""

@@ -14,6 +14,7 @@ from tabsym.workflow.jobs.evaluate import Evaluate
 from tabsym.workflow.planning.left_out import HasExtra, lacking_extra
 from tabsym.workflow.planning.materials import Materials
 from tabsym.workflow.planning.settings import Settings
+from tabsym.workflow.planning.sources import lacks_copy
 from tabsym.workflow.planning.study import AnyStudy
 from tabsym.workflow.store.folder import Folder
 from tabsym.workflow.store.verify import TOLERANCE, TRAINED_TOLERANCE, Sample, Verify
@@ -49,6 +50,7 @@ class SamplePlan:
         settings, owner = study.settings, study.owner(model)
         left_out = {row["task"] for row in record["not_run"] if row["model"] == model}
         tasks = [t for t in record["data_checksums"] if t in all_tasks() and t not in left_out]
+        tasks = [task for task in tasks if not lacks_copy(task, settings)] or tasks
         if not tasks or not (cells := list(owner.cells(model))):
             return None
         # Whether a study shared a model's jobs depends on that run. Its own cells it always has.
