@@ -97,7 +97,11 @@ sequence:
   on_request:
     [mamba_pfn, mamba2_pfn, hydra_pfn, mamba_pfn_ensemble, mamba2_pfn_ensemble, hydra_pfn_ensemble,
      mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2, transformer_pfn_causal,
-     mamba_pfn_causal, mamba2_pfn_causal, hydra_pfn_causal]
+     mamba_pfn_causal, mamba2_pfn_causal, hydra_pfn_causal, mamba_pfn_joint_causal,
+     mamba2_pfn_joint_causal, hydra_pfn_joint_causal, transformer_pfn_causal_ensemble,
+     mamba_pfn_joint_causal_ensemble, hydra_pfn_joint_causal_ensemble,
+     transformer_pfn_causal_untrained, mamba_pfn_joint_causal_untrained,
+     hydra_pfn_joint_causal_untrained]
   splits: 16
   split: &half_split
     context_share: 0.5
@@ -106,8 +110,11 @@ sequence:
     max_query_rows: 1000
     scaling: zscore
   rcp_models: # these also run with repeated permutations
-    [mamba_pfn_joint, mamba2_pfn_joint, hydra_pfn_joint, mamba_pfn, mamba2_pfn, hydra_pfn]
+    [mamba_pfn_joint, mamba2_pfn_joint, hydra_pfn_joint, mamba_pfn, mamba2_pfn, hydra_pfn,
+     mamba_pfn_joint_causal, mamba2_pfn_joint_causal, hydra_pfn_joint_causal]
   rcp_members: [1, 2, 4, 8, 16]
+  untimed: # recipes; these have the mixers of others that are timed
+    [transformer_pfn_causal, mamba_pfn_causal, mamba2_pfn_causal, hydra_pfn_causal]
   timing:
     columns: 99
     queries: 32
@@ -286,11 +293,20 @@ definitions:
   mamba_pfn_joint_untrained: {<<: *mamba_joint, trained: false}
   mamba2_pfn_joint_untrained: {<<: *mamba2_joint, trained: false}
   hydra_pfn_joint_untrained: {<<: *hydra_joint, trained: false}
-  # On TabPFN v1's own prior. Each takes up to three hours of one core, so they run on request.
-  transformer_pfn_causal: {<<: *transformer, recipe: transformer_pfn_causal}
-  mamba_pfn_causal: {<<: *transformer, recipe: mamba_pfn_causal}
-  mamba2_pfn_causal: {<<: *transformer, recipe: mamba2_pfn_causal}
-  hydra_pfn_causal: {<<: *transformer, recipe: hydra_pfn_causal}
+  # The longer recipe, on TabPFN v1's own prior. Each trains for hours, so they run on request.
+  transformer_pfn_causal: &transformer_causal {<<: *transformer, recipe: transformer_pfn_causal}
+  mamba_pfn_causal: {<<: *mamba, recipe: mamba_pfn_causal}
+  mamba2_pfn_causal: {<<: *mamba2, recipe: mamba2_pfn_causal}
+  hydra_pfn_causal: {<<: *hydra, recipe: hydra_pfn_causal}
+  mamba_pfn_joint_causal: &mamba_causal {<<: *mamba_joint, recipe: mamba_pfn_causal}
+  mamba2_pfn_joint_causal: {<<: *mamba2_joint, recipe: mamba2_pfn_causal}
+  hydra_pfn_joint_causal: &hydra_causal {<<: *hydra_joint, recipe: hydra_pfn_causal}
+  transformer_pfn_causal_ensemble: {<<: *transformer_causal, ensemble: 10}
+  mamba_pfn_joint_causal_ensemble: {<<: *mamba_causal, ensemble: 10}
+  hydra_pfn_joint_causal_ensemble: {<<: *hydra_causal, ensemble: 10}
+  transformer_pfn_causal_untrained: {<<: *transformer_causal, trained: false}
+  mamba_pfn_joint_causal_untrained: {<<: *mamba_causal, trained: false}
+  hydra_pfn_joint_causal_untrained: {<<: *hydra_causal, trained: false}
   pfn: {kind: pfn, recipe: transformer_pfn} # takes any `checkpoint`, also of your own `network`
   gram_pfn: {kind: gram_pfn, recipe: gram_pfn}
   rank_pfn: {kind: rank_pfn, recipe: rank_pfn}

@@ -17,6 +17,7 @@ dependencies:
       - openml==0.15.1
       - openpyxl==3.1.5
       - pandas==3.1.2
+      - pillow==13.0.0
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4

@@ -40,10 +40,10 @@ from tabsym.workflow.run import REFERENCE, arguments
 from tabsym.workflow.store.layout import (
     caption_file,
     collected_scores,
-    figure_files,
+    drawn_before,
     findings_of,
+    list_of_drawn,
     table_of,
-    typeset_files,
 )
 from tabsym.workflow.store.reference import CopyReference, command_of
 
@@ -207,19 +207,26 @@ def inputs_of(pattern):
 # The rules' outputs.
 
 
-def figures(*stems):
-    """Each as PNG and PDF, with its caption for Snakemake's own --report."""
-    files = []
-    for stem in stems:
-        (png, pdf), caption = figure_files(OUT, stem), caption_file(OUT, stem)
-        marks = {"category": stem.partition("_")[0], "labels": {"figure": stem}}
-        files += [report(png, caption=str(caption.absolute()), **marks), pdf, caption]
-    return files
+def sheets(name):
+    """Which figures and typeset tables there are depends on the results, so the output is their
+    list. Snakemake's own --report takes those of the last run, with their captions."""
+    is_reporting = any(word.startswith("--report") for word in sys.argv)
+    pictures = [path for path in drawn_before(OUT, name) if is_reporting and path.suffix == ".png"]
+    return [list_of_drawn(OUT, name), *(for_the_report(path, name) for path in pictures)]
 
 
-def typeset(*stems):
-    """Each as CSV, LaTeX and a figure."""
-    return [*figures(*stems), *(path for stem in stems for path in typeset_files(OUT, stem))]
+def for_the_report(png, category):
+    caption = str(caption_file(OUT, png.stem).absolute())
+    return report(png, caption=caption, category=category, labels={"figure": png.stem})
+
+
+def redrawn_if_lost(name, rule_name):
+    def no_files(_):
+        if not all(path.exists() for path in drawn_before(OUT, name)):
+            rerun(rule_name)
+        return []
+
+    return no_files
 
 
 # The rules' commands.

@@ -21,19 +21,21 @@ rule merge_scores:
 
 
 rule write_report:
-    """Judges the papers' claims, and writes the leaderboard and report.html from every study."""
+    """Writes the effects, the ledger of claims, the leaderboard and report.html from every study."""
     input:
         measured(RESULTS / "tables/scores.parquet"),
         explained(lambda _: drawn(wanted_studies())),
+        redrawn_if_lost("report", "write_report"),
     output:
         OUT / "report.html",
         OUT / "findings/ledger.txt",
         OUT / "tables/claims.parquet",
         OUT / "tables/claims.csv",
         OUT / "tables/taxonomy.parquet",
-        typeset("taxonomy_table"),
-        figures("leaderboard", "leaderboard_table"),
-        typeset_files(OUT, "leaderboard"),
+        OUT / "tables/effects.parquet",
+        OUT / "tables/leaderboard.csv",
+        OUT / "findings/summary.txt",
+        sheets("report"),
     log:
         LOGS / "report.log",
     localrule: True

@@ -55,9 +55,9 @@ for study in STUDIES.values():
         input:
             measured(*collected_by(study)),
             derived(study, study.steps),
+            redrawn_if_lost(study.name, f"{study.name}_figures"),
         output:
-            figures(*map(study.file_stem, study.figures)),
-            typeset(*map(study.file_stem, study.typeset)),
+            sheets(study.name),
             findings_of(OUT, study.name),
         log:
             LOGS / study.name / "figures.log",

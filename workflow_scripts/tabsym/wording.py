@@ -9,8 +9,8 @@ MISSING = "\N{EN DASH}"
 SIZES = {"negligible": 0.01, "small": 0.1, "large": float("inf")}
 COLOURS = {
     "invariant": "#A6DBA0",
-    "negligible": "#DDF0D5",
     "within_noise": "#FFF3B0",
+    "negligible": "#FCE3D3",
     "sensitive": "#F4A582",
     "error": "#C2A5CF",
     "not_applicable": "#EEEEEE",
@@ -25,8 +25,12 @@ def size_of_change(verdict: str, largest: float) -> str:
 
 
 def shade(verdict: str, size: str) -> str:
-    """The key of a verdict's colour. A solver's tolerance must not look like a defect."""
-    return size if size == "negligible" else verdict
+    """The key of a verdict's colour. `sensitive` is paler where a solver's tolerance may be all."""
+    return size if (verdict, size) == ("sensitive", "negligible") else verdict
+
+
+def shade_label(key: str) -> str:
+    return "sensitive, negligibly" if key == "negligible" else key
 
 
 def decimals(value: float, places: int = 4) -> str:

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from tabsym.auditing.display import Section
-from tabsym.wording import COLOURS, shade
+from tabsym.wording import COLOURS, shade, shade_label
 
 CELL_INCHES, ROW_INCHES, CHARACTER_INCHES = 0.78, 0.32, 0.065
 
@@ -30,6 +30,6 @@ def verdict_map(sections: Sequence[Section]) -> Figure:
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    handles = [Patch(fc=COLOURS[key], label=key) for key in COLOURS if key in shades]
+    handles = [Patch(fc=COLOURS[key], label=shade_label(key)) for key in COLOURS if key in shades]
     figure.legend(handles=handles, loc="outside lower center", ncols=6, fontsize=7, frameon=False)
     return figure

@@ -21,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "tabsym run [TARGET ...] [Snakemake's options] [--config KEY=VALUE ...]"
     parser.epilog = (
         "Bare, it runs the quick preset on all cores. Targets: all, download, pretrain, rotation, "
-        "sequence, prior, ensemble, ordering, length, audit, figures, report, verify. "
-        "`--profile slurm` names the package's cluster profile."
+        "confirmatory, sequence, prior, ensemble, ordering, length, audit, figures, report, "
+        "verify. `--profile slurm` names the package's cluster profile."
     )
 
 

@@ -1,12 +1,13 @@
 """What a study makes of its measured tables."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
 
+from tabsym.reporting.effects import Effect
 from tabsym.reporting.ledger.claim import Paper
 from tabsym.reporting.prose import Findings
 from tabsym.reporting.typeset import TypesetTable
@@ -21,7 +22,7 @@ class Overview(NamedTuple):
 
     name: str
     make: Callable[[Tables], pd.DataFrame]
-    typeset: Callable[[pd.DataFrame], TypesetTable]
+    typeset: Callable[[pd.DataFrame], TypesetTable | None]
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,11 @@ class Analysis:
     """The functions that a `Study` names."""
 
     statistics: Sequence[Callable[[Tables], Tables]]
-    figures: Sequence[Callable[[Tables], Figure]]
-    typeset: Sequence[Callable[[Tables], TypesetTable]]
+    # These two return None where the run has nothing to show.
+    figures: Sequence[Callable[[Tables], Figure | None]]
+    typeset: Sequence[Callable[[Tables], TypesetTable | None]]
     findings: Callable[[Tables, str], Findings]
-    questions: Mapping[str, Callable[[Tables], Iterator[str]]]  # the report opens with these
+    effects: Callable[[Tables], Iterable[Effect]]  # from every study's tables, as an `Overview` is
     paper: Paper | None
     overviews: Sequence[Overview]
     results: str
@@ -47,6 +49,10 @@ class Analysis:
     def has_results(self, measured: Tables) -> bool:
         rows = measured[self.results]
         return bool((rows.status == "ok").any()) if "status" in rows else not rows.empty
+
+    def has_papers_tasks(self, tables: Tables) -> bool:
+        tasks = set(self.paper.tasks if self.paper else ())
+        return bool(tasks) and tasks <= set(tables["datasets"].task)
 
     def on_the_papers_tasks(self, tables: Tables) -> Tables:
         """The tables again without a user's tasks, if they have those beside all the paper's."""

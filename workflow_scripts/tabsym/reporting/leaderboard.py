@@ -1,13 +1,14 @@
 """One row for each model, from the sequence, rotation and audit studies."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from tabsym.repeats import first_seed
-from tabsym.reporting.style import drawn_as, error_bars, is_shown, look, not_run, panels
+from tabsym.reporting.prose import Findings, some_of
+from tabsym.reporting.style import drawn_as, error_bars, figure_width, is_built_in, is_shown, look
 from tabsym.reporting.typeset import TypesetTable, best_marks
 from tabsym.statistics import at_full_size, mean_estimate
 from tabsym.tables import Tables
@@ -21,7 +22,12 @@ COLUMNS = [
     *("seconds", "borrowed"),
 ]
 JUDGED = ("invariant", "within_noise", "sensitive")
-BORROWED = "\N{DAGGER}"
+# By study: its name, and its columns of the score, the rank and the number of tasks.
+BOARDS = {
+    "sequence": ("State-space", "auc", "rank", "tasks"),
+    "rotation": ("Rotation", "rotation_auroc", "rotation_rank", "rotation_tasks"),
+}
+NEIGHBOURS = 2  # on each side of a user's model
 
 
 def leaderboard(studies: Mapping[str, Tables], borrowed: set[str]) -> pd.DataFrame:
@@ -88,39 +94,46 @@ def _seconds(tables: Tables, by_task: pd.DataFrame) -> pd.Series:
     return times.reindex_like(by_task).astype(float).mean(skipna=False).rename("seconds")
 
 
-def leaderboard_table(board: pd.DataFrame) -> TypesetTable:
-    """Each model's accuracy and rank, what rotation costs it, its symmetries and its time."""
-    rows = board.set_index("model")
-    if rows.empty:
-        shown = pd.DataFrame({"Leaderboard": "not_run"}, pd.Index(["every model"], name="Model"))
-        needs = (
-            "The leaderboard needs a task of the sequence or rotation study that all models took."
-        )
-        return TypesetTable(needs, board, shown)
-    rank = "rank" if rows.auc.notna().any() else "rotation_rank"
-    # By column: its heading, its decimals, and 1 if more is better or -1 if less is.
-    estimates = {
-        "auc": ("Mean\nAUC", 3, 1),
-        rank: ("Mean\nrank", 1, -1),
-        "rotation_auroc": ("Unrotated\nAUROC", 3, 1),
-        "auroc_lost": ("Lost to\nrotation", 3, -1),
-    }
+def leaderboard_tables(board: pd.DataFrame) -> dict[str, TypesetTable]:
+    """By the names of their files. Two studies share a table only if they have the same models,
+    so that it has no blank rows."""
+    taken = {study: board[score].notna() for study, (_, score, *_) in BOARDS.items()}
+    studies = [study for study in BOARDS if taken[study].any()]
+    is_shared = taken["sequence"].equals(taken["rotation"])
+    groups = [studies] if studies and is_shared else [[study] for study in studies]
+    names = "leaderboard", "leaderboard_rotation"
+    return {name: _table(board, group) for name, group in zip(names, groups, strict=False)}
+
+
+def _table(board: pd.DataFrame, studies: list[str]) -> TypesetTable:
+    _, score, rank, _ = BOARDS[studies[0]]
+    rows = board.dropna(subset=score).sort_values(rank, kind="stable").set_index("model")
     cells, marks = {}, {}
-    for name, (heading, places, sign) in estimates.items():
-        if rows[name].notna().any():
-            marks[heading] = best_marks(rows[name], places, lowest=sign < 0)
-            cells[heading] = _with_interval(rows, name, places)
-    if (kept := rows.symmetries_kept).notna().any():
-        shares = kept.map("{:.0f}/".format) + rows.symmetries_judged.map("{:.0f}".format)
-        cells["Sym.\nkept"] = shares.where(kept.notna(), MISSING)
-    if rows.seconds.notna().any():
+    for study in studies:
+        _, score, _, tasks = BOARDS[study]
+        heading = f"AUROC,\n{counted(int(rows[tasks].max()), 'task')}"
+        heading += "\n(rotation)" * (heading in cells)
+        cells[heading], marks[heading] = _with_interval(rows, score, 3), best_marks(rows[score], 3)
+        if study == studies[0]:
+            cells["Mean\nrank"] = _with_interval(rows, rank, 1)
+            marks["Mean\nrank"] = best_marks(rows[rank], 1, lowest=True)
+    if "rotation" in studies:  # without a best: a model that has learned nothing loses nothing
+        cells["Lost to\nrotation"] = _with_interval(rows, "auroc_lost", 3)
+    if (is_audited := rows.symmetries_kept.notna()).mean() > 0.5:
+        kept = rows.symmetries_kept.map("{:.0f}/".format) + rows.symmetries_judged.map(
+            "{:.0f}".format
+        )
+        cells["Sym.\nkept"] = kept.where(is_audited, MISSING).tolist()
+    # The times are of one study, so another's table has none.
+    is_timed = rows.seconds.notna()
+    if is_timed.mean() > 0.5 and ("sequence" in studies or board.auc.isna().all()):
         seconds = rows.seconds.map(
             lambda s: np.format_float_positional(s, 2, fractional=False, trim="-")
         )
-        cells["CPU\ns"] = seconds.where(rows.seconds.notna(), MISSING)
-    names = pd.Index(_labels(board), name="Model")
+        cells["CPU\ns"] = seconds.where(is_timed, MISSING).tolist()
+    names = pd.Index([look(model).label for model in rows.index], name="Model")
     shown, marked = (pd.DataFrame(table).set_axis(names) for table in (cells, marks))
-    return TypesetTable(caption(board), board, shown, marked)
+    return TypesetTable(_caption(board, rows, studies, shown), board, shown, marked)
 
 
 def _with_interval(rows: pd.DataFrame, name: str, places: int) -> list[str]:
@@ -134,49 +147,56 @@ def _with_interval(rows: pd.DataFrame, name: str, places: int) -> list[str]:
     ]
 
 
-def caption(board: pd.DataFrame) -> str:
+def _caption(
+    board: pd.DataFrame, rows: pd.DataFrame, studies: list[str], shown: pd.DataFrame
+) -> str:
     def on(column: str) -> str:
         return f"the {counted(int(board[column].max()), 'task')} that its models share"
 
-    has = board.notna().any()
-    sentences = ["Means over tasks, with 95% intervals."]
-    if has.auc:
-        sentences.append(f"AUC and rank: the state-space study, on {on('tasks')}.")
-    if has.rotation_auroc:
-        columns = "AUROC and its loss" if has.auc else "Rank, AUROC and its loss"
-        sentences.append(f"{columns}: the rotation study, on {on('rotation_tasks')}.")
-    if has.symmetries_kept:
+    parts = (f"the {BOARDS[s][0].lower()} study, on {on(BOARDS[s][-1])}" for s in studies)
+    sentences = [f"Means with 95% intervals, from {', and then '.join(parts)}."]
+    if "Sym.\nkept" in shown:
         sentences.append(
             f"Symmetries kept exactly, of those judged: the audit, on {on('audit_tasks')}."
         )
-    if has.seconds:
-        study = "state-space" if has.auc else "rotation"
-        sentences.append(f"CPU s: one fit and prediction in the {study} study.")
-    if board.borrowed.any():
-        sentences.append(f"{BORROWED} Borrowed from the baselines, with that run's times.")
+    if "CPU\ns" in shown:
+        sentences.append("CPU s: one fit and prediction.")
+    if rows.borrowed.any():
+        borrowed = some_of(rows.index[rows.borrowed], rows.index)
+        sentences.append(f"Borrowed from the baselines, with that run's times: {borrowed}.")
     return " ".join(sentences)
 
 
-def leaderboard_figure(board: pd.DataFrame) -> Figure:
+def own_rows(board: pd.DataFrame) -> Iterator[Findings]:
+    """For the end of a run: the user's models between their neighbours."""
+    own = [look(model).label for model in board.model if not is_built_in(model)]
+    for table in leaderboard_tables(board).values():
+        places = np.arange(len(table.shown))
+        is_own = table.shown.index.isin(own)
+        if is_own.any():
+            is_near = (abs(places[:, None] - places[is_own]) <= NEIGHBOURS).any(axis=1)
+            names = [f"{place + 1}. {name}" for place, name in enumerate(table.shown.index)]
+            title = f"Leaderboard of {counted(len(places), 'model')}, by mean rank"
+            yield Findings(title, table.shown.set_axis(names)[is_near], [table.caption])
+
+
+def leaderboard_figure(board: pd.DataFrame) -> Figure | None:
     """Each model's mean rank over the tasks that the models share, with its 95% interval."""
-    studies = {"rank": ("State-space", "tasks"), "rotation_rank": ("Rotation", "rotation_tasks")}
-    ranks = [name for name in studies if board[name].notna().any()]
+    ranks = {rank: (name, tasks) for name, _, rank, tasks in BOARDS.values() if board[rank].count()}
     if not ranks:
-        return not_run("a task of the sequence or rotation study that all models took")
-    figure, every_axes = panels(len(ranks), 0.7 + 0.16 * board[ranks].count().max())
-    for axes, name in zip(every_axes, ranks, strict=True):
-        rows, (study, tasks) = board.dropna(subset=name).sort_values(name), studies[name]
-        bars = np.nan_to_num(error_bars(rows, name))
-        for place, (model, rank) in enumerate(zip(rows.model, rows[name], strict=True)):
-            axes.errorbar(rank, place, xerr=bars[:, [place]], **drawn_as(model))
-        axes.set_yticks(range(len(rows)), _labels(rows))
-        axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.set_xlim(0.5, len(rows) + 0.5)
+        return None
+    counts = board[list(ranks)].count()
+    size = figure_width(), (0.6 + 0.15 * counts).sum()
+    figure = Figure(figsize=size, layout="constrained")
+    grid = figure.subplots(len(ranks), squeeze=False, height_ratios=counts)
+    for axes, (rank, (study, tasks)) in zip(grid.flat, ranks.items(), strict=True):
+        rows = board.dropna(subset=rank).sort_values(rank)
+        bars = np.nan_to_num(error_bars(rows, rank))
+        for place, (model, mean) in enumerate(zip(rows.model, rows[rank], strict=True)):
+            axes.errorbar(mean, place, xerr=bars[:, [place]], **drawn_as(model))
+        axes.set_yticks(range(len(rows)), [look(model).label for model in rows.model])
+        axes.set(xlim=(0.5, len(rows) + 0.5), ylim=(len(rows) - 0.5, -0.5))
         axes.grid(axis="x")
         axes.set_xlabel("Mean rank (1 is best)")
         axes.set_title(f"{study}, {counted(int(rows[tasks].max()), 'task')}")
     return figure
-
-
-def _labels(board: pd.DataFrame) -> list[str]:
-    return [look(row.model).label + BORROWED * row.borrowed for row in board.itertuples()]

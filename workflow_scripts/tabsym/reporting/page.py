@@ -2,7 +2,6 @@
 
 import base64
 import json
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from inspect import getdoc
 from pathlib import Path
@@ -24,25 +23,28 @@ def report_page(
     studies: Mapping[str, Tables],
     figures: Path,
     claims: pd.DataFrame,
-    leaderboard: TypesetTable,
+    effects: TypesetTable | None,
+    leaderboards: Sequence[TypesetTable],
     overviews: Sequence[TypesetTable],
     headers: Mapping[str, Header],
     warning: str | None,
+    has_papers_tasks: bool,
 ) -> str:
     """`studies` has the tables of those that have run, and `figures` is their folder."""
     preset = next(iter(headers.values()))["preset"]
     return render_page(
         __package__,
         preset=preset,
-        answers=_answers(analyses, studies),
+        effects=effects,
+        effects_picture=effects and _encoded(figures / "effects.png"),
         chapters=[
             _chapter(s, analyses[s], tables, figures, headers[s]) for s, tables in studies.items()
         ],
-        headline=headline(claims),
+        headline=headline(claims) if has_papers_tasks else None,
         counts=claims.verdict.value_counts().reindex(VERDICTS, fill_value=0).to_dict(),
         papers={paper: rows.to_dict("records") for paper, rows in claims.groupby("paper")},
-        leaderboard=leaderboard,
-        leaderboard_picture=_encoded(figures / "leaderboard.png"),
+        leaderboards=leaderboards,
+        leaderboard_picture=leaderboards and _encoded(figures / "leaderboard.png"),
         overviews=overviews,
         warning=warning,
         headers=headers,
@@ -50,25 +52,6 @@ def report_page(
         number=_number,
         as_json=lambda value: json.dumps(value, indent=1),
     )
-
-
-def _answers(
-    analyses: Mapping[str, Analysis], studies: Mapping[str, Tables]
-) -> dict[str, list[str]]:
-    """Studies that ask the same question answer it together."""
-    answers, asked_by = defaultdict[str, list[str]](list), defaultdict(list)
-    for study, analysis in analyses.items():
-        for question, answer in analysis.questions.items():
-            asked_by[question].append(study)
-            answers[question] += answer(studies[study]) if study in studies else []
-    for question, askers in asked_by.items():
-        if not answers[question]:
-            answers[question] = [
-                "not_run: the models that this needs did not run."
-                if studies.keys() & set(askers)
-                else f"not_run: this folder has no {' or '.join(askers)} study."
-            ]
-    return answers
 
 
 def _chapter(
@@ -83,9 +66,9 @@ def _chapter(
         "pictures": [
             {"png": png, "caption": caption, "base64": _encoded(png)}
             for png, caption in captions.items()
-            if png.exists()  # an earlier version may have drawn the study
+            if png.exists()
         ],
-        "tables": [typeset(tables) for typeset in analysis.typeset],
+        "tables": [table for typeset in analysis.typeset if (table := typeset(tables))],
     }
 
 

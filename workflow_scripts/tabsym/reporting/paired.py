@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from tabsym.reporting.style import LOOKS, look
+from tabsym.reporting.style import is_built_in, look
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.tables import Tables
 from tabsym.wording import MISSING, decimals
@@ -15,13 +15,11 @@ METRICS = {
 }
 
 
-def paired_table(tables: Tables) -> TypesetTable:
+def paired_table(tables: Tables) -> TypesetTable | None:
     """Your own models against each of the others, paired by task."""
-    # A model that has no look of ours is one that the user has added to the study.
-    own = tables["paired"][~tables["paired"].model.isin(list(LOOKS))]
+    own = tables["paired"][~tables["paired"].model.map(is_built_in).astype(bool)]
     if own.empty:
-        shown = pd.DataFrame({"Paired tests": "not_run"}, pd.Index(["your own"], name="model"))
-        return TypesetTable("This run has no model of yours to set against others.", own, shown)
+        return None
     own = own.sort_values(["model", "metric"], kind="stable")
     margins = (own.mean_difference_high - own.mean_difference).map(decimals)
     p_values = own.p_holm.map(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")

@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from tabsym.tables import Tables
 from tabsym.wording import counted
 
 LINE_WIDTH = 100
+MOST_NAMED = 3
 MODELS_LIBRARIES = ("scikit-learn", "xgboost", "tabpfn", "tabicl", "torch")
 
 
@@ -34,7 +35,8 @@ class Findings:
             textwrap.fill(sentence, LINE_WIDTH, initial_indent="- ", subsequent_indent="  ")
             for sentence in self.sentences
         ]
-        return "\n".join([self.title, "", _plain_table(self.table), "", *bullets, ""])
+        table = [] if self.table.empty else [_plain_table(self.table), ""]
+        return "\n".join([self.title, "", *table, *bullets, ""])
 
 
 def _not_run(rows: pd.DataFrame) -> Iterator[str]:
@@ -47,10 +49,10 @@ def _not_run(rows: pd.DataFrame) -> Iterator[str]:
 
 
 def _borrowed(keys: pd.DataFrame) -> Iterator[str]:
-    keys = keys.query("task != '' and borrowed != ''")
+    every, keys = keys.query("task != ''").model, keys.query("task != '' and borrowed != ''")
     if keys.empty:
         return
-    names = "; ".join(look(model).label for model in keys.model.unique())
+    names = some_of(keys.model.unique(), every.unique())
     yield f"Borrowed from {keys.borrowed.iloc[0]}, not computed by this run: {names}."
     others = {
         f"{library} {theirs} (here {ours})"
@@ -61,6 +63,14 @@ def _borrowed(keys: pd.DataFrame) -> Iterator[str]:
     }
     if others:
         yield f"The versions differ. Borrowed rows were computed with {', '.join(sorted(others))}."
+
+
+def some_of(models: Collection[str], every: Iterable[str]) -> str:
+    """The labels of a few models or, of many, those of the exceptions."""
+    others = [model for model in every if model not in models]
+    if len(models) <= max(len(others), MOST_NAMED):
+        return "; ".join(look(model).label for model in models)
+    return "every model" + (f" but {some_of(others, every)}" if others else "")
 
 
 def verdict_of(test: Any) -> str:

@@ -43,8 +43,8 @@ LOOKS = {
     "column_pfn_large": Look("ColumnPFN, large", "#225555", "s"),
     "ft_transformer": Look("FT (per feature)", "#77AADD", "h"),
     "tabicl": Look("TabICL", "#AAAA00", "<"),
-    "tabpfn_v2_small": Look("Our small TabPFN v2, ≤1k rows", "#009988", ">"),
-    "tabicl_small": Look("Our small TabICL, ≤1k rows", "#808000", "<"),
+    "tabpfn_v2_small": Look("Small TabPFN v2, ≤1k rows", "#009988", ">"),
+    "tabicl_small": Look("Small TabICL, ≤1k rows", "#808000", "<"),
     "gram_pfn": Look("Gram PFN", "#EE3377", "*"),
     "rank_pfn": Look("Rank PFN", "#CC3311", "h"),
     "xgboost_tuned": Look("XGBoost, tuned", "#66A61E", "v"),
@@ -62,12 +62,13 @@ LOOKS = {
     "mamba2_pfn_isolated": Look("Mamba-2, isolated", "#AA4499", ">"),
     "hydra_pfn_isolated": Look("Hydra, isolated", "#56B4E9", "d"),
     "transformer_pfn_causal": Look("Transformer, longer recipe", "#552200", "*"),
-    "transformer_pfn_causal_full_attention": Look("Longer recipe, full matrix", "#AA7744", "h"),
-    "transformer_pfn_ensemble": Look("Transformer, ensemble", "#444444", "8"),
-    "mamba_pfn_ensemble": Look("Mamba, ensemble", "#997700", "P"),
-    "mamba2_pfn_ensemble": Look("Mamba-2, ensemble", "#994455", "^"),
-    "hydra_pfn_ensemble": Look("Hydra, ensemble", "#364B9A", "p"),
+    "mamba_pfn_causal": Look("Mamba, longer recipe", "#997700", "*"),
+    "mamba2_pfn_causal": Look("Mamba-2, longer recipe", "#994455", "*"),
+    "hydra_pfn_causal": Look("Hydra, longer recipe", "#364B9A", "*"),
 }
+# Words in the name of a row-token PFN. Each adds to its label, and may change its marker.
+VARIANTS = {"joint": None, "ensemble": "P", "untrained": "X"}
+ROW_PFNS = ("transformer_pfn", "mamba_pfn", "mamba2_pfn", "hydra_pfn")
 STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 8.5,
@@ -99,6 +100,10 @@ def has_stamp() -> bool:
     return _chosen.get().stamp
 
 
+def has_chosen_models() -> bool:
+    return _chosen.get().models is not None
+
+
 def is_shown(model: str) -> bool:
     return _chosen.get().shows(model)
 
@@ -109,13 +114,24 @@ def look(model: str) -> Look:
         return first._replace(label=f"{first.label}, seed {seed}")
     spare = zlib.crc32(model.encode())
     colour, marker = (choices[spare % len(choices)] for choices in (SPARE_COLOURS, SPARE_MARKERS))
-    usual = LOOKS.get(model, Look(model, colour, marker))
-    plain = model.removesuffix("_untrained").replace("_pfn_joint", "_pfn")
-    if plain != model and plain in LOOKS:
-        kinds = (f", {kind}" for kind in ("joint", "untrained") if kind in model)
-        usual = LOOKS[plain]._replace(label=LOOKS[plain].label + "".join(kinds))
-        usual = usual._replace(marker="X") if "untrained" in model else usual
+    usual = _built_in_look(model) or Look(model, colour, marker)
     return usual._replace(label=_chosen.get().labels.get(model, usual.label))
+
+
+def is_built_in(model: str) -> bool:
+    """Any other model is one that the user has added to a study."""
+    return _built_in_look(model) is not None
+
+
+def _built_in_look(model: str) -> Look | None:
+    words = model.split("_")
+    variants = [word for word in words if word in VARIANTS and model.startswith(ROW_PFNS)]
+    found = LOOKS.get("_".join(word for word in words if word not in variants))
+    for word in variants:
+        found = found and Look(
+            f"{found.label}, {word}", found.colour, VARIANTS[word] or found.marker
+        )
+    return found
 
 
 def drawn_as(model: str) -> dict[str, Any]:
@@ -142,13 +158,6 @@ def panels(
     figure = Figure(figsize=(figure_width(), height * rows), layout="constrained")
     grid = figure.subplots(rows, count // rows, sharex=share_x, sharey=share_y, squeeze=False)
     return figure, list(grid.flat)
-
-
-def not_run(what_it_needs: str) -> Figure:
-    figure = Figure(figsize=(figure_width(), 1))
-    text = f"not_run: this figure needs {what_it_needs}."
-    figure.text(0.5, 0.5, text, ha="center", va="center", wrap=True)
-    return figure
 
 
 def add_legend(figure: Figure, models: Iterable[str], *others: Any) -> None:

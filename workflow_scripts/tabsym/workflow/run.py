@@ -11,7 +11,7 @@ from tabsym.errors import TabsymError
 from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
 from tabsym.settings.figures import Figures
 from tabsym.tables import table_header
-from tabsym.workflow.analyse import LEDGER, Draw, Report, Statistics
+from tabsym.workflow.analyse import Draw, Statistics
 from tabsym.workflow.jobs.base import Job
 from tabsym.workflow.machine.execution import save_jobs
 from tabsym.workflow.plan import StudyPlan
@@ -19,6 +19,7 @@ from tabsym.workflow.planning.left_out import HasExtra
 from tabsym.workflow.planning.selection import select, with_suite
 from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.planning.study import AnyStudy
+from tabsym.workflow.report import SUMMARY, Report
 from tabsym.workflow.store.folder import Folder
 from tabsym.workflow.store.layout import collected_scores, findings_of, merged_scores
 from tabsym.workflow.store.reuse import Comparison, open_baselines
@@ -96,7 +97,7 @@ class BaseRun(ABC):
 
     def check_is_reference(self) -> None:
         settings = self.settings
-        has_own = settings.tables or any(map(settings.is_own, settings.definitions))
+        has_own = settings.tables or self._has_own_models()
         is_narrowed = settings.cached or settings.tasks or settings.models or settings.suite
         if settings.preset != "standard" or is_narrowed or has_own:
             raise TabsymError(
@@ -111,10 +112,17 @@ class BaseRun(ABC):
             return f"Tables: {self.results / 'data'}"
         if set(targets) and set(targets) <= {"download", "pretrain"}:
             return f"Checkpoints: {self.results / 'checkpoints'}"
-        files = [findings_of(self.out, study) for study in [*self.studies_of(targets), LEDGER]]
-        findings = [path.read_text(encoding="utf-8") for path in files if path.exists()]
+        # Beside borrowed baselines, the user's own rows are all that is new.
+        is_ranked = not {"rotation", "sequence"}.isdisjoint(self.studies_of(targets))
+        is_comparing = is_ranked and self.settings.baselines and self._has_own_models()
+        names = [SUMMARY] if is_comparing else [*self.studies_of(targets), SUMMARY]
+        files = [path for name in names if (path := findings_of(self.out, name)).exists()]
+        findings = filter(None, (path.read_text(encoding="utf-8") for path in files))
         places = [f"{name.capitalize()}: {self.out / name}" for name in ("tables", "figures")]
         return "\n".join(["", *findings, *places, f"Report: {self.out / 'report.html'}"])
+
+    def _has_own_models(self) -> bool:
+        return any(map(self.settings.is_own, self.settings.definitions))
 
     def _find_plan(self, output: str) -> StudyPlan | SamplePlan:
         path, obstacle = Path(output), TabsymError(f"With these settings, no job writes {output}.")

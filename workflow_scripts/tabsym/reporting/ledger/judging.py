@@ -26,7 +26,7 @@ def findings(claims: pd.DataFrame, preset: str) -> Findings:
         counts.reindex(columns=list(VERDICTS), fill_value=0).T.astype(str),
         [
             headline(claims),
-            "tables/claims.csv has each claim with its rule, the published value and ours.",
+            "tables/claims.csv has each claim with its rule, and both values.",
         ],
     )
 

@@ -12,17 +12,21 @@ from tabsym.reporting.saving import SMALLEST_FONT
 from tabsym.reporting.style import add_legend, figure_width, look, panels
 from tabsym.symmetries import SYMMETRIES
 from tabsym.tables import Tables
-from tabsym.wording import COLOURS, MISSING, counted, decimals, shade
+from tabsym.wording import COLOURS, MISSING, counted, decimals, shade, shade_label
 
 SIGNS = {"invariant": "=", "negligible": "≈", "within_noise": "~", "sensitive": "≠", "error": "!"}
 
 
-def symmetry_map(tables: Tables) -> Figure:
+def symmetry_map(tables: Tables) -> Figure | None:
     """Which model keeps which symmetry. A cell has the worst verdict on any task, and where
     predictions moved, the median change in probability on the tasks with that verdict. The seed
-    noise is in brackets. A change of at most 0.01 is negligible, whatever its verdict. A blank
-    cell's symmetry applies to none of the tasks."""
-    summary = tables["summary"]
+    noise is in brackets. A change of at most 0.01 is negligible. A symmetry that applies to fewer
+    than half of the models is left out."""
+    summary = tables["summary"].query("verdict != 'not_applicable'")
+    tried_on = summary.groupby("symmetry").model.transform("nunique")
+    summary = summary[2 * tried_on >= summary.model.nunique()]
+    if summary.empty:
+        return None
     models, symmetries = list(summary.model.unique()), list(summary.symmetry.unique())
     size = min(6.5, figure_width() * 6.5 / len(symmetries))
     is_narrow = size < SMALLEST_FONT  # then a cell has only a sign
@@ -46,7 +50,7 @@ def symmetry_map(tables: Tables) -> Figure:
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     present = [key for key in COLOURS if key in set(map(shade, summary.verdict, summary["size"]))]
-    labels = {key: f"{SIGNS.get(key, '')} {key}" if is_narrow else key for key in present}
+    labels = {key: f"{SIGNS.get(key, '')} " * is_narrow + shade_label(key) for key in present}
     add_legend(figure, [], *(Patch(fc=COLOURS[k], ec="#CCCCCC", label=labels[k]) for k in present))
     return figure
 
@@ -122,6 +126,3 @@ def _failures(rows: pd.DataFrame) -> Iterator[str]:
     failed = rows[rows.verdict.isin(["error", "not_run"])]
     for row in failed.drop_duplicates(["model", "task", "note"]).itertuples():
         yield f"{look(row.model).label} on {row.task}: {row.verdict}. {row.note}"
-
-
-QUESTIONS = {"Which model keeps which symmetry?": keepers}

@@ -1,26 +1,69 @@
 """What the confirmatory study shows. A docstring is a caption."""
 
+import textwrap
+from collections.abc import Iterator
+
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from tabsym.reporting.prose import Findings, describe_tests
-from tabsym.reporting.style import GREY, panels, task_rows
-from tabsym.studies.rotation.presentation import controls_table, std_table  # noqa: F401
+from tabsym.reporting.effects import MEASURED, Effect, effects_table, estimates
+from tabsym.reporting.prose import Findings, verdict_of
+from tabsym.reporting.style import NARROWEST_PANEL, figure_width, task_rows
+from tabsym.studies.rotation.presentation import (  # noqa: F401 (the study names the tables)
+    RATIOS,
+    controls_table,
+    ratio_effects,
+    std_table,
+)
 from tabsym.tables import Tables
-from tabsym.wording import counted, decimals
+from tabsym.wording import counted
+
+PLANNED_TASKS = 13
 
 
-def ratios(tables: Tables) -> Figure:
+def ratios(tables: Tables) -> Figure | None:
     """Each hypothesis's ratio of two standard deviations of AUROC, task by task."""
-    table = tables["ratios"].set_index("task")
-    figure, axes = panels(table.shape[1], 1 + 0.2 * len(table), share_y=True)
-    for panel, (name, values) in zip(axes, table.items(), strict=True):
-        panel.plot(values, task_rows(panel, table.index, [name])[name], "o", color=GREY)
-        panel.set(xscale="log", title=name)
+    table = tables["ratios"].set_index("task").dropna(axis=1, how="all")
+    if table.empty:
+        return None
+    rows = 1 if figure_width() > 2 * NARROWEST_PANEL else table.shape[1]
+    figure = Figure(figsize=(figure_width(), rows * (1 + 0.17 * len(table))), layout="constrained")
+    grid = figure.subplots(rows, table.shape[1] // rows, sharex=True, sharey=True, squeeze=False)
+    for axes, (name, values) in zip(grid.flat, table.items(), strict=True):
+        axes.plot(values, task_rows(axes, table.index, [name])[name], ls="", **MEASURED)
+        axes.axvline(1, color="black", lw=0.8)
+        axes.set(xscale="log", xlabel="Ratio")
+        axes.set_title(textwrap.fill(RATIOS[name], 20), size=7.5)
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axes.xaxis.set_minor_formatter(NullFormatter())
     return figure
 
 
+def effects(evidence: Tables) -> Iterator[Effect]:
+    """On the new tasks, and pooled with the rotation study's."""
+    new = evidence["confirmatory_summary"]
+    yield from _on_new_tasks(new)
+    if (first := evidence.get("rotation_summary")) is not None:
+        yield from ratio_effects(pd.concat([first, new]), "all {}, pooled", with_published=True)
+
+
+def _on_new_tasks(summary: pd.DataFrame) -> Iterator[Effect]:
+    return ratio_effects(summary, "{} new tasks", with_published=True)
+
+
 def findings(tables: Tables, preset: str) -> Findings:
-    table: pd.DataFrame = tables["ratios"].set_index("task")
-    title = f"Confirmatory study, preset {preset}: ratios on {counted(len(table), 'task')}"
-    return Findings(title, table.map(decimals, places=1), describe_tests(tables["tests"]))
+    tasks = len(tables["ratios"])
+    sentences = [
+        f"{RATIOS[test.contrast]}: the ratio is above 1 on {test.first_larger} of "
+        f"{counted(test.tasks, 'task')}, which is {verdict_of(test)}. The hypothesis is "
+        f"{'' if test.significant and test.mean_difference > 0 else 'not '}confirmed."
+        for test in tables["tests"].itertuples()
+    ]
+    if tasks != PLANNED_TASKS:
+        sentences.append(f"These are not the {PLANNED_TASKS} tasks that were fixed in advance.")
+    table = effects_table(estimates(_on_new_tasks(tables["summary"])))
+    shown = table.shown.drop(columns="On") if table else pd.DataFrame()
+    return Findings(
+        f"Confirmatory study, preset {preset}: {counted(tasks, 'task')}", shown, sentences
+    )

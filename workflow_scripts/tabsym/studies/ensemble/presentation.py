@@ -79,12 +79,7 @@ def findings(tables: Tables, preset: str) -> Findings:
         f"Ensembles, preset {preset}: {counted(ends.members.max(), 'member')} against one plain "
         f"pass, on {counted(ends.tasks.max(), 'task')}"
     )
-    return Findings(title, shown, list(both_causes(tables)))
-
-
-def both_causes(tables: Tables) -> Iterator[str]:
-    yield from architecture(tables)
-    yield from conjecture(tables)
+    return Findings(title, shown, [*architecture(tables), *conjecture(tables)])
 
 
 def architecture(tables: Tables) -> Iterator[str]:
@@ -108,7 +103,7 @@ def conjecture(tables: Tables) -> Iterator[str]:
     yield (
         "The rotation paper's conjecture is that TabPFN v2 looks stable because its ensemble "
         "averages over column permutations and sign flips. The ensembles of the TabPFN and TabICL "
-        "packages flip no signs, so we add that."
+        "packages flip no signs, so this study adds that."
     )
     for model in tables["over_tasks"].model.unique():
         plain, whole = ends.loc[model, "plain"], ends.loc[model, "package"]
@@ -142,10 +137,3 @@ def _at_full_size(tables: Tables) -> pd.DataFrame:
     curves = tables["over_tasks"]
     is_last = curves.members == curves.groupby(["model", "arm"]).members.transform("max")
     return curves[is_last].set_index(["model", "arm"])
-
-
-QUESTIONS = {
-    "Is it the architecture or the ensemble that makes a foundation model look stable?": (
-        both_causes
-    )
-}

@@ -13,7 +13,6 @@ from tabsym.reporting.style import (
     drawn_as,
     figure_width,
     look,
-    not_run,
 )
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.tables import Tables
@@ -22,13 +21,13 @@ from tabsym.wording import MISSING, counted, decimals
 LABELS = {"auroc": "AUROC", "seconds": "Seconds to fit and predict", "peak_mb": "Peak memory (MiB)"}
 
 
-def curves(tables: Tables) -> Figure:
+def curves(tables: Tables) -> Figure | None:
     """AUROC, time and memory from a short context to the whole training split, on the same
     queries. A curve ends early where the model passed the time limit. Memory is that of the whole
     process on a CPU, and torch's on a GPU."""
     summary = tables["summary"].query("status == 'ok'")
     if summary.empty:
-        return not_run("a model that takes one of the tasks")
+        return None
     tasks = list(summary.task.unique())
     is_wide = figure_width() >= NARROWEST_PANEL * len(LABELS)
     rows, columns = (len(tasks), len(LABELS)) if is_wide else (len(tasks) * len(LABELS), 1)
@@ -104,6 +103,3 @@ def long_contexts(tables: Tables) -> Iterator[str]:
             f"{look(model).label} reached the time limit or its own before the whole split on "
             f"{counted(len(early), 'task')}."
         )
-
-
-QUESTIONS = {"Do models get worse on long contexts?": long_contexts}

@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from tabsym.reporting import symmetry_costs
 from tabsym.reporting.prose import Findings, describe_tests
 from tabsym.reporting.style import (
     GREY,
@@ -15,7 +14,6 @@ from tabsym.reporting.style import (
     count_axis,
     drawn_as,
     look,
-    not_run,
     panels,
     task_rows,
 )
@@ -37,19 +35,18 @@ CHANGE_TITLES = {
     "key_change": "Another key",
 }
 FLOOR = 1e-6  # a logarithmic axis has no zero
-ORDERED_MODEL = "a model with an ordering or with RCP"
 
 
-def cost(tables: Tables) -> Figure:
+def cost(tables: Tables) -> Figure | None:
     """Accuracy against cost. Lines are repeated context permutations; an ordering costs one pass,
     and its marker is set a little to the side of 1."""
     summary = tables["summary"]
     if summary.empty:
-        return not_run(ORDERED_MODEL)
+        return None
     figure, axes = panels(2, 3.3)
     ordered = _named(summary[summary.ordering != "rcp"])
     for panel, (value, label) in zip(
-        axes, {"auroc": "AUC", "accuracy": "Accuracy"}.items(), strict=True
+        axes, {"auroc": "AUROC", "accuracy": "Accuracy"}.items(), strict=True
     ):
         for recipe, curve in summary[summary.ordering == "rcp"].groupby("recipe"):
             panel.plot(curve.passes, curve[value], color=look(recipe).colour, marker=".")
@@ -72,12 +69,12 @@ def cost(tables: Tables) -> Figure:
     return figure
 
 
-def dependence(tables: Tables) -> Figure:
+def dependence(tables: Tables) -> Figure | None:
     """How far predictions move with the order of the rows, with the other queries of a batch, and
     with the key of the canonical order. Changes below 1e-6, such as 0, are drawn there."""
     summary = _named(tables["summary"])
     if summary.empty:
-        return not_run(ORDERED_MODEL)
+        return None
     methods, recipes = list(summary.method.unique()), list(summary.recipe.unique())
     figure, axes = panels(len(CHANGE_TITLES), 1.2 + 0.22 * len(methods), share_x=True, share_y=True)
     for panel, (value, title) in zip(axes, CHANGE_TITLES.items(), strict=True):
@@ -104,7 +101,7 @@ CHANGE_HEADINGS = {
 def summary_table(tables: Tables) -> TypesetTable:
     """Each way to order the context: its scores, and how far its predictions move."""
     summary = tables["summary"]
-    shown = summary[["auroc", "accuracy"]].map(decimals).set_axis(["AUC", "Accuracy"], axis=1)
+    shown = summary[["auroc", "accuracy"]].map(decimals).set_axis(["AUROC", "Accuracy"], axis=1)
     shown = shown.join(
         summary[list(CHANGE_HEADINGS)].map(change_size).rename(columns=CHANGE_HEADINGS)
     )
@@ -127,7 +124,7 @@ def method_name(row: Any) -> str:
 
 
 def findings(tables: Tables, preset: str) -> Findings:
-    tests = tables["tests"].assign(contrast=lambda tests: "AUC of " + tests.contrast)
+    tests = tables["tests"].assign(contrast=lambda tests: "AUROC of " + tests.contrast)
     return Findings(
         f"Row orders, preset {preset}: one pretraining seed",
         summary_table(tables).shown,
@@ -143,7 +140,7 @@ def orders(tables: Tables) -> Iterator[str]:
         published = random.iloc[0]
         best, worst = (single.loc[row] for row in (single.auroc.idxmax(), single.auroc.idxmin()))
         yield (
-            f"{name} has AUC {published.auroc:.4f} in a random order; the best order is "
+            f"{name} has AUROC {published.auroc:.4f} in a random order; the best order is "
             f"{method_name(best)} ({best.auroc:.4f}) and the worst {method_name(worst)} "
             f"({worst.auroc:.4f}). Other query batches move its probabilities by "
             f"{change_size(published.query_batch_change)} on average, and by up to "
@@ -151,25 +148,9 @@ def orders(tables: Tables) -> Iterator[str]:
         )
         for row in single.query("ordering == 'canonical' and readout == 'isolated'").itertuples():
             yield (
-                f"With the canonical order and the isolated read-out, its AUC differs by "
+                f"With the canonical order and the isolated read-out, its AUROC differs by "
                 f"{row.auroc - published.auroc:+.4f}. No probability moves by more than "
                 f"{change_size(row.row_order_change_max)} with the row order or "
                 f"{change_size(row.query_batch_change_max)} with the batch. Over keys, a split's "
-                f"AUC has a standard deviation of {row.key_auroc_std:.4f}."
+                f"AUROC has a standard deviation of {row.key_auroc_std:.4f}."
             )
-
-
-def cost_of_row_order(tables: Tables) -> Iterator[str]:
-    tests = tables["tests"].set_index("contrast")
-    for row in (
-        tables["summary"].query("ordering == 'canonical' and readout == 'joint'").itertuples()
-    ):
-        if (contrast := f"{row.model} vs random order") in tests.index:
-            keeper = f"{look(row.recipe).label} in a canonical order"
-            yield symmetry_costs.cost("Row order", keeper, "in a random order", tests.loc[contrast])
-
-
-QUESTIONS = {
-    "Are some row orders better, and can one end the dependence?": orders,
-    symmetry_costs.QUESTION: cost_of_row_order,
-}

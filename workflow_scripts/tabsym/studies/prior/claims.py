@@ -105,7 +105,7 @@ def _sweep() -> Iterator[Claim]:
             return Scope(False, "This run's sweep is not the paper's eight runs.")
         steps = runs.step.min()
         scale = "" if steps == SWEEP_STEPS else f", {steps:,} steps against {SWEEP_STEPS:,}"
-        note = f"Our own network and prior{scale}."
+        note = f"tabsym's network and prior{scale}."
         return Scope(steps > LEAST_SHARE_OF_STEPS * SWEEP_STEPS, note)
 
     def of_losses(encoder: str, statistic: Callable[[pd.Series], float]) -> Callable[..., float]:

@@ -21,7 +21,6 @@ from tabsym.reporting.style import (
     count_axis,
     drawn_as,
     look,
-    not_run,
     panels,
 )
 from tabsym.reporting.typeset import TypesetTable
@@ -64,7 +63,7 @@ def stump_risk(tables: Tables) -> Figure:
     return figure
 
 
-def pretraining(tables: Tables) -> Figure:
+def pretraining(tables: Tables) -> Figure | None:
     """The paper's Figure 2 with its reference lines, and the small runs beside it. Each
     pretraining seed has its own lines."""
     full_names = {short: full for full, short in FULL_LENGTH.items()}
@@ -74,7 +73,7 @@ def pretraining(tables: Tables) -> Figure:
         + full_length.assign(experiment="full-length").to_dict("records")
     )
     if plateaus.empty:
-        return not_run("a run of prior.experiments.small or scaled")
+        return None
     figure, axes = panels(plateaus.experiment.nunique(), 3.1, share_y=True)
     for panel, (name, runs) in zip(axes, plateaus.groupby("experiment", sort=False), strict=True):
         _runs(panel, runs, tables)
@@ -84,11 +83,11 @@ def pretraining(tables: Tables) -> Figure:
     return figure
 
 
-def capacity(tables: Tables) -> Figure:
+def capacity(tables: Tables) -> Figure | None:
     """The paper's Figure 3, with the standard run at the same steps."""
     runs = tables["capacity"]
     if len(runs) < 2:
-        return not_run("the two runs of prior.experiments.capacity")
+        return None
     figure, (axes,) = panels(1, 3.1)
     _runs(axes, runs, tables)
     sizes = " and ".join(f"{count:,}" for count in runs.parameters)
@@ -121,12 +120,12 @@ def _legend(figure: Figure, runs: pd.DataFrame) -> None:
     add_legend(figure, runs.recipe.unique(), *handles)
 
 
-def snapshots(tables: Tables) -> Figure:
+def snapshots(tables: Tables) -> Figure | None:
     """Would a weaker model give the paper's rotation_std? Snapshots along pretraining, with a
     line for each seed."""
     table = tables["snapshots"]
     if table.empty:
-        return not_run("a column model")
+        return None
     figure, (against, over_steps) = panels(2, 3.3, share_y=True)
     for model, curve in table.sort_values("step", kind="stable").groupby("model", sort=False):
         style, colour = drawn_as(model), look(model).colour
@@ -184,12 +183,11 @@ def floors_table(tables: Tables) -> TypesetTable:
     )
 
 
-def sweep_table(tables: Tables) -> TypesetTable:
+def sweep_table(tables: Tables) -> TypesetTable | None:
     """The paper's Table 3: the sweep of learning rates."""
     sweep = tables["sweep"]
     if sweep.empty:
-        shown = pd.DataFrame({"Measured": "not_run"}, pd.Index(["all"], name="run"))
-        return TypesetTable("The learning-rate sweep is not part of this run.", sweep, shown)
+        return None
     names = sweep.encoder + sweep.learning_rate.map(", rate {:g}".format)
     rows = sweep.set_index(names.rename("run"))
     return TypesetTable(
@@ -200,7 +198,7 @@ def sweep_table(tables: Tables) -> TypesetTable:
 
 
 def decisions_table(tables: Tables) -> TypesetTable:
-    """The paper's pre-registered gates and hypotheses, with our outcomes."""
+    """The paper's pre-registered gates and hypotheses, with the measured outcomes."""
     decisions = pd.concat([tables["gates"], tables["hypotheses"]], ignore_index=True)
     rows = decisions.set_index("name").rename_axis("decision")
     shown = {
@@ -220,7 +218,7 @@ def decisions_table(tables: Tables) -> TypesetTable:
 
 
 def theory_table(tables: Tables) -> TypesetTable:
-    """Each statement of the paper's theory, checked on our networks."""
+    """Each statement of the paper's theory, checked on tabsym's networks."""
     theory = tables["theory"]
     statements = theory.statement.mask(theory.statement == theory.statement.shift(), "")
     shown = {
@@ -231,7 +229,7 @@ def theory_table(tables: Tables) -> TypesetTable:
         "Holds": theory.holds.map({True: "yes", False: "NO"}),
     }
     return TypesetTable(
-        caption="The paper's theory on our modules. Equalities are checked in float64, to 1e-10.",
+        caption="The paper's theory, on these networks. Equalities hold in float64, to 1e-10.",
         values=theory,
         shown=pd.DataFrame(shown).set_index(statements),
     )
@@ -270,7 +268,7 @@ def _stump_risk(risks: pd.DataFrame) -> Iterator[str]:
         f"On stumps with {length} context rows no model can come closer than "
         f"{risk.bayes - risk.oracle:.3f} to the floor."
     ) + (
-        f" The best of ours, {look(networks.idxmin()).label}, is a further "
+        f" The best network, {look(networks.idxmin()).label}, is a further "
         f"{networks.min() - risk.bayes:.3f} above that."
         if len(networks)
         else ""

@@ -47,8 +47,10 @@ def _measured(model: str, tables: Tables) -> dict[str, object]:
     return dict.fromkeys(VALUES, np.nan) | {"tasks": 0, "left_out": "", "status": "not_run"}
 
 
-def taxonomy_table(taxonomy: pd.DataFrame) -> TypesetTable:
+def taxonomy_table(taxonomy: pd.DataFrame) -> TypesetTable | None:
     """The rotation paper's Table 1: its conditions for each architecture, with measured medians."""
+    if not taxonomy.tasks.any():
+        return None
     rows = taxonomy.set_index("model")
     numbers = rows[list(HEADINGS)].map(decimals)
     numbers.loc[rows.status == "not_run", "rotation_std"] = "not_run"

@@ -30,6 +30,7 @@ from tabsym.studies.rotation.statistics import (
     COLUMN_MODELS,
     FULL_LENGTH,
     LOW_STD_MODELS,
+    SCALAR_OVER_COLUMN,
     SEPARATION,
     full_length_in_place,
     stds_under,
@@ -47,7 +48,7 @@ def pretrained(study: str, *recipes: str) -> Condition:
         ours = min(evidence.value(f"{study}_recipes", "steps", recipe=name) for name in recipes)
         theirs = published.plateaus().set_index("recipe").published_steps[list(recipes)].min()
         scale = "" if ours == theirs else f", {ours:,.0f} steps against {theirs:,}"
-        note = f"Our own network and prior{scale}."
+        note = f"tabsym's network and prior{scale}."
         if evidence.rows(f"{study}_recipes", recipe=recipes[0]).iloc[0].get("is_full_length"):
             note += " Measured on the full-length runs."
         return Scope(ours > LEAST_SHARE_OF_STEPS * theirs, note)
@@ -86,7 +87,6 @@ WITH_COLUMN_MODELS = (*NINE, pretrained("rotation", *COLUMN_MODELS))
 STD_RULE = within_factor(2)
 # For a count of the nine tasks. A majority is the paper's direction.
 AS_MANY_TASKS = AT_LEAST.beyond(4.5)
-SCALAR_OVER_COLUMN = "scalar_pfn vs column_pfn, coupled"
 
 
 def claims() -> Iterator[Claim]:
@@ -147,7 +147,7 @@ def _separation() -> Iterator[Claim]:
 
     def significance(evidence: Evidence) -> Scope:
         test = evidence.rows("rotation_tests", contrast=SEPARATION).iloc[0]
-        return Scope(True, f"Across tasks our separation is {verdict_of(test)}.")
+        return Scope(True, f"Across tasks the measured separation is {verdict_of(test)}.")
 
     conditions = (*WITH_COLUMN_MODELS, comparison_group, significance)
     for text, value, measure, rule in (

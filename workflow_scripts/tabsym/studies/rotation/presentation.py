@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from tabsym.repeats import first_seed
-from tabsym.reporting import symmetry_costs
 from tabsym.reporting.curves import draw_curve
+from tabsym.reporting.effects import Effect
 from tabsym.reporting.ledger.claim import Paper
 from tabsym.reporting.paired import paired_table  # noqa: F401 (the study names it)
 from tabsym.reporting.prose import Findings, describe_tests, verdict_of
@@ -21,8 +21,8 @@ from tabsym.reporting.style import (
     draw_seeds,
     drawn_as,
     error_bars,
+    has_chosen_models,
     look,
-    not_run,
     panels,
     seed_legend,
     task_rows,
@@ -32,13 +32,19 @@ from tabsym.statistics import at_full_size, on_shared_tasks
 from tabsym.studies import published
 from tabsym.studies.rotation import claims
 from tabsym.studies.rotation.statistics import (
+    AGAINST_RESAMPLING,
     BEHIND_XGBOOST,
     COMPONENTS,
+    CONTROLLED_SEPARATION,
     FULL_LENGTH,
     MOSTLY_ROTATION,
     PAPER_MODELS,
+    SCALAR_OVER_COLUMN,
+    SEPARATION,
     SEPARATIONS,
+    contrasted,
     medians,
+    std_ratios,
     stds_under,
 )
 from tabsym.symmetries import TOLERANCE
@@ -54,15 +60,13 @@ PROTOCOL_TITLES = {
     "zero_rotation": "Resampling alone",
 }
 PUBLISHED_PLATEAUS = published.plateaus().set_index("recipe").published_best
-SUBCONTEXT_MODEL = "a model with sub-contexts"
 
 
 def std(tables: Tables) -> Figure:
     """The paper's Figure 1: the standard deviation of AUROC over rotations, under its protocol.
-    The published values stand beside ours where the paper has our tasks."""
-    summary = at_full_size(tables["summary"])
+    The published values stand beside the measured ones where the paper has these tasks."""
+    summary, shown = at_full_size(tables["summary"]), _foremost(tables)
     tasks, models = list(summary.task.unique()), list(summary.model.unique())
-    shown = asked_for(tables)
     paper = published.rotation_stds().reindex(tasks).filter(items=shown)
     has_paper = paper.notna().any(axis=None)
     figure, axes = panels(1 + has_paper, _height(tasks, shown), share_x=True, share_y=True)
@@ -82,20 +86,38 @@ def std(tables: Tables) -> Figure:
 def controls(tables: Tables) -> Figure:
     """The two controls that the paper left undone: rotation without resampling, and resampling
     without rotation."""
+    return _under_the_controls(tables, _foremost(tables))
+
+
+def other_models(tables: Tables) -> Figure | None:
+    """The same two controls, for the models that the paper does not have."""
+    others = [model for model in tables["summary"].model.unique() if model not in _foremost(tables)]
+    return _under_the_controls(tables, others) if others else None
+
+
+def _foremost(tables: Tables) -> list[str]:
+    """The paper's models, unless the user chose some. A dozen markers in a row cannot be read."""
+    asked = asked_for(tables)
+    if has_chosen_models() or not tables["summary"].model.isin(PAPER_MODELS).any():
+        return asked
+    return [model for model in asked if model in PAPER_MODELS]
+
+
+def _under_the_controls(tables: Tables, models: list[str]) -> Figure:
     summary = at_full_size(tables["summary"])
-    tasks, models = list(summary.task.unique()), list(summary.model.unique())
+    tasks, models = list(summary.task.unique()), [m for m in models if m in set(summary.model)]
     rotated = summary[summary.protocol != "zero_rotation"].sort_values("protocol", kind="stable")
     figure, (left, right) = panels(2, _height(tasks, models), share_x=True, share_y=True)
     _std_dots(left, rotated.drop_duplicates(["task", "model"], keep="last"), tables, models)
     _std_dots(right, summary[summary.protocol == "zero_rotation"], tables, models)
     left.set_title("Rotation alone: sub-contexts and seed held")
     right.set_title("No rotation: new sub-contexts or a new seed")
-    add_legend(figure, models, *seed_legend(tables["seed_summary"]))
+    add_legend(figure, models, *seed_legend(tables["seed_summary"].query("model in @models")))
     return figure
 
 
 def _std_dots(axes: Axes, rows: pd.DataFrame, tables: Tables, models: list[str]) -> None:
-    tasks = list(tables["summary"].task.unique())
+    tasks, rows = list(tables["summary"].task.unique()), rows[rows.model.isin(models)]
     positions = task_rows(axes, tasks, models)
     for row in tables["seed_summary"].merge(rows[["task", "model", "protocol"]]).itertuples():
         y = positions[row.model][tasks.index(row.task)]
@@ -116,12 +138,12 @@ def _std_dots(axes: Axes, rows: pd.DataFrame, tables: Tables, models: list[str])
     axes.set(xscale="log", xlabel=STD_LABEL + note)
 
 
-def variance_split(tables: Tables) -> Figure:
+def variance_split(tables: Tables) -> Figure | None:
     """How much of a sub-context model's variance comes from rotation, how much from drawing new
     sub-contexts and, where there are several, how much from the pretraining seed."""
     variance = tables["variance"]
     if variance.empty:
-        return not_run(SUBCONTEXT_MODEL)
+        return None
     tasks, models = list(variance.task.unique()), list(variance.model.unique())
     is_crossed = variance.interaction.notna().any()
     figure, axes = panels(2 + is_crossed, 0.4 + 0.8 * _height(tasks, models), share_y=True)
@@ -163,12 +185,12 @@ def _stacked_components(
     axes.set_title("Rotation (filled), resampling\n(open), interaction (hatched)")
 
 
-def sweep(tables: Tables) -> Figure:
+def sweep(tables: Tables) -> Figure | None:
     """The third control. Averaging more sub-contexts can remove the spread that resampling
     causes, but not that of rotation."""
     summary, models = tables["summary"], list(tables["variance"].model.unique())
     if not models:
-        return not_run(SUBCONTEXT_MODEL)
+        return None
     summary = summary[summary.model.isin(models)]
     figure, axes = panels(len(PROTOCOL_TITLES), 2.6, share_y=True)
     for panel, (protocol, title) in zip(axes, PROTOCOL_TITLES.items(), strict=True):
@@ -190,29 +212,28 @@ def sweep(tables: Tables) -> Figure:
 def drop(tables: Tables) -> Figure:
     """What rotation_std hides: a model can lose as much on every rotation, and so look stable."""
     summary = at_full_size(tables["summary"]).query("protocol == 'coupled'")
-    labels = {
-        "auroc_drop": "AUROC lost under rotation",
-        "mean_change": "Mean change in probability",
-    }
-    figure, axes = panels(2, 3.0)
+    summary = summary.assign(rotation_std=summary.rotation_std.clip(lower=FLOOR))
+    models = [model for model in asked_for(tables) if model in set(summary.model)]
+    labels = {"rotation_std": "rotation_std", "auroc_drop": "AUROC lost under rotation"}
+    figure, axes = panels(2, 0.9 + 0.22 * len(models), share_y=True)
     for panel, (value, label) in zip(axes, labels.items(), strict=True):
-        for model, rows in summary.groupby("model"):
-            stds, yerr = rows.rotation_std.clip(lower=FLOOR), error_bars(rows, value)
-            panel.errorbar(stds, rows[value], yerr=yerr, ls="", lw=0.6, **drawn_as(model))
-        panel.axhline(0, color=GREY, lw=0.6)
-        panel.set(xscale="log", xlabel="rotation_std", ylabel=label)
-        panel.set_title("A point is a task, with its 95% interval")
-        panel.grid(visible=True)
-    add_legend(figure, summary.model.unique())
+        task_rows(panel, [look(model).label for model in models], models)
+        for y, model in enumerate(models):
+            values = summary[value][summary.model == model]
+            panel.plot(values, [y] * len(values), ls="", alpha=0.6, mew=0, **drawn_as(model))
+            panel.plot(values.median(), y, "|", color="black", ms=10)
+        panel.set(xlabel=label, title="A point is a task, and a bar the median")
+    axes[0].set_xscale("log")
+    axes[1].axvline(0, color=GREY, lw=0.6)
     return figure
 
 
-def invariance(tables: Tables) -> Figure:
+def invariance(tables: Tables) -> Figure | None:
     """What exact invariance costs against XGBoost on a table's own axes, and what it gains once
     they are rotated."""
     table = tables["invariance"]
     if table.empty:
-        return not_run("gram_pfn and xgboost")
+        return None
     figure, (axes,) = panels(1, 1.2 + 0.22 * len(table))
     y, style = task_rows(axes, table.task, ["gram_pfn"])["gram_pfn"], drawn_as("gram_pfn")
     axes.hlines(y, table.lead_on_original, table.lead_on_rotated, style["color"], lw=0.7)
@@ -228,13 +249,13 @@ def invariance(tables: Tables) -> Figure:
     return figure
 
 
-def pretraining(tables: Tables) -> Figure:
-    """The paper's Figure 2: the loss during pretraining, on our own prior, for each seed and
+def pretraining(tables: Tables) -> Figure | None:
+    """The paper's Figure 2: the loss during pretraining, on tabsym's prior, for each seed and
     length of run."""
     columns = tables["recipes"].query("encoder != ''").recipe
     curves = tables["curves"][tables["curves"].model.isin(columns)]
     if curves.empty:
-        return not_run("a column model")
+        return None
     models = curves.groupby(curves.model.map(first_seed).replace(FULL_LENGTH), sort=False)
     figure, axes = panels(len(models), 2.7, share_y=True)
     for panel, (model, of_seeds) in zip(axes, models, strict=True):
@@ -317,10 +338,7 @@ def medians_table(tables: Tables) -> TypesetTable:
     tasks = f"the {counted(summary.task.nunique(), 'task')} that the models share"
     if values.tasks[values.status == "measured"].min() < summary.task.nunique():
         shown["Tasks"], tasks = values.tasks.astype(str), "each model's own tasks: they share none"
-    marks = {
-        MEDIAN_HEADINGS["auroc"]: best_marks(values.auroc, 4),
-        MEDIAN_HEADINGS["auroc_drop"]: best_marks(values.auroc_drop, 4, lowest=True),
-    }
+    marks = {MEDIAN_HEADINGS["auroc"]: best_marks(values.auroc, 4)}
     labels = pd.Index([look(model).label for model in values.index], name="model")
     return TypesetTable(
         caption=f"Medians over {tasks}. Measured, except where a column says published.",
@@ -384,10 +402,12 @@ def separation(tables: Tables) -> Iterator[str]:
         )
     if not tables["separation"].empty:
         absent = tables["medians"].query("status == 'not_run'").model
-        without = f" Ours is without {', '.join(look(m).label for m in absent)}." * len(absent[:1])
+        without = f" This run is without {', '.join(look(m).label for m in absent)}." * len(
+            absent[:1]
+        )
         yield f"The paper has 9 of its 9 tasks, and a median factor of 12.{without}"
         steps = tables["recipes"].query("encoder != ''").steps.min()
-        yield f"Each column model is our reconstruction, pretrained for {steps:,} steps."
+        yield f"Each column model is a reconstruction, pretrained for {steps:,} steps."
         if tables["full_length"].empty and steps < PAPERS_STEPS:
             yield f"At the paper's {PAPERS_STEPS:,} steps the separation is not_run."
     yield from _at_full_length(tables)
@@ -476,11 +496,43 @@ def seen_and_unseen(tables: Tables) -> Iterator[str]:
         )
 
 
-QUESTIONS = {
-    "Do we see the paper's separation, and does it survive the controls?": separation,
-    "How much of rotation_std is rotation?": variance,
-    "What does rotation_std hide?": what_is_hidden,
-    "How does an exactly invariant model compare with XGBoost?": price_of_invariance,
-    symmetry_costs.QUESTION: symmetry_costs.paired_costs,
+RATIOS = {
+    SEPARATION: "Column models over the others",
+    CONTROLLED_SEPARATION: "The same, with sub-contexts held",
+    AGAINST_RESAMPLING: "ColumnPFN: rotation over resampling",
+    SCALAR_OVER_COLUMN: "Scalar PFN over ColumnPFN",
 }
+
+
+def effects(evidence: Tables) -> Iterator[Effect]:
+    summary = evidence["rotation_summary"]
+    is_papers = set(summary.task) == set(claims.PAPER.index)
+    sample = "the paper's {} tasks" if is_papers else "{} tasks"
+    yield from ratio_effects(summary, sample, with_published=is_papers)
+    auroc, lost = (
+        stds_under("coupled", summary, value).reindex(columns=["xgboost", "gram_pfn", "rank_pfn"])
+        for value in ("auroc", "auroc_drop")
+    )
+    for finding, by_task in {
+        f"{look('xgboost').label}: rotated minus original": -lost.xgboost,
+        f"{look('gram_pfn').label} minus {look('rank_pfn').label}": auroc.gram_pfn - auroc.rank_pfn,
+    }.items():
+        yield Effect(finding, sample.format(by_task.count()), "difference", by_task)
+
+
+def ratio_effects(summary: pd.DataFrame, sample: str, *, with_published: bool) -> Iterator[Effect]:
+    """The paper's ratios are among the models that ran here. It has no controls.
+
+    `sample` has a place for the number of tasks.
+    """
+    theirs = claims.PAPER.filter(items=summary.model.unique())
+    sides = contrasted(theirs, theirs, theirs)
+    for name, by_task in std_ratios(summary).items():
+        has_published = with_published and name in (SEPARATION, SCALAR_OVER_COLUMN)
+        published_ratios = sides[name][0] / sides[name][1] if has_published else None
+        yield Effect(
+            RATIOS[name], sample.format(by_task.count()), "ratio", by_task, published_ratios
+        )
+
+
 PAPER = Paper("rotation", claims.claims, set(claims.PAPER.index), claims.at_full_length)

@@ -46,7 +46,10 @@ class Rotation(Study[RotationSettings]):
         ),
         Step("seeds", "Check the rotation study seed by seed", ("seeds",)),
     )
-    figures = ("std", "controls", "variance_split", "sweep", "drop", "invariance", "pretraining")
+    figures = (
+        *("std", "controls", "other_models", "variance_split", "sweep", "drop"),
+        *("invariance", "pretraining"),
+    )
     typeset = ("std_table", "controls_table", "medians_table", "paired_table")
 
     def cells(self, model: str) -> Iterator[Cell]:

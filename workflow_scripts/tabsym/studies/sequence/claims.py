@@ -28,7 +28,15 @@ from tabsym.reporting.ledger.evidence import (
 )
 from tabsym.statistics import ALPHA, wilcoxon_p
 from tabsym.studies import published
-from tabsym.studies.sequence.statistics import BASELINE, HYDRA, MAMBA, PAPER_MODELS, means_by_task
+from tabsym.studies.sequence.statistics import (
+    BASELINE,
+    HYDRA,
+    LONGER,
+    MAMBA,
+    PAPER_MODELS,
+    means_by_task,
+)
+from tabsym.tables import Tables
 
 PAPER = published.sequence_scores()
 FULL_ATTENTION = f"{BASELINE}_full_attention"
@@ -39,13 +47,33 @@ PAPER_PARAMETERS = 25_000_000  # its smallest network, the Transformer of Table 
 Measure = Callable[[Evidence], float]
 
 
+def with_the_longer_recipe(tables: Tables) -> Tables:
+    """Its three networks, where a folder has them all, take the places of the short recipe's."""
+    longer = {model + LONGER: model for model in PAPER_MODELS}
+    if "sequence_summary" not in tables or not set(longer) <= set(tables["sequence_summary"].model):
+        return {}
+    names = "sequence_summary", "sequence_rcp", "sequence_rcp_tasks"
+    others = {name: tables[name][~tables[name].model.isin(PAPER_MODELS)] for name in names}
+    in_place = {name: rows.replace({"model": longer}) for name, rows in others.items()}
+    return in_place | {"sequence_longer": tables["sequence_models"]}
+
+
+def _recipe(evidence: Evidence) -> Scope:
+    return Scope(True, "Measured on the longer recipe." * ("sequence_longer" in evidence.tables))
+
+
 def _scale(evidence: Evidence) -> Scope:
     largest = evidence.rows("sequence_recipes").parameters.max()
-    note = f"Our networks have at most {largest:,} parameters, the paper's 25 million or more."
+    note = f"The networks have at most {largest:,} parameters, the paper's 25 million or more."
     return Scope(True, note if largest < PAPER_PARAMETERS else "")
 
 
-ON_THE_TEST_SETS = (on_tasks("sequence", PAPER.task), repeated("sequence", "split", 16), _scale)
+ON_THE_TEST_SETS = (
+    on_tasks("sequence", PAPER.task),
+    repeated("sequence", "split", 16),
+    _scale,
+    _recipe,
+)
 
 
 def claims() -> Iterator[Claim]:

@@ -1,6 +1,7 @@
 """What the sequence study shows: figures, typeset tables and findings. A docstring is a caption."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,12 @@ from scipy import stats
 
 from tabsym.data.catalogue import OpenMLTask, all_tasks
 from tabsym.repeats import first_seed
-from tabsym.reporting import symmetry_costs
 from tabsym.reporting.curves import draw_curve
+from tabsym.reporting.effects import Effect
 from tabsym.reporting.ledger.claim import Paper
 from tabsym.reporting.paired import paired_table  # noqa: F401 (the study names it)
 from tabsym.reporting.prose import Findings, describe_tests, verdict_of
-from tabsym.reporting.seeds import in_seeds, on_every_headline
+from tabsym.reporting.seeds import on_every_headline
 from tabsym.reporting.style import (
     GREY,
     PAGE_WIDTH,
@@ -28,7 +29,6 @@ from tabsym.reporting.style import (
     drawn_as,
     figure_width,
     look,
-    not_run,
     panels,
     seed_legend,
 )
@@ -39,7 +39,7 @@ from tabsym.studies.sequence.statistics import (
     BASELINE,
     CONTRASTS,
     HYDRA,
-    LEADS,
+    LONGER,
     MAMBA,
     MAMBA2,
     UNTRAINED,
@@ -51,17 +51,16 @@ from tabsym.studies.sequence.statistics import (
 from tabsym.tables import Tables
 from tabsym.wording import MISSING, counted, decimals
 
-METRIC_LABELS = {"auroc": "AUC (one-vs-one)", "accuracy": "Accuracy"}
+METRIC_LABELS = {"auroc": "AUROC (one-vs-one)", "accuracy": "Accuracy"}
 RCP_LABEL = "Context permutations averaged"
-RCP_MODEL = "one of sequence.rcp_models"
 SMALLEST_KL = 1e-12  # a logarithmic axis has no zero
 
 
-def timing(tables: Tables) -> Figure:
+def timing(tables: Tables) -> Figure | None:
     """The paper's Figure 2: the time of one pass against the context's length, with memory."""
     speed = tables["speed"].query("status != 'skipped'")
     if not (speed.status == "ok").any():
-        return not_run("a sequence model that was timed")
+        return None
     figure, (time, memory) = panels(2, 3.1)
     for model, sizes in speed.groupby("model", sort=False):
         done, colour = sizes[sizes.status == "ok"], look(model).colour
@@ -82,14 +81,14 @@ def timing(tables: Tables) -> Figure:
     return figure
 
 
-def differences(tables: Tables) -> Figure:
+def differences(tables: Tables) -> Figure | None:
     """The paper's Figure 3: each model's score minus the Transformer's, task by task. With
     several pretraining seeds, a tick is one seed's mean over the tasks."""
     summary = tables["summary"]
     models = [model for model in summary.model.unique() if model != BASELINE]
     if not models or summary.difference.isna().all():
-        return not_run(f"{BASELINE} and another model")
-    figure, axes = panels(2, 1.1 + 0.36 * len(models), share_y=True)
+        return None
+    figure, axes = panels(2, 1.1 + 0.25 * len(models), share_y=True)
     for panel, (metric, label) in zip(axes, METRIC_LABELS.items(), strict=True):
         by_task = means_by_task(summary, metric, "difference")
         for position, model in enumerate(models):
@@ -109,12 +108,12 @@ def differences(tables: Tables) -> Figure:
     return figure
 
 
-def permutations(tables: Tables) -> Figure:
+def permutations(tables: Tables) -> Figure | None:
     """The paper's Figure 4: what averaging over permutations of the context does to the
     dependence on row order, and to accuracy."""
     rcp = tables["rcp"]
     if rcp.empty:
-        return not_run(RCP_MODEL)
+        return None
     figure, axes = panels(2, 2.8)
     labels = {"kl": "KL divergence between two shuffles", "accuracy": "Accuracy"}
     for panel, (value, label) in zip(axes, labels.items(), strict=True):
@@ -131,11 +130,11 @@ def permutations(tables: Tables) -> Figure:
     return figure
 
 
-def divergence(tables: Tables) -> Figure:
+def divergence(tables: Tables) -> Figure | None:
     """The paper's Figure 5: the dependence on row order, task by task."""
     tasks = tables["rcp_tasks"]
     if tasks.empty:
-        return not_run(RCP_MODEL)
+        return None
     models, counts = list(tasks.model.unique()), sorted(tasks.members.unique())
     figure, (axes,) = panels(1, 3.0)
     width = 0.8 / len(models)
@@ -176,14 +175,14 @@ def _box_with_points(
     axes.plot(*points, ls="", ms=2.5, alpha=0.55, mew=0, **drawn_as(model))
 
 
-def ranks(tables: Tables) -> Figure:
+def ranks(tables: Tables) -> Figure | None:
     """Critical-difference diagrams, by Nemenyi's test. A lower rank is better."""
     means = shared_means(tables).dropna(subset="mean_rank")
     models = means.model.nunique()
     if models < 2:
-        return not_run("two models or more")
+        return None
     # Placed by hand: a constrained layout would shrink the axes to make room for a long label.
-    figure = Figure(figsize=(figure_width(), 1.9 + 0.42 * models))
+    figure = Figure(figsize=(figure_width(), 1.9 + 0.24 * models))
     top = 1 - 0.55 / figure.get_figheight()
     figure.subplots_adjust(left=0.04, right=0.96, bottom=0.01, top=top, hspace=0.5)
     for axes, (metric, label) in zip(figure.subplots(2), METRIC_LABELS.items(), strict=True):
@@ -217,17 +216,17 @@ def _rank_diagram(axes: Axes, mean_ranks: pd.Series, critical: float) -> None:
     axes.spines["top"].set(visible=True, bounds=(1, count))
 
 
-def pretraining(tables: Tables) -> Figure:
-    """The loss on the prior and the AUC on the validation sets during pretraining, with a line
+def pretraining(tables: Tables) -> Figure | None:
+    """The loss on the prior and the AUROC on the validation sets during pretraining, with a line
     for each seed."""
     # These have other priors, so their losses do not compare.
     others = tables["models"].query("kind != 'row_pfn'").recipe
     curves = tables["curves"][~tables["curves"].model.isin(others)]
     if curves.empty:
-        return not_run("a pretrained model")
+        return None
     labels = {
         "held_out_loss": "Loss on held-out tasks",
-        "validation_auroc": "AUC on validation sets",
+        "validation_auroc": "AUROC on validation sets",
     }
     figure, axes = panels(2, 2.7)
     for panel, (value, label) in zip(axes, labels.items(), strict=True):
@@ -240,12 +239,12 @@ def pretraining(tables: Tables) -> Figure:
     return figure
 
 
-METRIC_NAMES = {"auroc": "AUC", "accuracy": "Accuracy"}
+METRIC_NAMES = {"auroc": "AUROC", "accuracy": "Accuracy"}
 MEAN_HEADINGS = {"mean": "measured", "published_mean": "published", "mean_rank": "mean rank"}
 
 
 def auroc_table(tables: Tables) -> TypesetTable:
-    """The paper's Table 4: AUC for each task and model."""
+    """The paper's Table 4: AUROC for each task and model."""
     return _scores_table(tables, "auroc")
 
 
@@ -330,10 +329,14 @@ def datasets_table(tables: Tables) -> TypesetTable:
 def findings(tables: Tables, preset: str) -> Findings:
     tasks = counted(shared_means(tables).tasks.max(), "task")
     sentences = [
-        *describe_tests(tables["tests"].assign(contrast=lambda tests: "AUC of " + tests.contrast)),
-        *on_every_headline(tables, "lead in AUC"),
+        *describe_tests(
+            tables["tests"].assign(contrast=lambda tests: "AUROC of " + tests.contrast)
+        ),
+        *on_every_headline(tables, "lead in AUROC"),
+        *lead_and_seeds(tables),
         *ensembles(tables),
         *at_the_start(tables),
+        *at_the_start(tables, LONGER),
         *_unequal_starts(tables["recipes"]),
         *_order_dependence(tables["rcp"]),
         *overtaking(tables),
@@ -352,33 +355,21 @@ def _order_dependence(rcp: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def hydras_lead(tables: Tables) -> Iterator[str]:
-    tests = tables["tests"].set_index("contrast")
-    for rival, name in ((MAMBA, "Mamba"), (MAMBA2, "Mamba-2, its causal half")):
-        if (contrast := f"{HYDRA} vs {rival}") in tests.index:
-            test = tests.loc[contrast]
-            yield (
-                f"Against {name}, Hydra's AUC is higher on {test.first_larger} of "
-                f"{counted(test.tasks, 'task')}, by {test.mean_difference:z.3f} on average, which "
-                f"is {verdict_of(test)}." + in_seeds(tables, LEADS.format(HYDRA, rival), "lead")
-            )
-
-
 def lead_and_seeds(tables: Tables) -> Iterator[str]:
     by_task = tables["seed_summary"].query(f"model in {[HYDRA, MAMBA]}")
     by_task = by_task.pivot(index="task", columns=["model", "pretraining_seed"], values="auroc")
     if by_task.columns.get_level_values("model").nunique() < 2:
-        yield "not_run: this needs at least two pretraining seeds of Hydra and of Mamba."
         return
     hydra, mamba = (by_task.dropna().mean()[model] for model in (HYDRA, MAMBA))
     p_value = stats.ttest_ind(hydra, mamba, equal_var=False).pvalue
     yield (
-        f"Hydra's mean AUC is {hydra.min():.3f} to {hydra.max():.3f} over {len(hydra)} pretraining "
-        f"seeds, and Mamba's {mamba.min():.3f} to {mamba.max():.3f} over {len(mamba)}. Hydra's "
-        f"worst seed is {'' if hydra.min() > mamba.max() else 'not '}ahead of Mamba's best. With "
-        f"the seeds as the sample, the difference of {hydra.mean() - mamba.mean():z.3f} is "
+        f"Hydra's mean AUROC is {hydra.min():.3f} to {hydra.max():.3f} over {len(hydra)} "
+        f"pretraining seeds, and Mamba's {mamba.min():.3f} to {mamba.max():.3f} over {len(mamba)}. "
+        f"Hydra's worst seed is {'' if hydra.min() > mamba.max() else 'not '}ahead of Mamba's "
+        "best. With the seeds as the sample, the difference of "
+        f"{hydra.mean() - mamba.mean():z.3f} is "
         f"{'' if p_value <= ALPHA else 'not '}significant (Welch's p = {p_value:.2g}). The "
-        "networks are ours, and the paper's may vary more or less between seeds."
+        "paper's networks may vary more or less between seeds."
     )
 
 
@@ -386,25 +377,27 @@ def ensembles(tables: Tables) -> Iterator[str]:
     paired = tables["paired"].query("metric == 'auroc'")
     for test in paired[paired.model == paired.other + "_ensemble"].itertuples():
         yield (
-            f"{look(test.other).label}: the authors' ensemble changes its AUC by "
+            f"{look(test.other).label}: the authors' ensemble changes its AUROC by "
             f"{test.mean_difference:+.4f}, and raises it on {test.first_larger} of "
             f"{counted(test.tasks, 'task')}. That is {verdict_of(test)}."
         )
 
 
-def at_the_start(tables: Tables) -> Iterator[str]:
+def at_the_start(tables: Tables, recipe: str = "") -> Iterator[str]:
     """What the hand-made start of each network scores before any training."""
     auc = means_by_task(tables["summary"], "auroc")
-    trained = [m for m in (BASELINE, HYDRA, MAMBA2, MAMBA) if {m, m + UNTRAINED} <= set(auc)]
+    networks = (model + recipe for model in (BASELINE, HYDRA, MAMBA2, MAMBA))
+    trained = [m for m in networks if {m, m + UNTRAINED} <= set(auc)]
     auc = auc[[*trained, *(model + UNTRAINED for model in trained)]].dropna().mean()
     for model in trained:
         yield (
-            f"{look(model).label}: mean AUC {auc[model + UNTRAINED]:.3f} at step 0, and "
+            f"{look(model).label}: mean AUROC {auc[model + UNTRAINED]:.3f} at step 0, and "
             f"{auc[model]:.3f} after pretraining."
         )
-    for a, b in (pair for pair in CONTRASTS if set(pair) <= set(trained)):
+    pairs = ((a + recipe, b + recipe) for a, b in CONTRASTS)
+    for a, b in (pair for pair in pairs if set(pair) <= set(trained)):
         yield (
-            f"{look(a).label} minus {look(b).label} is {auc[a] - auc[b]:+z.3f} in mean AUC, and "
+            f"{look(a).label} minus {look(b).label} is {auc[a] - auc[b]:+z.3f} in mean AUROC, and "
             f"{auc[a + UNTRAINED] - auc[b + UNTRAINED]:+z.3f} at step 0."
         )
 
@@ -441,12 +434,34 @@ def overtaking(tables: Tables) -> Iterator[str]:
             yield f"Hydra has not overtaken {rivals[rival]} at {both.index.max():,} rows."
 
 
-QUESTIONS = {
-    "Does Hydra beat Mamba, and its own causal half?": hydras_lead,
-    "Is Hydra's lead over Mamba larger than the spread between seeds?": lead_and_seeds,
-    symmetry_costs.QUESTION: symmetry_costs.paired_costs,
-    "Does the authors' ensemble change the scores?": ensembles,
-    "How much of each gap is there before any training?": at_the_start,
-    "Where does Hydra overtake attention?": overtaking,
+RECIPES = {"": "short recipe", LONGER: "longer recipe"}
+NETWORKS = {
+    BASELINE: "transformer_pfn",
+    HYDRA: "hydra_pfn",
+    MAMBA: "mamba_pfn",
+    MAMBA2: "mamba2_pfn",
 }
-PAPER = Paper("state-space", claims.claims, set(claims.PAPER.task))
+HEADLINES = [
+    *((BASELINE, HYDRA), (HYDRA, MAMBA), (HYDRA, MAMBA2)),
+    *((model, "logistic") for model in (BASELINE, HYDRA, MAMBA)),
+    *(("gram_pfn", "rank_pfn"), ("rank_pfn", "xgboost_tuned")),
+]
+
+
+def effects(evidence: Tables) -> Iterator[Effect]:
+    auroc = means_by_task(evidence["sequence_summary"], "auroc")
+    theirs = means_by_task(claims.PAPER, "auroc", "published_mean")
+    is_papers = set(auroc.index) == set(theirs.index)
+    for pair, (ending, recipe) in product(HEADLINES, RECIPES.items()):
+        first, second = (model + ending * (model in NETWORKS) for model in pair)
+        if not {first, second} <= set(auroc) or (ending and pair[0] not in NETWORKS):
+            continue
+        by_task = auroc[first] - auroc[second]
+        finding = " minus ".join(look(NETWORKS.get(model, model)).label for model in pair)
+        sample = counted(by_task.count(), "task") + f", {recipe}" * (pair[0] in NETWORKS)
+        has_published = is_papers and set(pair) <= set(theirs)
+        published = theirs[pair[0]] - theirs[pair[1]] if has_published else None
+        yield Effect(finding, sample, "difference", by_task, published)
+
+
+PAPER = Paper("state-space", claims.claims, set(claims.PAPER.task), claims.with_the_longer_recipe)

@@ -25,7 +25,7 @@ BASELINE = "transformer_pfn"
 # With the joint read-out, as the paper has them.
 MAMBA, MAMBA2, HYDRA = "mamba_pfn_joint", "mamba2_pfn_joint", "hydra_pfn_joint"
 PAPER_MODELS = [BASELINE, MAMBA, HYDRA]
-UNTRAINED = "_untrained"
+LONGER, UNTRAINED = "_causal", "_untrained"  # the endings of a longer recipe and of step 0
 METRICS = ["auroc", "accuracy"]
 SEED_KEYS = ["task", "model", "pretraining_seed"]
 LEADS = "{} is ahead of {}"

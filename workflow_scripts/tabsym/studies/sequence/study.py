@@ -57,6 +57,7 @@ class SequenceSettings(Lineup):
     rcp_models: Names
     rcp_members: Counts
     timing: Timing
+    untimed: Names = ()
 
     def models_named(self) -> Iterable[str]:
         return *self.rcp_models, *super().models_named()
@@ -135,7 +136,8 @@ class Sequence(Study[SequenceSettings]):
         definitions = (
             self.settings.definitions[model] for model in materials.weights if not seed_of(model)
         )
-        for recipe in dict.fromkeys(d.recipe for d in definitions if isinstance(d, RowModel)):
+        recipes = dict.fromkeys(d.recipe for d in definitions if isinstance(d, RowModel))
+        for recipe in (recipe for recipe in recipes if recipe not in self.section.untimed):
             network = self.settings.recipes[recipe].network
             assert isinstance(network, RowNetwork)
             if timing.columns > network.max_features:

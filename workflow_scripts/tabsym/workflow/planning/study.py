@@ -76,7 +76,7 @@ class Study(Generic[OwnSettings]):
             figures=[getattr(shown, name) for name in cls.figures],
             typeset=[getattr(shown, name) for name in cls.typeset],
             findings=shown.findings,
-            questions=getattr(shown, "QUESTIONS", {}),
+            effects=getattr(shown, "effects", lambda _: ()),
             paper=getattr(shown, "PAPER", None),
             overviews=getattr(shown, "OVERVIEWS", ()),
             results=cls.results,

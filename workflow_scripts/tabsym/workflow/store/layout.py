@@ -31,3 +31,14 @@ def typeset_files(results: Path, stem: str) -> list[Path]:
 
 def caption_file(results: Path, stem: str) -> Path:
     return results / "captions" / f"{stem}.rst"
+
+
+def list_of_drawn(results: Path, name: str) -> Path:
+    return results / "captions" / f"{name}.txt"
+
+
+def drawn_before(results: Path, name: str) -> list[Path]:
+    """The figures and typeset tables that a study's job, or the report's, wrote last time."""
+    listed = list_of_drawn(results, name)
+    lines = listed.read_text(encoding="utf-8").splitlines() if listed.exists() else []
+    return [results / line for line in lines]

@@ -65,13 +65,13 @@ def other_data(records: Iterable[Header]) -> str | None:
 
 def namesakes(record: Header) -> dict[str, str]:
     """A user's model that has the name of one of ours must not stand in for it in the analysis."""
-    from tabsym.reporting.style import LOOKS  # which an edit of config.yaml does not reach
+    from tabsym.reporting.style import is_built_in  # which an edit of config.yaml does not reach
 
     kinds = {model: found["definition"]["kind"] for model, found in record["descriptions"].items()}
     return {
         model: f"{model} (yours)"
         for model, kind in kinds.items()
-        if _our_kinds().get(model, kind) != kind or (kind == "imported" and model in LOOKS)
+        if _our_kinds().get(model, kind) != kind or (kind == "imported" and is_built_in(model))
     }
 
 

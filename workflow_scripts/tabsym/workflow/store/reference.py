@@ -3,7 +3,9 @@
 import json
 import os
 import shlex
+from base64 import b64encode
 from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +19,11 @@ from tabsym.workflow.store.folder import Folder
 KEPT = (
     "tables/*.parquet",
     "tables/claims.csv",
+    "tables/effects.csv",
     "tables/leaderboard.csv",
     "figures/*.png",
     "findings/*.txt",
 )
-# Pictures of tables are large, and a redraw makes them. The manual shows these two.
-PICTURED_TABLES = ("leaderboard_table", "taxonomy_table")
 
 
 class CopyReference(Job):
@@ -35,19 +36,30 @@ class CopyReference(Job):
 
     def run(self) -> None:
         home, folder = self.output.parent, Folder(self.results)
+        page = (self.results / "report.html").read_bytes()
         for pattern in KEPT:
-            wanted = [
-                path.relative_to(self.results)
-                for path in self.results.glob(pattern)
-                if not path.match("*_table.png") or path.stem in PICTURED_TABLES
-            ]
+            wanted = [path.relative_to(self.results) for path in self.results.glob(pattern)]
             for path in wanted:
-                write_bytes(home / path, (self.results / path).read_bytes())
+                content = (self.results / path).read_bytes()
+                if path.suffix == ".png":
+                    whole, content = content, _in_256_colours(content)
+                    page = page.replace(b64encode(whole), b64encode(content))
+                write_bytes(home / path, content)
             for stale in set(home.glob(pattern)) - {home / path for path in wanted}:
                 stale.unlink()
+        write_bytes(home / "report.html", page)
         hours = {s.name: _cpu_hours(folder, s) for s in self.studies if s.name in folder.studies}
         provenance = {"command": self.command, "commit": commit(), "cpu_hours": hours}
         write_text(self.output, json.dumps(provenance, indent=1) + "\n")
+
+
+def _in_256_colours(png: bytes) -> bytes:
+    """That takes a third of the space."""
+    from PIL import Image
+
+    picture, smaller = Image.open(BytesIO(png)).convert("RGB"), BytesIO()
+    picture.quantize(256, Image.Quantize.MEDIANCUT).save(smaller, "png", optimize=True)
+    return smaller.getvalue()
 
 
 def command_of(files: Iterable[Path], config: Header) -> str:
