@@ -315,7 +315,37 @@ definitions:
     {kind: tabpfn_v2_small, recipe: tabpfn_v2_small, estimators: 8, context_rows: 1000}
   tabicl_small: {kind: tabicl_small, recipe: tabicl_small, estimators: 8, context_rows: 1000}
 
-# Pretraining. docs/pretraining.md explains every field.
+# Pretraining; see docs/pretraining.md. The fields that do not explain themselves:
+#
+# prior:
+#   rows               a task's number of rows is one of `sizes`, with the chances in `weights`
+#   context_shares     the share of those rows that is context is one of these
+#   features           a task's number of features is one of these
+#   narrowness         above 1, tasks with few features are likelier
+#   candidates         tasks drawn for each one; those with the least signal are dropped
+#   normalised_share   of tasks whose nodes are z-scored
+#   mixed_with         shares of `clusters`, whose classes are clouds, and `rules`, lookup tables
+#   cluster_share      of tasks whose classes are clouds; cuts of one number put them in a row
+#   tree_share         of tasks whose target is a sum of small trees, so that a forest is of use
+#   standardised       z-scores each task on its context, as the evaluator does
+# network:
+#   basis              ColumnPFN's ramps, which expand a query cell
+#   scalar_hidden      makes it the scalar model, whose encoder has this hidden width
+#   state              the size of a scan's state
+#   recompute          computes each block again in the backward pass, to save memory
+#   features_per_group TabPFN's columns that share a token
+# trainer:
+#   micro_batches      gradient accumulation: the batch is cut into this many parts
+#   max_batch_rows     a batch of long tasks has fewer of them, so that it has about this many rows
+#   optimiser          adamw, or muon for the weights of linear layers and AdamW for the rest
+#   weight_decay       applies to the weights of linear layers
+#   schedule           constant or cosine, after a linear warm-up
+#   weight_average     the decay of a moving average of the weights, which is evaluated and kept
+#   mixed_precision    bfloat16, on a GPU or a CPU that computes in it
+#   compile_blocks     torch.compile for each block, scans included
+#   store_half         the checkpoint holds 16-bit weights
+#   select             keeps the last weights, or the best by held_out_loss or validation_auroc
+#   patience           stops after this many evaluations with no better score
 recipes:
   column_pfn: &column_recipe
     network: &column_network
@@ -331,7 +361,7 @@ recipes:
       optimiser: adamw
       learning_rate: 0.0003
       evaluate_every: 500
-      snapshots: [1, 10, 30, 100, 300, 1000, 3000] # steps whose weights are kept as well
+      snapshots: [1, 10, 30, 100, 300, 1000, 3000] # kept as <checkpoint>.step<N>.safetensors
     seed: 0
     held_out_batches: 48 # of 8 tasks each
   scalar_pfn:

@@ -1,5 +1,6 @@
 """Borrowing scores from another folder, and never dropping any."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -185,6 +186,8 @@ def test_other_data_under_the_same_name_are_not_borrowed(tmp_path):
     output = sequence(tmp_path, own, mine, {"results": "second", "baselines": "first"})
 
     assert "On own the data differ" in output
+    assert re.search(r"^\d\. hydra_pfn_joint \(yours\) +0\.\d{3}", output, flags=re.MULTILINE)
+    assert "State-space study" not in output
     results = tabsym.load_results(tmp_path / "second")
     assert set(results["scores"].query("model == 'logistic'").task) == {"iris"}
     assert set(results["scores"].model) == {"logistic", "hydra_pfn_joint"}

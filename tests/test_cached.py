@@ -46,7 +46,7 @@ def test_it_rebuilds_the_released_statistics_elsewhere_without_torch_or_a_networ
     assert file_times(folder / "old") == before
     assert "Report: new/report.html" in output
     assert {path.stem.partition("_")[0] for path in folder.glob("new/figures/*")} == {
-        *("rotation", "sequence", "taxonomy", "leaderboard")
+        *("rotation", "sequence", "effects", "leaderboard")
     }
     compared = [
         path for path in folder.glob("new/tables/*") if (RELEASED / "tables" / path.name).exists()

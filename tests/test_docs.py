@@ -9,7 +9,7 @@ from tabsym.studies.registry import STUDIES, load_settings, start_run
 from tabsym.tables import load_table
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -23,31 +23,18 @@ def test_the_python_example_runs():
     assert len(names["rcp"].models_) == 16
 
 
-def test_ten_lines_lead_from_a_model_to_an_audit_report(tmp_path, monkeypatch, capsys):
-    example, assertion, comparing = blocks("docs/audit.md", "python")
-    assert len(example.splitlines()) <= 10
+def test_the_audits_examples_run_and_give_the_verdicts_shown(tmp_path, monkeypatch, capsys):
+    examples, names = blocks("docs/audit.md", "python"), {}
+    assert len(examples[0].splitlines()) <= 10
     monkeypatch.chdir(tmp_path)
-    exec(example + assertion + comparing, {})
+    exec("".join(examples), names)
     verdicts = re.compile(r"^(\w+) +(invariant|within_noise|sensitive) ", flags=re.MULTILINE)
     shown = verdicts.findall(blocks("docs/audit.md", "text")[0])
-    assert len(shown) == 6
-    assert verdicts.findall(capsys.readouterr().out) == shown
+    assert len(shown) == 3
+    assert verdicts.findall(capsys.readouterr().out) == [*shown, ("Shift", "invariant")]
     assert "row_order" in (tmp_path / "audit.html").read_text()
     assert "naive Bayes" in (tmp_path / "comparison.html").read_text()
-
-
-def test_a_sensitive_pipeline_is_located_and_repaired(capsys):
-    exec("".join(blocks("docs/repair.md", "python")), {})
-    note, *scores = capsys.readouterr().out.splitlines()
-    assert "Canonical" in note
-    assert [float(score) > 0.95 for score in scores] == [True, True]
-
-
-def test_fifteen_lines_make_a_symmetry(capsys):
-    (example,) = blocks("docs/symmetries.md", "python")
-    assert len(example.splitlines()) <= 15
-    exec(example, {})
-    assert re.search(r"Shift +invariant", capsys.readouterr().out)
+    assert names["result"].remedies.recommended.any()
 
 
 def test_the_readmes_audit_runs(capsys):
@@ -56,14 +43,14 @@ def test_the_readmes_audit_runs(capsys):
 
 
 def test_the_example_of_a_variant_plans_its_jobs():
-    example = blocks("docs/your-own.md", "yaml")[1]
+    example = blocks("docs/your-own.md", "yaml")[2]
     plan = start_run(load_settings(yaml.safe_load(example))).plan("rotation")
     assert {job.model for job in plan.evaluations} == {"xgboost", "xgboost_subsampled"}
 
 
 def test_the_examples_of_a_users_table_model_backbone_prior_and_network_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    own, _, backbone, whole = map(yaml.safe_load, blocks("docs/your-own.md", "yaml"))
+    _, own, _, backbone, whole = map(yaml.safe_load, blocks("docs/your-own.md", "yaml"))
     for name, code in zip(("backbone", "mine"), blocks("docs/your-own.md", "python"), strict=True):
         Path(f"{name}.py").write_text(code)
     rows = "".join(f"{row % 7},{row % 5},{'yes' if row % 7 > 3 else 'no'}\n" for row in range(60))
@@ -98,12 +85,12 @@ def test_links_lead_somewhere(page):
 
 
 def test_ten_lines_put_a_model_beside_the_reference(tmp_path, capsys):
-    (example,) = blocks("docs/leaderboard.md", "yaml")
+    example = blocks("docs/your-own.md", "yaml")[0]
     assert len(example.splitlines()) <= 10
     whole = start_run(load_settings(yaml.safe_load(example), {"results": tmp_path}))
     jobs = [job for study in ("rotation", "sequence") for job in whole.plan(study).evaluations]
     assert [job.model for job in jobs] == ["mine"] * 39
-    exec(*blocks("docs/leaderboard.md", "python"), {})
+    exec(*blocks("docs/outputs.md", "python"), {})
     assert "rank_pfn" in capsys.readouterr().out
 
 

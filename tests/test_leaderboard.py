@@ -1,10 +1,14 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from tabsym.reporting.leaderboard import leaderboard, leaderboard_table
+import tabsym
+from tabsym.reporting.leaderboard import leaderboard, leaderboard_tables, own_rows
 from tabsym.reporting.style import USUAL, paper_style
+from tabsym.wording import MISSING
 
 AUC = pd.DataFrame(
     {"a": [0.9, 0.8, 0.7, 0.2], "b": [0.8, 0.85, 0.6, 0.1], "c": [0.8, 0.5, 0.6, np.nan]}
@@ -39,12 +43,37 @@ def test_it_has_means_ranks_and_intervals_on_the_shared_tasks():
     assert board["rank"].to_dict() == pytest.approx({"a": 4 / 3, "b": 6 / 3, "c": 8 / 3})
     counts = ["tasks", "seconds", "symmetries_kept", "symmetries_judged"]
     assert board.loc["a", counts].tolist() == [3, 2, 1, 2]
-    table = leaderboard_table(board.reset_index())
-    assert table.shown.index.tolist() == ["a", "b\N{DAGGER}", "c"]
+    (table,) = leaderboard_tables(board.reset_index()).values()
+    assert table.shown.index.tolist() == ["a", "b", "c"]
     assert table.marks.iloc[:, 0].tolist() == ["best", "", ""]
+    assert table.caption.endswith("with that run's times: b.")
 
 
 def test_leaving_a_model_out_gives_the_others_their_tasks_back():
     with paper_style(USUAL.model_copy(update={"skip_models": ("c",)})):
         board = leaderboard(STUDIES, set())
     assert board[["model", "tasks", "rank"]].to_numpy().tolist() == [["a", 4, 1.25], ["b", 4, 1.75]]
+
+
+@pytest.fixture
+def board():
+    return tabsym.load_results()["leaderboard"]
+
+
+def test_the_references_tables_have_no_blanks_and_no_best_loss_to_rotation(board):
+    sequence, rotation = leaderboard_tables(board).values()
+    assert len(sequence.shown) == board.auc.count()
+    assert len(rotation.shown) == board.rotation_auroc.count()
+    for table in (sequence, rotation):
+        assert (table.shown == MISSING).mean(axis=None) < 0.1
+    assert "Lost to\nrotation" in set(rotation.shown) - set(rotation.marks)
+
+
+def test_a_run_ends_on_the_users_row_between_its_neighbours(board):
+    assert list(own_rows(board)) == []
+    board = board.dropna(subset="auc").sort_values("rank").assign(rotation_auroc=np.nan)
+    board.loc[board.index[5], "model"] = "mine"
+    (findings,) = own_rows(board)
+    places = re.findall(r"^(\d+)\. (\w+)", findings.text(), flags=re.MULTILINE)
+    assert [place for place, _ in places] == list("45678")
+    assert places[2] == ("6", "mine")

@@ -130,16 +130,34 @@ def test_a_model_that_did_not_run_is_named_and_never_replaced():
     assert without_xgboost.verdict[SEPARATED] == "not_comparable"
 
 
+SEQUENCE_PAPER = sequence_scores().rename(columns={"published_mean": "mean"})
+
+
+def sequence_tables(summary):
+    no_permutations = pd.DataFrame(columns=["task", "model", "members", "kl", "accuracy"])
+    return {
+        "sequence_summary": summary,
+        "sequence_scores": pd.DataFrame({"split": range(16)}),
+        "sequence_datasets": summary[["task"]],
+        "sequence_recipes": pd.DataFrame({"parameters": [200_000]}),
+        "sequence_models": pd.DataFrame({"model": summary.model.unique()}),
+        "sequence_rcp": no_permutations,
+        "sequence_rcp_tasks": no_permutations,
+    }
+
+
+def test_the_longer_recipe_is_judged_only_where_all_three_networks_have_it():
+    short = SEQUENCE_PAPER.assign(mean=SEQUENCE_PAPER["mean"] - 0.05)
+    longer = SEQUENCE_PAPER.assign(model=SEQUENCE_PAPER.model + "_causal")
+    claim = "transformer_pfn: mean auroc"
+    with_all = judged(sequence_tables(pd.concat([short, longer]))).loc[claim]
+    assert (with_all.verdict, "longer recipe" in with_all.note) == ("reproduced", True)
+    two = longer[~longer.model.str.startswith("hydra")]
+    assert judged(sequence_tables(pd.concat([short, two]))).verdict[claim] == "differs"
+
+
 def test_the_state_space_papers_table_gives_the_figures_of_its_text():
-    summary = sequence_scores().rename(columns={"published_mean": "mean"})
-    claims = judged(
-        {
-            "sequence_summary": summary,
-            "sequence_scores": pd.DataFrame({"split": range(16)}),
-            "sequence_datasets": summary[["task"]],
-            "sequence_recipes": pd.DataFrame({"parameters": [200_000]}),
-        }
-    )
+    claims = judged(sequence_tables(SEQUENCE_PAPER))
     assert set(claims.verdict) == {"reproduced"}
     assert claims.published["Hydra's lead over Mamba in accuracy"].round(3) == 0.036
     assert claims.published["the Transformer's lead over Hydra in AUC"].round(3) == 0.011

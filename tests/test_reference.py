@@ -9,7 +9,6 @@ import pytest
 
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.provenance import PACKAGE
-from tabsym.reporting import symmetry_costs
 from tabsym.reporting.ledger.judging import judge
 from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.registry import STUDIES, load_settings
@@ -59,12 +58,20 @@ def test_the_ledger_follows_from_the_statistics():
     assert_same(measured_taxonomy(evidence), committed("taxonomy"))
 
 
-def test_the_cost_of_a_symmetry_is_the_difference_of_the_mean_scores():
+def test_a_headline_effect_is_the_difference_of_the_mean_scores():
     scores = FOLDER.measured(STUDIES["sequence"])["scores"].query("protocol == 'single_pass'")
     auroc = scores.groupby(scores.model.str.split(".").str[0]).auroc.mean()
-    rotation, batch = symmetry_costs.paired_costs(derived("sequence"))
-    assert f"is {auroc.gram_pfn - auroc.rank_pfn:+.4f} in mean AUROC on 30 tasks" in rotation
-    assert f"is {auroc.hydra_pfn_isolated - auroc.hydra_pfn_joint:+z.4f} in" in batch
+    effects = committed("effects").set_index(["finding", "sample"])
+    lead = effects.loc["Hydra minus Mamba", "30 tasks, short recipe"]
+    assert lead.effect == pytest.approx(auroc.hydra_pfn_joint - auroc.mamba_pfn_joint)
+    assert lead.published == pytest.approx(0.877 - 0.855, abs=0.001)
+
+
+def test_the_confirmatory_study_has_the_tasks_that_were_fixed_and_no_others():
+    new, first = (set(derived(study)["summary"].task) for study in ("confirmatory", "rotation"))
+    assert new == set(load_settings({"preset": "standard"}).confirmatory.tasks)
+    assert (len(new), new & first) == (13, set())
+    assert len(derived("confirmatory")["tests"]) == 4
 
 
 def test_it_is_the_whole_standard_run():
@@ -104,6 +111,6 @@ def test_its_networks_are_those_of_the_package():
         assert header == used[name]
 
 
-@pytest.mark.parametrize(("folder", "limit"), [(REFERENCE, 16e6), (PACKAGE / "weights", 20e6)])
+@pytest.mark.parametrize(("folder", "limit"), [(REFERENCE, 15e6), (PACKAGE / "weights", 20e6)])
 def test_what_is_committed_stays_small(folder, limit):
     assert sum(path.stat().st_size for path in folder.rglob("*.*")) < limit

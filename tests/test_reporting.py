@@ -10,7 +10,7 @@ from tabsym.errors import TabsymError
 from tabsym.reporting.paired import paired_table
 from tabsym.reporting.saving import save_figure
 from tabsym.reporting.style import USUAL, look, panels, paper_style
-from tabsym.reporting.typeset import TypesetTable, even_blocks
+from tabsym.reporting.typeset import TypesetTable
 from tabsym.studies.registry import load_settings
 from tabsym.studies.rotation import presentation as rotation_figures
 from tabsym.studies.rotation import statistics as rotation
@@ -18,6 +18,7 @@ from tabsym.studies.rotation.presentation import medians_table, std_table
 from tabsym.studies.sequence import presentation as sequence_typeset
 from tabsym.studies.sequence import statistics as sequence
 from tabsym.wording import decimals
+from tabsym.workflow.sheets import Sheets
 
 NARROW = USUAL.model_copy(update={"width": 3.3, "stamp": False})
 
@@ -60,8 +61,8 @@ def test_latex_has_a_label_and_keeps_only_marked_mathematics(tmp_path):
     shown = pd.DataFrame({"x": ["1"]}, pd.Index([r"[a] $b_1$ \(c_1\)"]))
     table = TypesetTable("Caption.", shown, shown)
     with paper_style(NARROW):
-        table.save([tmp_path / "mine.csv", tmp_path / "mine.tex"], [tmp_path / "mine.png"], "quick")
-    lines = (tmp_path / "mine.tex").read_text().splitlines()
+        Sheets(tmp_path, "quick").typeset("mine", table)
+    lines = (tmp_path / "tables/mine.tex").read_text().splitlines()
     assert {r"\begin{table}", r"\caption{Caption.}", r"\label{tab:mine}"} <= set(lines)
     assert r"{[}a] \$b\_1\$ $c_1$ & 1 \\" in lines
     with pytest.raises(TabsymError, match=r"figures.labels.mlp(.|\n)*nosuch"):
@@ -70,19 +71,17 @@ def test_latex_has_a_label_and_keeps_only_marked_mathematics(tmp_path):
 
 @pytest.mark.parametrize("stamp", [True, False])
 def test_a_figure_is_exactly_as_wide_as_asked_and_nothing_is_cut(tmp_path, stamp):
-    shown = pd.DataFrame("0.123±.456", pd.Index(["a task"]), [f"model {n}" for n in range(12)])
     with paper_style(NARROW.model_copy(update={"stamp": stamp})):
-        plot, (axes,) = panels(1, 2)
+        figure, (axes,) = panels(1, 2)
         axes.set(title="a title that is far too long for one column " * 2)
         axes.set_yticks([0], [r"costs $5 or $6, \(\alpha\)"])
-        for figure in (plot, TypesetTable("Wide.", shown, shown).figure()):
-            save_figure(figure, [tmp_path / "f.png", tmp_path / "f.pdf"], "quick")
-            assert imread(tmp_path / "f.png").shape[1] == 3.3 * 200
-            assert re.search(rb"/MediaBox \[ 0 0 237.6\d* ", (tmp_path / "f.pdf").read_bytes())
-            assert figure.get_tightbbox().width <= 3.31
-            texts = [text for text in figure.findobj(Text) if text.get_text()]
-            assert min(text.get_fontsize() for text in texts) >= 5
-            assert any("preset quick" in text.get_text() for text in texts) == stamp
+        save_figure(figure, [tmp_path / "f.png", tmp_path / "f.pdf"], "quick")
+    assert imread(tmp_path / "f.png").shape[1] == 3.3 * 200
+    assert re.search(rb"/MediaBox \[ 0 0 237.6\d* ", (tmp_path / "f.pdf").read_bytes())
+    assert figure.get_tightbbox().width <= 3.31
+    texts = [text for text in figure.findobj(Text) if text.get_text()]
+    assert min(text.get_fontsize() for text in texts) >= 5
+    assert any("preset quick" in text.get_text() for text in texts) == stamp
     assert axes.get_yticklabels()[0].get_text() == r"costs \$5 or \$6, $\alpha$"
 
 
@@ -134,11 +133,13 @@ def test_only_a_model_that_was_asked_for_is_shown_as_not_run():
     assert list(medians_table(tables).shown.index) == ["TabPFN v2", "mine"]
 
 
-def test_the_figure_of_a_table_has_every_cell(table):
-    figure = table.figure()
-    figure.draw_without_rendering()
-    drawn = {text.get_text(): text.get_fontweight() for text in figure.axes[0].texts}
-    assert (drawn["0.9±.1"], drawn[r"50% & $\x{"], len(drawn)) == ("bold", "normal", 6)
+def test_where_there_is_nothing_to_show_no_file_is_left(tmp_path, table):
+    Sheets(tmp_path, "quick").typeset("paired", table)
+    sheets = Sheets(tmp_path, "quick")
+    sheets.clear("paired")
+    sheets.typeset("paired", paired_table(sequence_tables({"xgboost": [0.7], "logistic": [0.8]})))
+    sheets.draw("ranks", sequence_typeset.ranks, sequence_tables({"xgboost": [0.7]}))
+    assert list(tmp_path.rglob("*.*")) == sheets.written == []
 
 
 def test_numbers_have_no_negative_zero():
@@ -161,11 +162,3 @@ def test_measured_and_published_values_stand_on_the_same_logarithmic_axis():
     assert (measured.get_xscale(), published.get_xscale()) == ("log", "log")
     assert measured.get_xlim() == published.get_xlim()
     assert published.lines[0].get_xdata().tolist() == [0.0001]
-
-
-@pytest.mark.parametrize(
-    ("columns", "room", "expected"),
-    [(3, 9, [[0, 1, 2]]), (7, 6, [[0, 1, 2, 3], [0, 4, 5, 6]]), (3, 1, [[0, 1], [0, 2]])],
-)
-def test_a_table_that_continues_below_is_cut_evenly(columns, room, expected):
-    assert even_blocks([1.0] * columns, room) == expected

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from tabsym.reporting.seeds import in_seeds
+from tabsym.reporting.prose import describe_tests
+from tabsym.reporting.seeds import in_seeds, on_every_headline
 from tabsym.studies.registry import STUDIES, load_settings, start_run
 from tabsym.studies.rotation import presentation as figures
 from tabsym.studies.rotation.statistics import SEPARATED
-from tabsym.studies.sequence.presentation import hydras_lead, lead_and_seeds
+from tabsym.studies.sequence.presentation import lead_and_seeds
 from tabsym.studies.sequence.study import TIMING_COLUMNS
 from tabsym.tables import load_table
 from tiny import CONFIG
@@ -128,12 +129,12 @@ def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
         ["hydra_pfn_joint", 1],
         ["mamba_pfn_joint", 2],
     ]
-    (sentence,) = hydras_lead(tables)
-    assert f"by 0.010 on average, which is significant (Holm p = {2 / 2**8:.2g})" in sentence
-    assert (
-        "in 1 of 2 pretraining seeds, significantly in 1. The lead is 0.030 and -0.010" in sentence
-    )
-    assert next(lead_and_seeds(tables)).startswith("not_run")
+    (test,) = describe_tests(tables["tests"])
+    assert f"Holm p = {2 / 2**8:.2g} (significant)" in test
+    assert tables["seeds"].value.tolist() == pytest.approx([0.03, -0.01])
+    (sentence,) = on_every_headline(tables, "lead")
+    assert "in 1 of 2 pretraining seeds, significantly in 1" in sentence
+    assert list(lead_and_seeds(tables)) == []
 
 
 @pytest.mark.parametrize(("lead", "verdict"), [(0.01, "not "), (0.1, "")])

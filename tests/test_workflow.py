@@ -71,6 +71,7 @@ def test_a_run_says_what_it_is_and_what_it_found(finished):
         f"Figures: {RESULTS}/figures",
     ):
         assert expected in output
+    assert "could have refuted" not in output
     assert output.endswith(f"Report: {RESULTS}/report.html\n")
 
 
@@ -83,6 +84,8 @@ def test_the_logs_have_the_detail(finished):
 
 def test_every_file_is_a_declared_output(finished):
     declared = snakemake(finished[0], "--summary")
+    for listed in (finished[0] / RESULTS).glob("captions/*.txt"):
+        declared += "".join(f"{RESULTS}/{line}\n" for line in listed.read_text().splitlines())
     written = (path for path in (finished[0] / RESULTS).rglob("*.*") if path.is_file())
     names = (str(path.relative_to(finished[0])) for path in written)
     side_files = ("/logs/", "/.lock", ".step")  # the last are snapshots
@@ -100,6 +103,11 @@ def test_the_scores_have_every_cell_once(finished):
         },
         **{("rotation", "xgboost", p): 2 * 4 for p in ("coupled", "zero_rotation")},
         **{
+            ("confirmatory", "column_pfn", p): 4
+            for p in ("coupled", "fixed_subcontext", "zero_rotation")
+        },
+        **{("confirmatory", "xgboost", p): 4 for p in ("coupled", "zero_rotation")},
+        **{
             ("sequence", m, "single_pass"): 2 * 3
             for m in ("transformer_pfn", "hydra_pfn_joint", "logistic")
         },
@@ -115,7 +123,8 @@ def test_the_scores_have_every_cell_once(finished):
         ("ordering", "hydra_pfn_invariant", "single_pass"): 3 * 4,
         ("ordering", "hydra_pfn_invariant", "new_key"): 3 * 2,
     }
-    assert scores.query("model in ('xgboost', 'logistic', 'transformer_pfn')").auroc.min() > 0.85
+    capable = scores.query("model in ('xgboost', 'logistic', 'transformer_pfn')")
+    assert capable.query("task != 'randhie'").auroc.min() > 0.85
     assert scores.query("model == 'xgboost' and protocol == 'zero_rotation'").max_change.max() == 0
 
 
@@ -127,7 +136,8 @@ def test_the_other_tables_and_the_figures(finished):
     assert table(folder, "sequence_datasets").iloc[0, :6].tolist() == ["iris", 150, 4, 3, 0, 50]
     figures = folder / RESULTS / "figures"
     pdfs, pngs = ({path.stem for path in figures.glob(f"*.{end}")} for end in ("pdf", "png"))
-    assert pdfs == pngs > {"rotation_std", "leaderboard"}
+    assert pdfs == pngs > {"rotation_std", "leaderboard", "effects"}
+    assert [name for name in pngs if name.endswith("_table")] == []
     header = load_table(folder / RESULTS / "tables/scores.parquet")[1]["studies"]["rotation"]
     assert set(header["data_checksums"]) == {"breast_cancer", "anes96"}
     assert header["checkpoints"]["column_pfn"]["device"] == "cpu"
@@ -155,6 +165,14 @@ def test_a_second_run_does_nothing(finished, copy):
         before = file_times(folder)
         assert "Nothing to be done" in snakemake(folder)
         assert file_times(folder) == before
+
+
+def test_a_figure_that_was_deleted_is_drawn_again(copy):
+    figure = copy / RESULTS / "figures/length_curves.png"
+    picture = figure.read_bytes()
+    figure.unlink()
+    snakemake(copy, "length")
+    assert figure.read_bytes() == picture
 
 
 def test_the_numbers_do_not_depend_on_how_draws_are_folded(finished, copy):
@@ -233,7 +251,7 @@ def test_snakemakes_own_report_has_the_figures(finished, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert "audit_symmetry_map" in page
     assert "Which model keeps which symmetry" in page
-    captions = [path.read_text() for path in (finished[0] / RESULTS).glob("captions/*")]
+    captions = [path.read_text() for path in (finished[0] / RESULTS).glob("captions/*.rst")]
     assert len(captions) == len(list((finished[0] / RESULTS).glob("figures/*.png")))
     assert min(map(len, captions)) > 30
 

@@ -5,6 +5,9 @@ rotation:
   models: [xgboost, column_pfn]
   draws: 3
   split: {max_context_rows: 200, max_query_rows: 100}
+confirmatory:
+  tasks: [randhie]
+  models: [xgboost, column_pfn]
 sequence:
   tasks: [iris, wine]
   models: [transformer_pfn, hydra_pfn_joint, logistic]

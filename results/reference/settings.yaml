@@ -1,4 +1,4 @@
-# The run behind this folder. docs/reference.md has the command.
+# The run behind this folder. docs/results.md has the command.
 preset: standard
 published:
   [column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn, rank_pfn,
@@ -28,6 +28,8 @@ skip_models:
 
 rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
 confirmatory: {most_seeds: 1}
-sequence: {more_models: [transformer_pfn_causal]}
+sequence:
+  more_models:
+    [transformer_pfn_causal, transformer_pfn_causal_ensemble, transformer_pfn_causal_untrained]
 prior: {more_models: [column_pfn_full, scalar_pfn_full], most_seeds: 1}
 ensemble: {most_seeds: 1}

@@ -1,6 +1,6 @@
 """The rotation paper's pre-registered decisions: gates P1 to P3, and hypotheses H1 to H3.
 
-The thresholds are the paper's. docs/prior-study.md gives our choices where it is silent.
+The thresholds are the paper's. docs/methods.md gives our choices where it is silent.
 """
 
 from typing import NamedTuple

@@ -21,6 +21,7 @@ KEPT = (
     "tables/claims.csv",
     "tables/effects.csv",
     "tables/leaderboard.csv",
+    "tables/*.tex",
     "figures/*.png",
     "findings/*.txt",
 )

@@ -1,6 +1,6 @@
-"""The small foundation models beside logistic regression, on a folder of Parquet tables.
+"""Models' AUROC on a folder of Parquet tables that are in no study.
 
-.venv/bin/python benchmarks/small_models.py FOLDER [--checkpoints results/standard/checkpoints]
+.venv/bin/python benchmarks/development_tables.py FOLDER logistic mamba_pfn mamba_pfn=CHECKPOINT
 
 The last column of each table is its target. A number with many values is cut at its median.
 """
@@ -19,7 +19,6 @@ from tabsym import make_model
 from tabsym.data.encoding import Encoder
 from tabsym.evaluation.metrics import auroc
 
-SMALL_MODELS = ("tabpfn_v2_small", "tabicl_small")
 CONTEXT_ROWS, QUERY_ROWS, MOST_CLASSES = 512, 1000, 10
 
 
@@ -30,8 +29,9 @@ def compare(path: Path, models: dict[str, Any], splits: int) -> Iterator[dict[st
         target = target > target.median()
     labels = pd.factorize(target, sort=True)[0]
     for split in range(splits):
+        size = min(CONTEXT_ROWS, len(table) // 2)
         context, rest = train_test_split(
-            np.arange(len(table)), train_size=CONTEXT_ROWS, stratify=labels, random_state=split
+            np.arange(len(table)), train_size=size, stratify=labels, random_state=split
         )
         known = np.unique(labels[context])  # a very rare class may be left out
         queries = rest[np.isin(labels[rest], known)][:QUERY_ROWS]
@@ -54,28 +54,23 @@ def compare(path: Path, models: dict[str, Any], splits: int) -> Iterator[dict[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--checkpoints", type=Path, help="a folder; the package's by default")
-    parser.add_argument("--estimators", type=int, default=8)
+    parser.add_argument("models", nargs="+", metavar="model[=checkpoint]")
     parser.add_argument("--splits", type=int, default=3)
     arguments = parser.parse_args()
 
     paths = sorted(arguments.folder.glob("*.parquet"))
     if not paths:
         parser.error(f"{arguments.folder} holds no .parquet file")
-    models = {"logistic": make_model("logistic")}
-    for name in SMALL_MODELS:
-        options = {"estimators": arguments.estimators}
-        if arguments.checkpoints:
-            found = list(arguments.checkpoints.glob(f"{name}*.safetensors"))
-            if len(found) != 1:
-                parser.error(f"{arguments.checkpoints} holds {len(found)} checkpoints of {name}")
-            options["checkpoint"] = found[0]
-        models[name] = make_model(name, **options)
+    models = {}
+    for place, word in enumerate(arguments.models, 1):
+        name, _, checkpoint = word.partition("=")
+        options = {"checkpoint": Path(checkpoint)} if checkpoint else {}
+        models[f"{place}. {name}"] = make_model(name, **options)
 
     rows = pd.DataFrame(row for path in paths for row in compare(path, models, arguments.splits))
     summary = rows.pivot_table("auroc", "table", "model", margins=True, margins_name="mean")
     summary.loc["CPU seconds"] = rows.groupby("model").cpu_seconds.median()
-    print(summary[list(models)].round(3).to_string())
+    print(summary[list(models)].round(4).to_string())
 
 
 if __name__ == "__main__":
