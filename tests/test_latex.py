@@ -20,7 +20,7 @@ AWKWARD = [
 @pytest.mark.system
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_references_tables_and_awkward_labels_compile(tmp_path):
-    shown = pd.DataFrame({name: AWKWARD for name in AWKWARD}, AWKWARD)
+    shown = pd.DataFrame(dict.fromkeys(AWKWARD, AWKWARD), AWKWARD)
     (tmp_path / "labels.tex").write_text(TypesetTable(AWKWARD[0], shown, shown).latex("my_preset"))
     tables = [tmp_path / "labels.tex", *ROOT.glob("results/reference/tables/*.tex")]
     assert len(tables) > 15
