@@ -44,6 +44,13 @@ def test_beside_the_reference_only_the_named_model_runs(tmp_path):
     assert [notice for study in whole.studies for notice in whole.new_notices(study)] == []
 
 
+def test_leaving_a_network_untimed_costs_no_borrowed_timings(tmp_path):
+    change = {"models": "mine", "results": tmp_path, "sequence": {"untimed": ["mamba_pfn"]}}
+    whole = started(ON_THE_REFERENCE, change)
+    assert whole.plan("sequence").reuse.has_probes
+    assert not whole.new_notices("sequence")
+
+
 @pytest.mark.parametrize("study", ["rotation", "sequence", "prior"])
 def test_a_study_that_borrows_one_model_computes_all_else(study, tmp_path):
     narrowed = {"preset": "standard", "tasks": "pol,diabetes", "results": tmp_path}

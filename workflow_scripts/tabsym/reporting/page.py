@@ -47,8 +47,7 @@ def report_page(
         leaderboard_picture=leaderboards and _encoded(figures / "leaderboard.png"),
         overviews=overviews,
         warning=warning,
-        headers=headers,
-        origins={study: _origins(tables["keys"]) for study, tables in studies.items()},
+        provenance={s: _provenance(header, studies.get(s)) for s, header in headers.items()},
         number=_number,
         as_json=lambda value: json.dumps(value, indent=1),
     )
@@ -70,6 +69,13 @@ def _chapter(
         ],
         "tables": [table for typeset in analysis.typeset if (table := typeset(tables))],
     }
+
+
+def _provenance(header: Header, tables: Tables | None) -> Header:
+    """Of the settings, only the study's own. Those of its models are in its descriptions."""
+    settings = {name: header["settings"][name] for name in header["protocol"]}
+    origins = _origins(tables["keys"]) if tables else []
+    return header | {"settings": settings, "computed_with": origins}
 
 
 def _origins(keys: pd.DataFrame) -> list[dict[str, str]]:

@@ -62,6 +62,7 @@ LOOKS = {
     "mamba2_pfn_isolated": Look("Mamba-2, isolated", "#AA4499", ">"),
     "hydra_pfn_isolated": Look("Hydra, isolated", "#56B4E9", "d"),
     "transformer_pfn_causal": Look("Transformer, longer recipe", "#552200", "*"),
+    "transformer_pfn_causal_full_attention": Look("Longer recipe, full matrix", "#AA7744", "h"),
     "mamba_pfn_causal": Look("Mamba, longer recipe", "#997700", "*"),
     "mamba2_pfn_causal": Look("Mamba-2, longer recipe", "#994455", "*"),
     "hydra_pfn_causal": Look("Hydra, longer recipe", "#364B9A", "*"),

@@ -12,6 +12,8 @@ from tabsym.workflow.planning.settings import Settings
 
 # These say where a model runs or where its files lie, and not what it is.
 PLACES = ("weights", "conda", "gpu", "files", "recipe")
+# These say which tasks and networks a study has, and not how it measures them.
+WHO_TAKES_PART = (*Lineup.model_fields, "untimed")
 OTHERS_CODE = ("imported", "tabpfn_v2", "tabicl")
 
 
@@ -58,7 +60,7 @@ def protocol_of(record: Header) -> Header:
     """The settings of a stored study, without its tasks and models."""
     sections = {name: record["settings"][name] for name in record["protocol"]}
     return {
-        name: {key: value for key, value in section.items() if key not in Lineup.model_fields}
+        name: {key: value for key, value in section.items() if key not in WHO_TAKES_PART}
         for name, section in sections.items()
     }
 
