@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
@@ -94,17 +95,40 @@ def test_ten_lines_put_a_model_beside_the_reference(tmp_path, capsys):
     assert "rank_pfn" in capsys.readouterr().out
 
 
-def test_the_readmes_numbers_are_those_of_the_reference():
-    tables, readme = tabsym.load_results(), (ROOT / "README.md").read_text()
-    board = tables["leaderboard"].set_index("model")
-    models = ["transformer_pfn", "hydra_pfn_joint", "mamba_pfn_joint", "mamba2_pfn_joint"]
-    factor = tables["rotation_separation"].query("comparison == 'paper'").factor.median()
-    verdicts = tables["claims"].verdict.value_counts()
-    numbers = [
-        *board.auc[[*models, "gram_pfn", "rank_pfn", "logistic"]].map("{:.3f}".format),
-        *board.rotation_auroc[["gram_pfn", "rank_pfn"]].map("{:.3f}".format),
-        f"{factor:.1f}",
-        f"{tables['rotation_tests'].p_holm[0]:.2f}",
-        *map(str, verdicts[["reproduced", "same_direction", "differs"]]),
-    ]
-    assert set(numbers) - set(re.findall(r"\d+(?:\.\d+)?", readme)) == set()
+def rows_under(heading):
+    """The cells of the first table after a heading of the results page."""
+    section = (ROOT / "docs/results.md").read_text().split(f"## {heading}\n")[1]
+    table = re.search(r"^\|---.*\n((?:\|.*\n)+)", section, flags=re.MULTILINE)[1]
+    lines = table.replace("\N{MINUS SIGN}", "-").splitlines()
+    return [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines]
+
+
+def test_the_effects_on_the_results_page_are_those_of_the_reference():
+    effects = tabsym.load_results()["effects"].itertuples()
+    for row, effect in zip(rows_under("Headline effects"), effects, strict=True):
+        shown = [float(number) for number in (row[2], *row[3].split(" to "), row[5] or "nan")]
+        stored = [effect.effect, effect.effect_low, effect.effect_high, effect.published]
+        rounding = 0.005 if effect.scale == "ratio" else 0.0005
+        assert shown == pytest.approx(stored, abs=rounding, nan_ok=True)
+        assert (row[4] == "Yes") == effect.excludes_no_effect
+
+
+def test_the_scores_and_verdicts_on_the_results_page_are_those_of_the_reference():
+    tables = tabsym.load_results()
+    auc, claims = tables["leaderboard"].set_index("model").auc.dropna(), tables["claims"]
+    for model, *scores in rows_under("State-space models"):
+        names = model, f"{model}_ensemble", f"{model}_untrained"
+        assert scores[:3] == [f"{auc[name]:.3f}" if name in auc else "" for name in names]
+    counts = pd.crosstab(claims.verdict, claims.paper)
+    shown = {verdict: list(map(int, row)) for verdict, *row in rows_under("The papers' claims")}
+    assert shown == counts.T.to_dict("list")
+
+
+def test_the_readmes_decimals_are_those_of_the_reference():
+    tables = tabsym.load_results()
+    effects = tables["effects"][["effect", "effect_low", "effect_high", "published"]]
+    stored = [*effects.abs().stack(), *tables["leaderboard"].auc]
+    findings = (ROOT / "README.md").read_text().split("## Findings")[1].split("## Limits")[0]
+    shown = set(re.findall(r"\d+\.\d+", findings))
+    assert shown
+    assert shown <= {f"{value:.{digits}f}" for value in stored for digits in (1, 3)}
