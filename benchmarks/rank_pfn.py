@@ -2,7 +2,7 @@
 
 .venv/bin/python benchmarks/rank_pfn.py [FOLDER]
 
-FOLDER has Parquet tables for the skill, as for benchmarks/small_models.py.
+FOLDER has Parquet tables for the skill, as for benchmarks/development_tables.py.
 """
 
 import resource
@@ -18,7 +18,7 @@ from sklearn.datasets import make_classification
 from sklearn.metrics import roc_auc_score
 
 from clock import best_seconds
-from small_models import compare
+from development_tables import compare
 from tabsym import make_model
 from tabsym.models.catalogue import Catalogue
 from tabsym.models.kinds import build_network
