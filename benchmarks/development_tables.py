@@ -64,7 +64,7 @@ def main() -> None:
     models = {}
     for place, word in enumerate(arguments.models, 1):
         name, _, checkpoint = word.partition("=")
-        options = {"checkpoint": Path(checkpoint)} if checkpoint else {}
+        options: dict[str, Any] = {"checkpoint": Path(checkpoint)} if checkpoint else {}
         models[f"{place}. {name}"] = make_model(name, **options)
 
     rows = pd.DataFrame(row for path in paths for row in compare(path, models, arguments.splits))
