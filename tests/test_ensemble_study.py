@@ -66,7 +66,7 @@ def test_the_finding_follows_the_part_that_lowers_the_spread(helps, answer):
         for draw, z in enumerate(unit)
     ).assign(model="tabicl_small", seed=0, mean_change=0.0, status="ok")
     _, first, last = conjecture(ANALYSIS.derive({"arms": arms}))
-    assert first.startswith(f"Our small TabICL, ≤1k rows: the conjecture {answer}.")
+    assert first.startswith(f"Small TabICL, ≤1k rows: the conjecture {answer}.")
     assert "from 0.0100 to 0.0025, which is significant (Holm p = 0.016)" in first
     assert "from 0.020 to 0.020, which is not significant" in first
     assert "released TabPFN v2 is not_run" in last
