@@ -246,3 +246,14 @@ def test_models_that_were_pickled_with_the_encoders_of_format_1_predict_as_they_
     for name, (model, X, y, queries, expected) in fitted.items():
         np.testing.assert_allclose(model.predict_proba(queries), expected, atol=1e-5, err_msg=name)
         assert clone(model).fit(X, y).score(X, y) > 0.7, name
+
+
+@pytest.mark.parametrize("name", ["hydra_pfn", "tabicl_small"])
+def test_a_pickle_from_another_installation_takes_this_ones_checkpoint_but_keeps_a_users(name):
+    def reopened(checkpoint):
+        return pickle.loads(pickle.dumps(make_model(name, checkpoint=checkpoint))).checkpoint
+
+    shipped = f"/elsewhere/site-packages/tabsym/weights/{name}.safetensors"
+    assert reopened(shipped) == published_checkpoint(name)
+    own = f"/elsewhere/weights/{name}.safetensors"
+    assert str(reopened(own)) == own

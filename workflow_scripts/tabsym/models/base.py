@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tabsym.data.columns import frame_of
 from tabsym.data.encoding import Encoder, Intake
 from tabsym.errors import BeyondLimitsError, TabsymError
+from tabsym.networks.checkpoints import in_this_package
 from tabsym.symmetries import Codes, Table
 
 FLOATS = (np.float64, np.float32)
@@ -79,6 +80,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def __setstate__(self, state: dict[str, Any]) -> None:
         from tabsym.models.migrations import classifier_state
 
+        if state.get("checkpoint"):  # so that it can be fitted again on another machine
+            state["checkpoint"] = in_this_package(state["checkpoint"])
         super().__setstate__(classifier_state(state))
 
     def _class_codes(self, table: Any, y: ArrayLike) -> Codes:

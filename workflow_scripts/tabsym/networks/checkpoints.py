@@ -22,6 +22,14 @@ def published_checkpoint(name: str) -> Path:
     return PACKAGE / "weights" / f"{name}.safetensors"
 
 
+def in_this_package(checkpoint: str | Path) -> str | Path:
+    """A shipped checkpoint's path here, if it was written down in another installation."""
+    path = Path(checkpoint)
+    ours = published_checkpoint(path.stem)
+    is_moved = path != ours and path.parts[-3:] == ours.parts[-3:] and ours.exists()
+    return ours if is_moved else checkpoint
+
+
 def snapshot_of(checkpoint: Path, step: int) -> Path:
     """Where the run that ends in `checkpoint` keeps its weights of an earlier step."""
     return checkpoint.with_suffix(f".step{step}.safetensors")
