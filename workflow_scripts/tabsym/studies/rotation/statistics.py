@@ -100,7 +100,10 @@ def at_full_length(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def seeds(tables: Tables) -> Tables:
-    return {"seeds": seed_by_seed(tables, [controls, wilcoxon], _headlines)}
+    # No headline reads the sweep over sub-contexts, which is most of the rows.
+    whole = {**tables, "scores": at_full_size(tables["scores"])}
+    steps = controls, lambda own: {"tests": contrasts(own["summary"])}
+    return {"seeds": seed_by_seed(whole, steps, _headlines)}
 
 
 def _headlines(tables: Tables) -> Iterator[Headline]:

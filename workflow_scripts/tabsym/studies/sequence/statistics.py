@@ -71,16 +71,18 @@ def shared_means(tables: Tables) -> pd.DataFrame:
 
 
 def wilcoxon(tables: Tables) -> Tables:
-    summary = tables["summary"]
-    auroc = means_by_task(summary, "auroc").reindex(columns=np.unique(CONTRASTS))
-    return {
-        "tests": compare_across_tasks({f"{a} vs {b}": auroc[a] - auroc[b] for a, b in CONTRASTS}),
-        "paired": paired_tests({metric: means_by_task(summary, metric) for metric in METRICS}),
-    }
+    by_metric = {metric: means_by_task(tables["summary"], metric) for metric in METRICS}
+    return {**_named_tests(tables), "paired": paired_tests(by_metric)}
+
+
+def _named_tests(tables: Tables) -> Tables:
+    auroc = means_by_task(tables["summary"], "auroc").reindex(columns=np.unique(CONTRASTS))
+    leads = {f"{a} vs {b}": auroc[a] - auroc[b] for a, b in CONTRASTS}
+    return {"tests": compare_across_tasks(leads)}
 
 
 def seeds(tables: Tables) -> Tables:
-    return {"seeds": seed_by_seed(tables, [means, wilcoxon], _headlines)}
+    return {"seeds": seed_by_seed(tables, [means, _named_tests], _headlines)}
 
 
 def _headlines(tables: Tables) -> Iterator[Headline]:
