@@ -11,9 +11,19 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from tabsym.networks.scans.lanes import LANES, exp, load, splat, store, total, zeros_like
+from tabsym.networks.scans.lanes import (
+    LANES,
+    exp,
+    load,
+    multiply_add,
+    splat,
+    store,
+    total,
+    zeros_like,
+)
 
 Array = NDArray[np.floating[Any]]
+Row = tuple[int, Any, Any, Any]  # its position, and the lanes of its decay, value and output
 
 
 @njit(nogil=True, cache=True)
@@ -29,26 +39,46 @@ def decayed_outer_products(
     reverse: bool,
 ) -> None:
     """S = decay * S + outer(write, value), and output = read @ S. A unit is one head of a task."""
-    length, heads, channels = outputs.shape[1:]
+    heads, channels = outputs.shape[2:]
     for unit in range(first, last):
         task, head = divmod(unit, heads)
-        read_head, write_head = head % reads.shape[2], head % writes.shape[2]
-        value_head = head % values.shape[2]
+        rows = reads[task], writes[task], values[task], decays[task], outputs[task]
         for lane in range(0, channels, LANES):
             state = _aligned(states[task, head, :, lane : lane + LANES])
-            for position in range(length):
-                t = length - 1 - position if reverse else position
-                decay = splat(decays[task, t, head])
-                value = load(values, (task, t, value_head, lane))
-                output = zeros_like(value)
-                for n in range(len(state)):
-                    row = splat(writes[task, t, write_head, n]) * value + decay * load(
-                        state, (n, 0)
-                    )
-                    store(state, (n, 0), row)
-                    output += splat(reads[task, t, read_head, n]) * row
-                store(outputs, (task, t, head, lane), output)
+            _scan_lanes(rows, head, lane, state, reverse)
             _copy(state, states[task, head, :, lane : lane + LANES])
+
+
+@njit(nogil=True, cache=True)
+def _scan_lanes(rows: tuple[Array, ...], head: int, lane: int, state: Array, reverse: bool) -> None:
+    """Four rows share each pass over the state, since its loads and stores are the bottleneck."""
+    reads, writes, values, decays, outputs = rows
+    length, read_head, write_head = len(decays), head % reads.shape[1], head % writes.shape[1]
+    value_head = head % values.shape[1]
+
+    def begin(position: int) -> Row:
+        t = max(length - 1 - position, 0) if reverse else min(position, length - 1)
+        value = load(values, (t, value_head, lane))
+        nothing = zeros_like(value)
+        if position >= length:  # leaves the state alone, and so repeats the last row's output
+            return t, splat(decays.dtype.type(1)), nothing, nothing
+        return t, splat(decays[t, head]), value, nothing
+
+    def advance(entry: Any, n: int, row: Row) -> tuple[Any, Row]:
+        t, decay, value, output = row
+        entry = multiply_add(decay, entry, splat(writes[t, write_head, n]) * value)
+        return entry, (t, decay, value, output + splat(reads[t, read_head, n]) * entry)
+
+    for start in range(0, length, 4):
+        a, b, c, d = begin(start), begin(start + 1), begin(start + 2), begin(start + 3)
+        for n in range(len(state)):
+            entry, a = advance(load(state, (n, 0)), n, a)
+            entry, b = advance(entry, n, b)
+            entry, c = advance(entry, n, c)
+            entry, d = advance(entry, n, d)
+            store(state, (n, 0), entry)
+        for t, _, _, output in (a, b, c, d):
+            store(outputs, (t, head, lane), output)
 
 
 @njit(nogil=True, cache=True)

@@ -71,6 +71,16 @@ def zeros_like(_: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
+    """Says which product of a sum is fused. Left to LLVM, the rounding varies with the code."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return _call(builder, "fmuladd", left, arguments[0].type, arguments, fastmath=())
+
+    return left(left, right, addend), generate
+
+
+@intrinsic
 def total(_: Any, lanes: Any) -> Any:
     """The sum of the lanes."""
 
@@ -155,10 +165,12 @@ def _integers(value: int) -> Any:
     return ir.Constant(ir.VectorType(ir.IntType(32), LANES), [value] * LANES)
 
 
-def _call(builder: Any, name: str, lanes: Lanes, returns: Any, operands: Any) -> Any:
+def _call(
+    builder: Any, name: str, lanes: Lanes, returns: Any, operands: Any, fastmath: Any = ("reassoc",)
+) -> Any:
     function = cgutils.get_or_insert_function(
         builder.module,
         ir.FunctionType(returns, [operand.type for operand in operands]),
         f"llvm.{name}.v{LANES}f{lanes.dtype.bitwidth}",
     )
-    return builder.call(function, operands, fastmath=("reassoc",))
+    return builder.call(function, operands, fastmath=fastmath)
