@@ -464,13 +464,14 @@ recipes:
   hydra_pfn_causal: &causal_ssm_recipe
     <<: *causal_recipe
     trainer: {<<: *causal_trainer, learning_rate: 0.0015}
-    network: &causal_ssm {<<: *ssm_network, width: 96, layers: 5, heads: 3, feed_forward: 80}
+    network: &causal_ssm
+      {<<: *ssm_network, width: 96, layers: 5, heads: 3, feed_forward: 80, fused: true}
   mamba2_pfn_causal:
     <<: *causal_ssm_recipe
     network: {<<: *causal_ssm, mixer: mamba2, feed_forward: 160}
   mamba_pfn_causal:
     <<: *causal_ssm_recipe
-    network: {<<: *causal_ssm, mixer: mamba, heads: 1, state: 16, feed_forward: 176}
+    network: {<<: *causal_ssm, mixer: mamba, heads: 1, state: 16, feed_forward: 176, fused: false}
 
   gram_pfn: &gram_recipe
     network: &gram_network

@@ -8,15 +8,25 @@ N state size.
 """
 
 import math
+from abc import abstractmethod
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tabsym.networks.blocks import QUIET, Memory, Mixer, descent_step, join, start_on_features
+from tabsym.networks.blocks import (
+    QUIET,
+    Memory,
+    Mixer,
+    descent_step,
+    join,
+    span_rows,
+    start_on_features,
+)
 from tabsym.networks.convolution import ProjectedConvolution
 from tabsym.networks.scans import selective_scan, ssd_scan
+from tabsym.networks.scans.fused import FusedMixing
 from tabsym.settings.recipes import RowNetwork
 
 EXPANSION = 2
@@ -128,7 +138,7 @@ class HeadedMixer(StateSpaceMixer):
     def __init__(self, settings: RowNetwork, *, directions: int) -> None:
         rates = torch.empty(directions * settings.heads).uniform_(1, 16)
         super().__init__(settings, step_inputs=settings.width, rates=rates)
-        self.heads = settings.heads
+        self.heads, self.is_fused = settings.heads, settings.fused
         # The convolution's channels: x, then B and C of each direction.
         self.sizes = [self.inner] + [settings.state or 0] * (2 * directions)
         self.convolution = ProjectedConvolution(
@@ -136,6 +146,31 @@ class HeadedMixer(StateSpaceMixer):
         )
         self.diagonal = nn.Linear(self.inner, self.heads)
         nn.init.ones_(self.diagonal.bias)
+
+    def forward(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
+        can_fuse = self.is_fused and tokens.is_cpu and not torch.compiler.is_compiling()
+        is_fused = can_fuse and tokens.shape[1] <= span_rows(tokens)
+        return (self.fused if is_fused else self.unfused)(tokens, context_rows)
+
+    @abstractmethod
+    def unfused(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]: ...
+
+    def fused(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
+        convolution, (tasks, length, _) = self.convolution, tokens.shape
+        _, window = next(convolution.windows(tokens))
+        steps = self.steps(tokens, context_rows)
+        given = (
+            convolution.projection(window),
+            torch.cat([convolution.taps.T, convolution.bias[None]]).expand(tasks, -1, -1),
+            *(part.mT.unflatten(1, (-1, self.heads)) for part in (steps, steps * self.rates)),
+            self.diagonal.weight.unflatten(1, (self.heads, -1))
+            .transpose(0, 1)
+            .expand(tasks, -1, -1, -1),
+            self.diagonal.bias[:, None].expand(tasks, -1, length),
+            self.gate(tokens),
+        )
+        states, gated = FusedMixing.apply(*(part.to(self.log_rates.dtype) for part in given))
+        return self.output(gated), (states[:, 0].mT, convolution.tail(tokens))
 
     def parts(self, convolved: Tensor) -> list[Tensor]:
         """x as (B, L, H, P), then B and C of each direction as (B, L, N)."""
@@ -162,7 +197,7 @@ class Mamba2(HeadedMixer):
     def __init__(self, settings: RowNetwork) -> None:
         super().__init__(settings, directions=1)
 
-    def forward(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
+    def unfused(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
         state, outputs = None, []
         for span, window in self.convolution.windows(tokens):
             inputs, writes, reads = self.parts(self.convolution(window))
@@ -187,7 +222,7 @@ class Hydra(HeadedMixer):
     def __init__(self, settings: RowNetwork) -> None:
         super().__init__(settings, directions=2)
 
-    def forward(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
+    def unfused(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
         forward, backward = (_ShiftedScan(rates) for rates in self.rates.chunk(2))
         pending = []
         for span, window in self.convolution.windows(tokens):

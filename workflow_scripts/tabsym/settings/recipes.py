@@ -204,6 +204,7 @@ class RowNetwork(Network):
     step_reference_rows: PositiveInt | None = None
     in_context_start: bool = False
     recompute: bool = False
+    fused: bool = False
     backbone: Source | None = None
 
     @property
