@@ -333,6 +333,7 @@ definitions:
 #   scalar_hidden      makes it the scalar model, whose encoder has this hidden width
 #   state              the size of a scan's state
 #   recompute          computes each block again in the backward pass, to save memory
+#   fused              Mamba-2's and Hydra's layer as one kernel on a CPU; see docs/pretraining.md
 #   features_per_group TabPFN's columns that share a token
 # trainer:
 #   micro_batches      gradient accumulation: the batch is cut into this many parts

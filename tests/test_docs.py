@@ -132,3 +132,10 @@ def test_the_readmes_decimals_are_those_of_the_reference():
     shown = set(re.findall(r"\d+\.\d+", findings))
     assert shown
     assert shown <= {f"{value:.{digits}f}" for value in stored for digits in (1, 3)}
+
+
+def test_the_readmes_counts_of_claims_are_those_of_the_reference():
+    verdicts = tabsym.load_results()["claims"].verdict
+    tested = [(verdicts == name).sum() for name in ("reproduced", "same_direction", "differs")]
+    sentence = re.search(r"Of the papers' .*", (ROOT / "README.md").read_text())[0]
+    assert list(map(int, re.findall(r"\d+", sentence))) == [len(verdicts), sum(tested), *tested]

@@ -12,11 +12,12 @@ from tabsym.reporting.saving import save_figure
 from tabsym.reporting.style import USUAL, look, panels, paper_style
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.studies.registry import load_settings
-from tabsym.studies.rotation import presentation as rotation_figures
+from tabsym.studies.rotation import figures as rotation_figures
 from tabsym.studies.rotation import statistics as rotation
 from tabsym.studies.rotation.presentation import medians_table, std_table
 from tabsym.studies.sequence import presentation as sequence_typeset
 from tabsym.studies.sequence import statistics as sequence
+from tabsym.studies.sequence.figures import ranks
 from tabsym.wording import decimals
 from tabsym.workflow.sheets import Sheets
 
@@ -138,7 +139,7 @@ def test_where_there_is_nothing_to_show_no_file_is_left(tmp_path, table):
     sheets = Sheets(tmp_path, "quick")
     sheets.clear("paired")
     sheets.typeset("paired", paired_table(sequence_tables({"xgboost": [0.7], "logistic": [0.8]})))
-    sheets.draw("ranks", sequence_typeset.ranks, sequence_tables({"xgboost": [0.7]}))
+    sheets.draw("ranks", ranks, sequence_tables({"xgboost": [0.7]}))
     assert list(tmp_path.rglob("*.*")) == sheets.written == []
 
 

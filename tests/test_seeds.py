@@ -8,7 +8,7 @@ from scipy import stats
 from tabsym.reporting.prose import describe_tests
 from tabsym.reporting.seeds import in_seeds, on_every_headline
 from tabsym.studies.registry import STUDIES, load_settings, start_run
-from tabsym.studies.rotation import presentation as figures
+from tabsym.studies.rotation import figures
 from tabsym.studies.rotation.statistics import SEPARATED
 from tabsym.studies.sequence.presentation import lead_and_seeds
 from tabsym.studies.sequence.study import TIMING_COLUMNS
@@ -146,6 +146,20 @@ def test_a_lead_is_set_against_the_spread_between_seeds(lead, verdict):
     p = 1 - t / np.sqrt(2 + t**2)  # Student's, with two degrees of freedom
     assert f"is {verdict}ahead of Mamba's best" in sentence
     assert f"is {verdict}significant (Welch's p = {p:.2g})" in sentence
+
+
+def test_each_recipe_has_its_own_family_of_tests_and_its_own_seeds():
+    short = {"hydra_pfn_joint": 0.82, "mamba_pfn_joint": 0.80}
+    longer = {
+        f"{model}_causal{seed}": level + step
+        for model, level in {"hydra_pfn_joint": 0.85, "mamba_pfn_joint": 0.86}.items()
+        for seed, step in {"": 0, ".seed1": 0.02}.items()
+    }
+    tables = sequence_tables(short | longer)
+    assert tables["tests"].mean_difference.tolist() == pytest.approx([0.02, -0.01])
+    assert tables["tests"].p_holm.tolist() == tables["tests"].p_two_sided.tolist()
+    assert list(lead_and_seeds(tables)) == []
+    assert "difference of -0.010" in next(lead_and_seeds(tables, "_causal"))
 
 
 def test_a_run_with_two_seeds(tmp_path):

@@ -6,7 +6,7 @@ from scipy import stats
 from tabsym.statistics import critical_difference
 from tabsym.studies import published
 from tabsym.studies.sequence import statistics as sequence
-from tabsym.studies.sequence.presentation import ranks
+from tabsym.studies.sequence.figures import ranks
 from tabsym.studies.sequence.study import TIMING_COLUMNS
 
 

@@ -84,6 +84,11 @@ def holm(p_values: pd.Series) -> pd.Series:
     return adjusted.reindex(p_values.index)
 
 
+def in_place(table: pd.DataFrame, names: Mapping[str, str], column: str = "model") -> pd.DataFrame:
+    """Each key of `names` takes the name of its value, whose own rows are left out."""
+    return table[~table[column].isin(names.values())].replace({column: dict(names)})
+
+
 def compare_across_tasks(contrasts: Mapping[str, pd.Series]) -> pd.DataFrame:
     """Wilcoxon tests of per-task differences, with Holm's correction over those that have any."""
     present = {name: values.dropna() for name, values in contrasts.items() if values.notna().any()}

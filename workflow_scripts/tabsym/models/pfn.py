@@ -91,7 +91,23 @@ class ColumnPFNClassifier(PFNClassifier):
         return torch.stack([tokens[member] for member in range(len(subsets))])
 
 
-class RowPFNClassifier(PFNClassifier):
+class ReadingClassifier(PFNClassifier):
+    """Queries read the memory of the context, or pass beside the context if there is none."""
+
+    memory_: Any
+    context_: tuple[Tensor, ...]
+
+    def _read(self, queries: Tensor) -> Table:
+        if self.memory_ is None:
+            passes = queries[None].split(JOINT_QUERIES_PER_ROW * self.context_[0].shape[1], dim=1)
+            logits = torch.cat([self.network_(*self.context_, part) for part in passes], dim=1)
+        else:
+            logits = self.network_.read(self.memory_, queries[None])
+        self._check_limits(classes=(len(self.classes_), logits.shape[-1]))
+        return probabilities_of(logits[0, :, : len(self.classes_)])
+
+
+class RowPFNClassifier(ReadingClassifier):
     """A Transformer, Mamba, Mamba-2 or Hydra PFN, as the checkpoint has it.
 
     With the `"isolated"` read-out, `fit` scans the context once and each query only reads the
@@ -136,15 +152,10 @@ class RowPFNClassifier(PFNClassifier):
         self.context_ = given if self.memory_ is None else ()
 
     def _predict_proba(self, queries: Table) -> Table:
-        rows = self._tensor(queries)[None]
-        if self.memory_ is None:
-            logits = _in_joint_passes(self.network_, self.context_, rows)
-        else:
-            logits = self.network_.read(self.memory_, rows)
-        return probabilities_of(logits[0, :, : len(self.classes_)])
+        return self._read(self._tensor(queries))
 
 
-class AnyPFNClassifier(PFNClassifier):
+class AnyPFNClassifier(ReadingClassifier):
     """Whatever network the checkpoint holds. One that is a user's needs its import path."""
 
     def __init__(
@@ -174,18 +185,7 @@ class AnyPFNClassifier(PFNClassifier):
         self.memory_ = self.network_.remember(*self.context_) if is_isolated else None
 
     def _predict_proba(self, queries: Table) -> Table:
-        rows = self._tensor(queries).float()[None]
-        if self.memory_ is None:
-            logits = _in_joint_passes(self.network_, self.context_, rows)
-        else:
-            logits = self.network_.read(self.memory_, rows)
-        self._check_limits(classes=(len(self.classes_), logits.shape[-1]))
-        return probabilities_of(logits[0, :, : len(self.classes_)])
-
-
-def _in_joint_passes(network: Module, context: Sequence[Tensor], queries: Tensor) -> Tensor:
-    passes = queries.split(JOINT_QUERIES_PER_ROW * context[0].shape[1], dim=1)
-    return torch.cat([network(*context, part) for part in passes], dim=1)
+        return self._read(self._tensor(queries).float())
 
 
 class GramPFNClassifier(PFNClassifier):

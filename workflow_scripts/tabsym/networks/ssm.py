@@ -15,18 +15,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tabsym.networks.blocks import (
-    QUIET,
-    Memory,
-    Mixer,
-    descent_step,
-    join,
-    span_rows,
-    start_on_features,
-)
+from tabsym.networks.blocks import QUIET, Memory, Mixer, descent_step, join, start_on_features
 from tabsym.networks.convolution import ProjectedConvolution
 from tabsym.networks.scans import selective_scan, ssd_scan
 from tabsym.networks.scans.fused import FusedMixing
+from tabsym.networks.scans.fused_kernels import EPSILON
 from tabsym.settings.recipes import RowNetwork
 
 EXPANSION = 2
@@ -134,6 +127,7 @@ class HeadedMixer(StateSpaceMixer):
     """What Mamba-2 and Hydra share: heads, a data-dependent diagonal, a norm before the gate."""
 
     start_step = 0.03
+    is_fused = False  # as a network that was pickled without it
 
     def __init__(self, settings: RowNetwork, *, directions: int) -> None:
         rates = torch.empty(directions * settings.heads).uniform_(1, 16)
@@ -148,24 +142,24 @@ class HeadedMixer(StateSpaceMixer):
         nn.init.ones_(self.diagonal.bias)
 
     def forward(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
-        can_fuse = self.is_fused and tokens.is_cpu and not torch.compiler.is_compiling()
-        is_fused = can_fuse and tokens.shape[1] <= span_rows(tokens)
-        return (self.fused if is_fused else self.unfused)(tokens, context_rows)
+        if self.is_fused and tokens.is_cpu and not torch.compiler.is_compiling():
+            span, window = next(self.convolution.windows(tokens))
+            if span.shape == tokens.shape:
+                return self.fused(tokens, window, context_rows)
+        return self.unfused(tokens, context_rows)
 
     @abstractmethod
     def unfused(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]: ...
 
-    def fused(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
+    def fused(self, tokens: Tensor, window: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
         convolution, (tasks, length, _) = self.convolution, tokens.shape
-        _, window = next(convolution.windows(tokens))
         steps = self.steps(tokens, context_rows)
+        weights = self.diagonal.weight.unflatten(1, (self.heads, -1)).transpose(0, 1)
         given = (
             convolution.projection(window),
             torch.cat([convolution.taps.T, convolution.bias[None]]).expand(tasks, -1, -1),
             *(part.mT.unflatten(1, (-1, self.heads)) for part in (steps, steps * self.rates)),
-            self.diagonal.weight.unflatten(1, (self.heads, -1))
-            .transpose(0, 1)
-            .expand(tasks, -1, -1, -1),
+            weights.expand(tasks, -1, -1, -1),
             self.diagonal.bias[:, None].expand(tasks, -1, length),
             self.gate(tokens),
         )
@@ -278,7 +272,7 @@ def _both_signs(width: int) -> Tensor:
 def _rms_norm(rows: Tensor) -> Tensor:
     """With no learned gain, which the output projection would only duplicate."""
     mean_square = torch.linalg.vector_norm(rows, dim=-1, keepdim=True).square() / rows.shape[-1]
-    normed: Tensor = rows * (mean_square + 1e-5).rsqrt()
+    normed: Tensor = rows * (mean_square + EPSILON).rsqrt()
     return normed
 
 

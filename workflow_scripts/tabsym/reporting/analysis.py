@@ -50,14 +50,17 @@ class Analysis:
         rows = measured[self.results]
         return bool((rows.status == "ok").any()) if "status" in rows else not rows.empty
 
+    @property
+    def papers_tasks(self) -> set[str]:
+        return set(self.paper.tasks if self.paper else ())
+
     def has_papers_tasks(self, tables: Tables) -> bool:
-        tasks = set(self.paper.tasks if self.paper else ())
-        return bool(tasks) and tasks <= set(tables["datasets"].task)
+        return set() < self.papers_tasks <= set(tables["datasets"].task)
 
     def on_the_papers_tasks(self, tables: Tables) -> Tables:
         """The tables again without a user's tasks, if they have those beside all the paper's."""
-        tasks = set(self.paper.tasks if self.paper else ())
-        if not tasks or not tasks < set(tables["datasets"].task):
+        tasks = self.papers_tasks
+        if not set() < tasks < set(tables["datasets"].task):
             return tables
         kept = {name: t[t.task.isin(tasks)] if "task" in t else t for name, t in tables.items()}
         return {**kept, **self.derive(kept)}

@@ -227,6 +227,13 @@ class RowNetwork(Network):
         if self.in_context_start and min(self.width - 1, self.head_hidden) < self.max_classes:
             raise ValueError("`in_context_start` needs a token and a head wider than `max_classes`")
         check_heads(self.width * (2 if self.is_state_space else 1), self.heads)
+        channels = 2 * self.width // self.heads
+        can_fuse = self.mixer in ("mamba2", "hydra") and channels == self.state
+        if self.fused and (not can_fuse or channels % 32):
+            raise ValueError(
+                "`fused` needs a mamba2 or hydra mixer whose `state` is 2 * width / heads, and a "
+                "multiple of 32. Change those, or set `fused: false`"
+            )
         return self
 
 

@@ -120,7 +120,8 @@ def _leaderboard(
     board = leaderboard.leaderboard(studies, borrowed)
     tables = leaderboard.leaderboard_tables(board)
     sheets.clear("leaderboard", "leaderboard_rotation", "leaderboard_table")
-    _save_csv(board, "leaderboard", sheets)
+    if not tables:  # each of them has the whole board as its values
+        _save_csv(board, "leaderboard", sheets)
     for stem, table in tables.items():
         sheets.typeset(stem, table)
     sheets.draw("leaderboard", leaderboard.leaderboard_figure, board)

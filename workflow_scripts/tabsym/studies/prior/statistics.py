@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from tabsym.reporting.seeds import Headline, pooled, seed_by_seed
-from tabsym.statistics import at_full_size, mean_estimate
+from tabsym.statistics import at_full_size, in_place, mean_estimate
 from tabsym.studies import published
 from tabsym.studies.prior import preregistration
-from tabsym.studies.rotation.statistics import FULL_LENGTH, ORBIT, full_length_in_place, summarise
+from tabsym.studies.rotation.statistics import FULL_LENGTH, ORBIT, summarise
 from tabsym.tables import Tables
 
 
@@ -115,7 +115,7 @@ def plateaus(runs: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> 
 def full_length(recipes: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> pd.DataFrame:
     """The scaled experiment again, with the runs of the paper's length under the paper's names."""
     runs = recipes[recipes.recipe.isin(FULL_LENGTH)].assign(experiment="scaled", geometry="scaled")
-    return plateaus(full_length_in_place(runs, "recipe"), full_length_in_place(curves), floors)
+    return plateaus(in_place(runs, FULL_LENGTH, "recipe"), in_place(curves, FULL_LENGTH), floors)
 
 
 def sweep(runs: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:

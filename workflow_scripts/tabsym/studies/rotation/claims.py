@@ -24,6 +24,7 @@ from tabsym.reporting.ledger.evidence import (
     repeated,
 )
 from tabsym.reporting.prose import verdict_of
+from tabsym.statistics import in_place
 from tabsym.studies import published
 from tabsym.studies.rotation import statistics
 from tabsym.studies.rotation.statistics import (
@@ -32,7 +33,6 @@ from tabsym.studies.rotation.statistics import (
     LOW_STD_MODELS,
     SCALAR_OVER_COLUMN,
     SEPARATION,
-    full_length_in_place,
     stds_under,
 )
 from tabsym.tables import Tables
@@ -64,13 +64,13 @@ def full_length_recipes(study: str, tables: Tables) -> Tables:
     if not all(steps.get(full, 0) > steps.get(short, 0) for full, short in FULL_LENGTH.items()):
         return {}
     marked = recipes.assign(is_full_length=recipes.recipe.isin(FULL_LENGTH))
-    return {f"{study}_recipes": full_length_in_place(marked, "recipe")}
+    return {f"{study}_recipes": in_place(marked, FULL_LENGTH, "recipe")}
 
 
 def at_full_length(tables: Tables) -> Tables:
     if not (recipes := full_length_recipes("rotation", tables)):
         return {}
-    summary = full_length_in_place(tables["rotation_summary"])
+    summary = in_place(tables["rotation_summary"], FULL_LENGTH)
     return {
         **recipes,
         "rotation_summary": summary,

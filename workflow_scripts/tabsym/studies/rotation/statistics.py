@@ -13,6 +13,7 @@ from tabsym.statistics import (
     at_full_size,
     compare_across_tasks,
     estimate,
+    in_place,
     mean_estimate,
     paired_tests,
     std_estimate,
@@ -81,14 +82,15 @@ def contrasts(summary: pd.DataFrame) -> pd.DataFrame:
     return named_contrasts(coupled, controlled, stds_under("zero_rotation", summary))
 
 
-def full_length_in_place(table: pd.DataFrame, column: str = "model") -> pd.DataFrame:
-    """The full-length column models take the names of the shorter runs, which are left out."""
-    return table[~table[column].isin(COLUMN_MODELS)].replace({column: FULL_LENGTH})
+def asked_for(tables: Tables) -> list[str]:
+    """The run's models, the paper's first. One that nobody asked for has no place in a table."""
+    asked = [*tables["summary"].model, *map(first_seed, tables.get("models", {}).get("model", ()))]
+    return list(dict.fromkeys([*(model for model in PAPER_MODELS if model in asked), *asked]))
 
 
 def at_full_length(summary: pd.DataFrame) -> pd.DataFrame:
     """The separation and its test, with the full-length column models in place of the others."""
-    swapped = full_length_in_place(summary)
+    swapped = in_place(summary, FULL_LENGTH)
     rows = []
     if set(FULL_LENGTH) <= set(summary.model):
         tests = contrasts(swapped).set_index("contrast")

@@ -26,7 +26,7 @@ from tabsym.reporting.ledger.evidence import (
     remark,
     repeated,
 )
-from tabsym.statistics import ALPHA, wilcoxon_p
+from tabsym.statistics import ALPHA, in_place, wilcoxon_p
 from tabsym.studies import published
 from tabsym.studies.sequence.statistics import (
     BASELINE,
@@ -53,9 +53,8 @@ def with_the_longer_recipe(tables: Tables) -> Tables:
     if "sequence_summary" not in tables or not set(longer) <= set(tables["sequence_summary"].model):
         return {}
     names = "sequence_summary", "sequence_rcp", "sequence_rcp_tasks"
-    others = {name: tables[name][~tables[name].model.isin(PAPER_MODELS)] for name in names}
-    in_place = {name: rows.replace({"model": longer}) for name, rows in others.items()}
-    return in_place | {"sequence_longer": tables["sequence_models"]}
+    swapped = {name: in_place(tables[name], longer) for name in names}
+    return swapped | {"sequence_longer": tables["sequence_models"]}
 
 
 def _recipe(evidence: Evidence) -> Scope:

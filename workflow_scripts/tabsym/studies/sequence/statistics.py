@@ -26,7 +26,9 @@ BASELINE = "transformer_pfn"
 MAMBA, MAMBA2, HYDRA = "mamba_pfn_joint", "mamba2_pfn_joint", "hydra_pfn_joint"
 PAPER_MODELS = [BASELINE, MAMBA, HYDRA]
 LONGER, UNTRAINED = "_causal", "_untrained"  # the endings of a longer recipe and of step 0
-METRICS = ["auroc", "accuracy"]
+RECIPES = {"": "short recipe", LONGER: "longer recipe"}
+METRIC_NAMES = {"auroc": "AUROC", "accuracy": "Accuracy"}
+METRICS = list(METRIC_NAMES)
 SEED_KEYS = ["task", "model", "pretraining_seed"]
 LEADS = "{} is ahead of {}"
 RCP_VALUES = ["kl", "accuracy", "auroc"]
@@ -76,9 +78,15 @@ def wilcoxon(tables: Tables) -> Tables:
 
 
 def _named_tests(tables: Tables) -> Tables:
-    auroc = means_by_task(tables["summary"], "auroc").reindex(columns=np.unique(CONTRASTS))
-    leads = {f"{a} vs {b}": auroc[a] - auroc[b] for a, b in CONTRASTS}
-    return {"tests": compare_across_tasks(leads)}
+    """Each recipe's contrasts are a family of their own."""
+    auroc, families = means_by_task(tables["summary"], "auroc"), []
+    for recipe in RECIPES:
+        pairs = [(a + recipe, b + recipe) for a, b in CONTRASTS]
+        scores = auroc.reindex(columns=np.unique(pairs))
+        leads = {f"{a} vs {b}": scores[a] - scores[b] for a, b in pairs}
+        families.append(compare_across_tasks(leads))
+    present = [tests for tests in families if len(tests)]
+    return {"tests": pd.concat(present or families, ignore_index=True)}
 
 
 def seeds(tables: Tables) -> Tables:

@@ -62,6 +62,9 @@ class SequenceSettings(Lineup):
     def models_named(self) -> Iterable[str]:
         return *self.rcp_models, *super().models_named()
 
+    def recipes_named(self) -> Iterable[str]:
+        return self.untimed
+
 
 class Time(Probe):
     step = "time"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from importlib import import_module
+from importlib.util import find_spec
 from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -42,7 +43,8 @@ class Study(Generic[OwnSettings]):
     planned: ClassVar[tuple[str, ...]] = ()  # the names of its other `planned_tables`
     # In order. Each gets the measured tables and those of the steps before it.
     steps: ClassVar[tuple[Step, ...]]
-    # Functions of its `presentation`. Their names, after the study's, are those of their files.
+    # Functions of its `presentation`, or of `figures` where it keeps those apart. Their names,
+    # after the study's, are those of their files.
     figures: ClassVar[tuple[str, ...]]
     typeset: ClassVar[tuple[str, ...]] = ()
     results: ClassVar[str] = "scores"  # the table that has a row for each thing that a model did
@@ -71,9 +73,10 @@ class Study(Generic[OwnSettings]):
 
         home = cls.__module__.rpartition(".")[0]
         statistics, shown = (import_module(f"{home}.{m}") for m in ("statistics", "presentation"))
+        drawn = import_module(f"{home}.figures") if find_spec(f"{home}.figures") else shown
         return Analysis(
             statistics=[getattr(statistics, step.name) for step in cls.steps],
-            figures=[getattr(shown, name) for name in cls.figures],
+            figures=[getattr(drawn, name) for name in cls.figures],
             typeset=[getattr(shown, name) for name in cls.typeset],
             findings=shown.findings,
             effects=getattr(shown, "effects", lambda _: ()),

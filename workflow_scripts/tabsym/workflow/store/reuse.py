@@ -122,9 +122,10 @@ class Comparison:
         every = {"definitions": self.theirs.settings.definitions | self.settings.definitions}
         self.ours = type(study)(self.settings.model_copy(update=every))
         ours = {"settings": self.settings.portable(), "protocol": self.record["protocol"]}
-        self.changed = list(differences(protocol_of(ours), protocol_of(self.record)))
-        # A list such as `rcp_models` decides the cells of single models, and nothing else.
-        self.changed_for_all = [c for c in self.changed if not c.split()[0].endswith("_models")]
+        protocols = protocol_of(ours), protocol_of(self.record)
+        self.changed = list(differences(*protocols))
+        here, there = map(_without_lists_of_models, protocols)
+        self.changed_for_all = list(differences(here, there))
         stored = self.record["revisions"]
         self.revised = [
             f"this version of tabsym computes the {name} differently"
@@ -199,3 +200,11 @@ class Comparison:
                 f"its {cause}" for cause in differences(describe(model, self.settings), stored)
             ]
         yield from found[:3] or (self.revised if self._has_our_design(model) else self.changed)
+
+
+def _without_lists_of_models(protocol: Header) -> Header:
+    """A list such as `rcp_models` decides the cells of single models, and nothing else."""
+    return {
+        name: {key: value for key, value in section.items() if not key.endswith("_models")}
+        for name, section in protocol.items()
+    }
