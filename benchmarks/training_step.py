@@ -59,6 +59,14 @@ def measure(recipe: Recipe, device: torch.device, steps: int) -> tuple[int, dict
     return tasks, seconds
 
 
+def with_unfused(recipes: dict[str, Recipe]) -> Iterator[tuple[str, Recipe]]:
+    for name, recipe in recipes.items():
+        yield name, recipe
+        if getattr(recipe.network, "fused", False):
+            network = recipe.network.model_copy(update={"fused": False})
+            yield f"{name}, unfused", recipe.model_copy(update={"network": network})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipes", nargs="*", help="by default, those of the row-token PFNs")
@@ -72,14 +80,14 @@ def main() -> None:
     ]
     headings = ["Recipe", "Tasks a second", "Step (ms)", *STAGES]
     print(f"| {' | '.join(headings)} |\n" + "|---" * len(headings) + "|")
-    for name in names:
-        tasks, seconds = measure(recipes[name], device, STEPS)
+    for name, recipe in with_unfused({name: recipes[name] for name in names}):
+        tasks, seconds = measure(recipe, device, STEPS)
         total = sum(seconds.values())
         shares = " | ".join(f"{seconds[stage] / total:.0%}" for stage in STAGES)
         print(f"| `{name}` | {tasks / total:.0f} | {1000 * total / STEPS:.0f} | {shares} |")
         if arguments.operators:
             with torch.profiler.profile() as profile:
-                measure(recipes[name], device, steps=2)
+                measure(recipe, device, steps=2)
             print(profile.key_averages().table(sort_by="self_cpu_time_total", row_limit=10))
 
 
