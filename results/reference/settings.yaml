@@ -2,7 +2,7 @@
 preset: standard
 published:
   [column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn, rank_pfn,
-   tabpfn_v2_small, tabicl_small, transformer_pfn_causal, mamba_pfn_causal]
+   tabpfn_v2_small, tabicl_small, transformer_pfn_causal, mamba_pfn_causal, hydra_pfn_causal]
 retrain_for_snapshots: true
 
 pretraining_seeds: 3
@@ -31,6 +31,8 @@ confirmatory: {most_seeds: 1}
 sequence:
   more_models:
     [transformer_pfn_causal, transformer_pfn_causal_ensemble, transformer_pfn_causal_untrained,
-     mamba_pfn_causal]
+     mamba_pfn_causal, mamba_pfn_joint_causal, mamba_pfn_joint_causal_ensemble,
+     mamba_pfn_joint_causal_untrained, hydra_pfn_causal, hydra_pfn_joint_causal,
+     hydra_pfn_joint_causal_ensemble, hydra_pfn_joint_causal_untrained]
 prior: {more_models: [column_pfn_full, scalar_pfn_full], most_seeds: 1}
 ensemble: {most_seeds: 1}
