@@ -159,6 +159,9 @@ def test_each_recipe_has_its_own_family_of_tests_and_its_own_seeds():
     assert tables["tests"].mean_difference.tolist() == pytest.approx([0.02, -0.01])
     assert tables["tests"].p_holm.tolist() == tables["tests"].p_two_sided.tolist()
     assert list(lead_and_seeds(tables)) == []
+    assert on_every_headline(tables, "lead")[1:] == [
+        "The other comparisons have one pretraining seed."
+    ]
     assert "difference of -0.010" in next(lead_and_seeds(tables, "_causal"))
 
 

@@ -86,5 +86,7 @@ def in_seeds(tables: Tables, finding: str, measure: str, digits: int = 3) -> str
 
 
 def on_every_headline(tables: Tables, measure: str) -> list[str]:
-    findings = tables["seeds"].finding
-    return list(dict.fromkeys(in_seeds(tables, one, measure).strip() for one in findings))
+    seeds = tables["seeds"].finding.value_counts(sort=False)
+    repeated = [in_seeds(tables, one, measure).strip() for one in seeds.index[seeds > 1]]
+    single = "The other comparisons have one" if repeated else "One"
+    return repeated + [f"{single} pretraining seed."] * bool((seeds == 1).any())
