@@ -55,12 +55,12 @@ class Analysis:
         return set(self.paper.tasks if self.paper else ())
 
     def has_papers_tasks(self, tables: Tables) -> bool:
-        return set() < self.papers_tasks <= set(tables["datasets"].task)
+        return bool(self.papers_tasks) and self.papers_tasks <= set(tables["datasets"].task)
 
     def on_the_papers_tasks(self, tables: Tables) -> Tables:
         """The tables again without a user's tasks, if they have those beside all the paper's."""
         tasks = self.papers_tasks
-        if not set() < tasks < set(tables["datasets"].task):
+        if not tasks or not tasks < set(tables["datasets"].task):
             return tables
         kept = {name: t[t.task.isin(tasks)] if "task" in t else t for name, t in tables.items()}
         return {**kept, **self.derive(kept)}

@@ -1,7 +1,7 @@
 """All that Mamba-2 and Hydra do between their projections, compiled. A unit is one task.
 
 A task's convolved channels are G matrices (L, W): x of each head, then B and C of each direction.
-They are computed again for the gradients, which is quicker than fetching them from memory.
+They are computed again for the gradients, so that they need not be kept in memory.
 
 Shapes: B tasks, L length, H heads, W channels of a head and size of the state, T taps.
 """
