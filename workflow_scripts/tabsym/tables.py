@@ -24,7 +24,13 @@ def save_table(frame: "pd.DataFrame", path: Path, details: Header) -> None:
     table = table.replace_schema_metadata(table.schema.metadata | header)
     with atomic(path) as scratch:
         pq.write_table(
-            table, scratch, compression="zstd", compression_level=9, write_page_checksum=True
+            table,
+            scratch,
+            compression="zstd",
+            compression_level=9,
+            write_page_checksum=True,
+            # Scores rarely repeat, so a dictionary of them only takes space.
+            use_dictionary=[f.name for f in table.schema if not pa.types.is_floating(f.type)],
         )
 
 
