@@ -88,33 +88,10 @@ def backward(
         for head in range(heads):
             _add(d_parts[head], diagonal[head], d_mixed[head, 1:-1])
             _add_dots(d_diagonal[head], d_mixed[head, 1:-1], parts[head])
-
-            # As in `compiled`, the gradients of a scan are three more scans.
             for way in range(directions):
-                scan, at = (task, way, head), heads + 2 * way
-                writes, reads, values = parts[at], parts[at + 1], np.zeros_like(parts[at])
-                steps, decays = given.steps[scan], np.exp(given.log_decays[scan])
-                _add(values, steps, parts[head])
-                later = np.ones_like(decays)
-                for t in range(length - 1):
-                    later[t + way] = decays[t + 1 - way]
-                d_scanned, d_state = _shifted(d_mixed[head], way, directions), d_states[scan]
-                d_values = _scan(writes, reads, d_scanned, later, d_state.copy(), way == 0)
-                d_writes = _scan(values, d_scanned, reads, later, d_state.T.copy(), way == 0)
-                d_reads = _scan(d_scanned, values, writes, decays, np.zeros_like(d_state), way == 1)
-                _add(d_parts[head], steps, d_values)
-                _add(d_parts[at], ones, d_writes)
-                _add(d_parts[at + 1], ones, d_reads)
-                d_steps, d_log_decays = found.steps[scan], found.log_decays[scan]
-                _add_dots(d_steps, d_values, parts[head])
-
-                # A decay scales all that is written before it and read from it on.
-                _add_dots(d_log_decays, d_reads, reads)
-                net = np.float64(np.vdot(d_state.ravel(), states[scan].ravel()))
-                for position in range(length):
-                    t = position if way else length - 1 - position
-                    net += d_log_decays[t] - steps[t] * d_steps[t]
-                    d_log_decays[t] = net
+                scan = (task, way, head)
+                d_scanned = _shifted(d_mixed[head], way, directions)
+                _through_scan(scan, given, found, parts, d_parts, d_scanned, states, d_states)
         for head in range(heads):
             _add(d_parts[head], ones, d_diagonal.T @ weights[head])
             np.dot(d_diagonal, parts[head], found.diagonal_weights[task, head])
@@ -125,6 +102,44 @@ def backward(
             found.projected[task],
             found.taps[task],
         )
+
+
+@njit(nogil=True, cache=True)
+def _through_scan(
+    scan: tuple[int, int, int],
+    given: Arguments,
+    found: Arguments,
+    parts: Array,
+    d_parts: Array,
+    d_scanned: Array,
+    states: Array,
+    d_states: Array,
+) -> None:
+    """As in `compiled`, the gradients of a scan are three more scans."""
+    (_, way, head), (heads, length) = scan, given.steps.shape[2:]
+    at, d_state = heads + 2 * way, d_states[scan]
+    writes, reads, values = parts[at], parts[at + 1], np.zeros_like(parts[at])
+    steps, decays = given.steps[scan], np.exp(given.log_decays[scan])
+    _add(values, steps, parts[head])
+    ones, later = np.ones_like(decays), np.ones_like(decays)
+    for t in range(length - 1):
+        later[t + way] = decays[t + 1 - way]
+    d_values = _scan(writes, reads, d_scanned, later, d_state.copy(), way == 0)
+    d_writes = _scan(values, d_scanned, reads, later, d_state.T.copy(), way == 0)
+    d_reads = _scan(d_scanned, values, writes, decays, np.zeros_like(d_state), way == 1)
+    _add(d_parts[head], steps, d_values)
+    _add(d_parts[at], ones, d_writes)
+    _add(d_parts[at + 1], ones, d_reads)
+    d_steps, d_log_decays = found.steps[scan], found.log_decays[scan]
+    _add_dots(d_steps, d_values, parts[head])
+
+    # A decay scales all that is written before it and read from it on.
+    _add_dots(d_log_decays, d_reads, reads)
+    net = np.float64(np.vdot(d_state.ravel(), states[scan].ravel()))
+    for position in range(length):
+        t = position if way else length - 1 - position
+        net += d_log_decays[t] - steps[t] * d_steps[t]
+        d_log_decays[t] = net
 
 
 @njit(nogil=True, cache=True)
