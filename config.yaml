@@ -99,8 +99,9 @@ sequence:
      mamba_pfn_isolated, mamba2_pfn_isolated, mlp, ft_row_affine, tabpfn_v2, transformer_pfn_causal,
      mamba_pfn_causal, mamba2_pfn_causal, hydra_pfn_causal, mamba_pfn_joint_causal,
      mamba2_pfn_joint_causal, hydra_pfn_joint_causal, transformer_pfn_causal_ensemble,
-     mamba_pfn_joint_causal_ensemble, hydra_pfn_joint_causal_ensemble,
-     transformer_pfn_causal_untrained, mamba_pfn_joint_causal_untrained,
+     mamba_pfn_joint_causal_ensemble, mamba2_pfn_joint_causal_ensemble,
+     hydra_pfn_joint_causal_ensemble, transformer_pfn_causal_untrained,
+     mamba_pfn_joint_causal_untrained, mamba2_pfn_joint_causal_untrained,
      hydra_pfn_joint_causal_untrained]
   splits: 16
   split: &half_split
@@ -299,13 +300,15 @@ definitions:
   mamba2_pfn_causal: {<<: *mamba2, recipe: mamba2_pfn_causal}
   hydra_pfn_causal: {<<: *hydra, recipe: hydra_pfn_causal}
   mamba_pfn_joint_causal: &mamba_causal {<<: *mamba_joint, recipe: mamba_pfn_causal}
-  mamba2_pfn_joint_causal: {<<: *mamba2_joint, recipe: mamba2_pfn_causal}
+  mamba2_pfn_joint_causal: &mamba2_causal {<<: *mamba2_joint, recipe: mamba2_pfn_causal}
   hydra_pfn_joint_causal: &hydra_causal {<<: *hydra_joint, recipe: hydra_pfn_causal}
   transformer_pfn_causal_ensemble: {<<: *transformer_causal, ensemble: 10}
   mamba_pfn_joint_causal_ensemble: {<<: *mamba_causal, ensemble: 10}
+  mamba2_pfn_joint_causal_ensemble: {<<: *mamba2_causal, ensemble: 10}
   hydra_pfn_joint_causal_ensemble: {<<: *hydra_causal, ensemble: 10}
   transformer_pfn_causal_untrained: {<<: *transformer_causal, trained: false}
   mamba_pfn_joint_causal_untrained: {<<: *mamba_causal, trained: false}
+  mamba2_pfn_joint_causal_untrained: {<<: *mamba2_causal, trained: false}
   hydra_pfn_joint_causal_untrained: {<<: *hydra_causal, trained: false}
   pfn: {kind: pfn, recipe: transformer_pfn} # takes any `checkpoint`, also of your own `network`
   gram_pfn: {kind: gram_pfn, recipe: gram_pfn}
