@@ -88,5 +88,5 @@ def in_seeds(tables: Tables, finding: str, measure: str, digits: int = 3) -> str
 def on_every_headline(tables: Tables, measure: str) -> list[str]:
     seeds = tables["seeds"].finding.value_counts(sort=False)
     repeated = [in_seeds(tables, one, measure).strip() for one in seeds.index[seeds > 1]]
-    single = "The other comparisons have one" if repeated else "One"
-    return repeated + [f"{single} pretraining seed."] * bool((seeds == 1).any())
+    others = "The other comparisons" if repeated else "These comparisons"
+    return repeated + [f"{others} have one pretraining seed."] * bool((seeds == 1).any())
