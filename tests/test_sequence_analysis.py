@@ -6,7 +6,7 @@ from scipy import stats
 from tabsym.statistics import critical_difference
 from tabsym.studies import published
 from tabsym.studies.sequence import statistics as sequence
-from tabsym.studies.sequence.figures import ranks
+from tabsym.studies.sequence.figures import controls, ranks
 from tabsym.studies.sequence.study import TIMING_COLUMNS
 
 
@@ -47,12 +47,36 @@ def test_the_critical_difference_has_nemenyis_tabulated_values(models, quantile)
     assert critical_difference(models, 30) == pytest.approx(expected, abs=1e-3)
 
 
-def test_bars_join_the_longest_indistinct_runs():
-    means = pd.DataFrame({"model": list("abcde"), "mean_rank": [1.0, 1.5, 2.2, 2.4, 5.0]})
-    both = pd.concat(means.assign(metric=metric) for metric in sequence.METRICS)
-    axes = ranks({"means": both.assign(critical_difference=1.0, tasks=9)}).axes[0]
+def tables_of(levels):
+    scores = pd.DataFrame(
+        {"task": task, "model": model, "split": 0, "auroc": level, "accuracy": level}
+        for task in "abcdefgh"
+        for model, level in levels.items()
+    )
+    summary = sequence.summarise(scores)
+    return {"summary": summary, "means": sequence.overall_means(summary)}
+
+
+def test_bars_join_the_longest_indistinct_runs_and_controls_take_no_rank():
+    levels = {"a": 0.9, "b": 0.8, "c": 0.7, "d": 0.6, "e": 0.5, "a_ensemble": 1, "c_untrained": 0}
+    axes = ranks(tables_of(levels)).axes[0]
     bars = [line.get_xdata() for line in axes.lines if line.get_color() == "k"]
-    assert [(min(bar), max(bar)) for bar in bars] == [(1.0, 1.5), (1.5, 2.4)]
+    assert "critical difference of 2.16" in axes.get_title()  # 2.728 * sqrt(5 * 6 / (6 * 8))
+    assert [(min(bar), max(bar)) for bar in bars] == [(1, 3), (2, 4), (3, 5)]
+
+
+def test_each_control_is_drawn_in_the_row_of_its_network():
+    levels = {"a": 0.8, "a_ensemble": 0.9, "b": 0.7, "b_untrained": 0.6, "logistic": 0.75}
+    (axes,) = controls(tables_of(levels)).axes
+    drawn = {line.get_label(): list(line.get_xdata()) for line in axes.lines}
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["a", "b"]
+    assert drawn == {
+        "One pass": pytest.approx([0.8, 0.7]),
+        "At step 0": pytest.approx([np.nan, 0.6], nan_ok=True),
+        "With the ensemble": pytest.approx([0.9, np.nan], nan_ok=True),
+        "Logistic": pytest.approx([0.75, 0.75]),
+    }
+    assert controls(tables_of({"a": 0.8, "logistic": 0.75})) is None
 
 
 def test_rcp_reads_kl_from_the_second_shuffle_and_spreads_over_splits():

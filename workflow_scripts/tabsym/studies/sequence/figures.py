@@ -1,5 +1,7 @@
 """The sequence study's figures. A docstring is a caption."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,6 +12,7 @@ from scikit_posthocs import critical_difference_diagram
 
 from tabsym.repeats import first_seed
 from tabsym.reporting.curves import draw_curve
+from tabsym.reporting.effects import MEASURED, PUBLISHED
 from tabsym.reporting.style import (
     GREY,
     PAGE_WIDTH,
@@ -18,15 +21,21 @@ from tabsym.reporting.style import (
     draw_seeds,
     drawn_as,
     figure_width,
+    has_chosen_models,
     look,
     panels,
     seed_legend,
+    task_rows,
 )
+from tabsym.statistics import on_shared_tasks
 from tabsym.studies.sequence.statistics import (
     BASELINE,
+    ENSEMBLE,
     LONGER,
     METRIC_NAMES,
+    UNTRAINED,
     means_by_task,
+    overall_means,
     shared_means,
 )
 from tabsym.tables import Tables
@@ -34,6 +43,10 @@ from tabsym.wording import counted
 
 RCP_LABEL = "Context permutations averaged"
 SMALLEST_KL = 1e-12  # a logarithmic axis has no zero
+CONTROLS: dict[str, dict[str, Any]] = {
+    UNTRAINED: {"label": "At step 0", "color": GREY, "marker": "X"},
+    ENSEMBLE: {"label": "With the ensemble", "color": "#56B4E9", "marker": "P"},
+}
 
 
 def timing(tables: Tables) -> Figure | None:
@@ -64,7 +77,7 @@ def timing(tables: Tables) -> Figure | None:
 def differences(tables: Tables) -> Figure | None:
     """The paper's Figure 3: each model's score minus the Transformer's, task by task. With
     several pretraining seeds, a tick is one seed's mean over the tasks."""
-    summary = tables["summary"]
+    summary = _without_controls(tables["summary"])
     models = [model for model in summary.model.unique() if model != BASELINE]
     if not models or summary.difference.isna().all():
         return None
@@ -85,6 +98,34 @@ def differences(tables: Tables) -> Figure | None:
         panel.grid(axis="x")
     if handles := seed_legend(tables["seed_summary"]):
         add_legend(figure, [], *handles)
+    return figure
+
+
+def _without_controls(summary: pd.DataFrame) -> pd.DataFrame:
+    """Those have their own figure, unless the user chose the models."""
+    others = {model + ending for model in summary.model.unique() for ending in CONTROLS}
+    return summary if has_chosen_models() else summary[~summary.model.isin(others)]
+
+
+def controls(tables: Tables) -> Figure | None:
+    """Each network before pretraining, after it, and with the authors' ensemble."""
+    means = shared_means(tables).query("metric == 'auroc'").set_index("model")
+    networks = [m for m in means.index if any(m + ending in means.index for ending in CONTROLS)]
+    if not networks:
+        return None
+    figure, (axes,) = panels(1, 1.1 + 0.25 * len(networks))
+    theirs = means.published_mean.reindex([model.removesuffix(LONGER) for model in networks])
+    for ending, style in {"": MEASURED | {"label": "One pass"}, **CONTROLS}.items():
+        scores = means["mean"].reindex([model + ending for model in networks])
+        if scores.notna().any():
+            axes.plot(scores, range(len(networks)), ls="", **style)
+    if theirs.notna().any():
+        axes.plot(theirs, range(len(networks)), label="Published", **PUBLISHED)
+    if "logistic" in means.index:
+        axes.axvline(means["mean"]["logistic"], color=GREY, lw=0.7, label=look("logistic").label)
+    task_rows(axes, [look(model).label for model in networks], [""])
+    axes.set_xlabel(f"Mean AUROC over {counted(means.tasks.max(), 'task')}")
+    add_legend(figure, [], *axes.get_legend_handles_labels()[0])
     return figure
 
 
@@ -156,8 +197,10 @@ def _box_with_points(
 
 
 def ranks(tables: Tables) -> Figure | None:
-    """Critical-difference diagrams, by Nemenyi's test. A lower rank is better."""
-    means = shared_means(tables).dropna(subset="mean_rank")
+    """Critical-difference diagrams, by Nemenyi's test. Ranks are among the models that are shown,
+    and a lower one is better."""
+    means = overall_means(on_shared_tasks(_without_controls(tables["summary"])))
+    means = means.dropna(subset="mean_rank")
     models = means.model.nunique()
     if models < 2:
         return None

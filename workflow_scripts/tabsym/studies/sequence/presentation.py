@@ -12,15 +12,14 @@ from tabsym.reporting.ledger.claim import Paper
 from tabsym.reporting.paired import paired_table  # noqa: F401 (the study names it)
 from tabsym.reporting.prose import Findings, describe_tests, verdict_of
 from tabsym.reporting.seeds import on_every_headline
-from tabsym.reporting.style import (
-    look,
-)
+from tabsym.reporting.style import look
 from tabsym.reporting.typeset import TypesetTable, best_marks
 from tabsym.statistics import ALPHA
 from tabsym.studies.sequence import claims
 from tabsym.studies.sequence.statistics import (
     BASELINE,
     CONTRASTS,
+    ENSEMBLE,
     HYDRA,
     LONGER,
     MAMBA,
@@ -174,7 +173,7 @@ def lead_and_seeds(tables: Tables, recipe: str = "") -> Iterator[str]:
 
 def ensembles(tables: Tables) -> Iterator[str]:
     paired = tables["paired"].query("metric == 'auroc'")
-    for test in paired[paired.model == paired.other + "_ensemble"].itertuples():
+    for test in paired[paired.model == paired.other + ENSEMBLE].itertuples():
         yield (
             f"{look(test.other).label}: the authors' ensemble changes its AUROC by "
             f"{test.mean_difference:+.4f}, and raises it on {test.first_larger} of "

@@ -25,7 +25,8 @@ BASELINE = "transformer_pfn"
 # With the joint read-out, as the paper has them.
 MAMBA, MAMBA2, HYDRA = "mamba_pfn_joint", "mamba2_pfn_joint", "hydra_pfn_joint"
 PAPER_MODELS = [BASELINE, MAMBA, HYDRA]
-LONGER, UNTRAINED = "_causal", "_untrained"  # the endings of a longer recipe and of step 0
+# The endings of a model's name for the longer recipe, step 0 and the authors' ensemble.
+LONGER, UNTRAINED, ENSEMBLE = "_causal", "_untrained", "_ensemble"
 RECIPES = {"": "short recipe", LONGER: "longer recipe"}
 METRIC_NAMES = {"auroc": "AUROC", "accuracy": "Accuracy"}
 METRICS = list(METRIC_NAMES)

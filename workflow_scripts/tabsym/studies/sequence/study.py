@@ -112,7 +112,10 @@ class Sequence(Study[SequenceSettings]):
         Step("wilcoxon", "Wilcoxon tests of the sequence study", ("tests", "paired")),
         Step("seeds", "Check the sequence study seed by seed", ("seeds",)),
     )
-    figures = ("timing", "differences", "permutations", "divergence", "ranks", "pretraining")
+    figures = (
+        *("timing", "differences", "permutations", "divergence"),  # the paper's
+        *("controls", "ranks", "pretraining"),
+    )
     typeset = ("auroc_table", "accuracy_table", "means_table", "datasets_table", "paired_table")
 
     @classmethod
