@@ -2,7 +2,8 @@
 preset: standard
 published:
   [column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn, rank_pfn,
-   tabpfn_v2_small, tabicl_small, transformer_pfn_causal, mamba_pfn_causal, hydra_pfn_causal]
+   tabpfn_v2_small, tabicl_small, transformer_pfn_causal, mamba_pfn_causal, mamba2_pfn_causal,
+   hydra_pfn_causal]
 retrain_for_snapshots: true
 
 pretraining_seeds: 3
@@ -19,12 +20,17 @@ recipes: # a published recipe has only the further seeds that are written here
   mamba2_pfn.seed2: {like: mamba2_pfn, seed: 2}
   hydra_pfn.seed1: {like: hydra_pfn, seed: 1}
   hydra_pfn.seed2: {like: hydra_pfn, seed: 2}
+  transformer_pfn_causal.seed1: {like: transformer_pfn_causal, seed: 1}
+  transformer_pfn_causal.seed2: {like: transformer_pfn_causal, seed: 2}
+  hydra_pfn_causal.seed1: {like: hydra_pfn_causal, seed: 1}
 skip_models:
   [column_pfn_full.seed1, column_pfn_full.seed2, scalar_pfn_full.seed1, scalar_pfn_full.seed2,
    transformer_pfn_untrained.seed1, transformer_pfn_untrained.seed2,
    mamba_pfn_joint_untrained.seed1, mamba_pfn_joint_untrained.seed2,
    mamba2_pfn_joint_untrained.seed1, mamba2_pfn_joint_untrained.seed2,
-   hydra_pfn_joint_untrained.seed1, hydra_pfn_joint_untrained.seed2]
+   hydra_pfn_joint_untrained.seed1, hydra_pfn_joint_untrained.seed2,
+   transformer_pfn_causal_untrained.seed1, transformer_pfn_causal_untrained.seed2,
+   hydra_pfn_joint_causal_untrained.seed1]
 
 rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
 confirmatory: {most_seeds: 1}
@@ -32,7 +38,9 @@ sequence:
   more_models:
     [transformer_pfn_causal, transformer_pfn_causal_ensemble, transformer_pfn_causal_untrained,
      mamba_pfn_causal, mamba_pfn_joint_causal, mamba_pfn_joint_causal_ensemble,
-     mamba_pfn_joint_causal_untrained, hydra_pfn_causal, hydra_pfn_joint_causal,
+     mamba_pfn_joint_causal_untrained, mamba2_pfn_causal, mamba2_pfn_joint_causal,
+     mamba2_pfn_joint_causal_ensemble, mamba2_pfn_joint_causal_untrained,
+     hydra_pfn_causal, hydra_pfn_joint_causal,
      hydra_pfn_joint_causal_ensemble, hydra_pfn_joint_causal_untrained]
 prior: {more_models: [column_pfn_full, scalar_pfn_full], most_seeds: 1}
 ensemble: {most_seeds: 1}
