@@ -9,6 +9,7 @@ import subprocess
 import sys
 from functools import partial
 
+import pyarrow.parquet as pq
 import pytest
 
 from tabsym.errors import TabsymError
@@ -95,9 +96,14 @@ def cut(path):
 
 
 def flip_a_bit(path):
-    """In the numbers, not in the header: at the end of a checkpoint, or the start of a table."""
+    """In the numbers, not in the header: at the end of a checkpoint or a table's first column."""
     content = bytearray(path.read_bytes())
-    content[-2 if path.suffix == ".safetensors" else 40] ^= 1
+    end = len(content)
+    if path.suffix == ".parquet":
+        column = pq.read_metadata(path).row_group(0).column(0)
+        start = column.dictionary_page_offset or column.data_page_offset
+        end = start + column.total_compressed_size
+    content[end - 2] ^= 1
     path.write_bytes(content)
 
 
