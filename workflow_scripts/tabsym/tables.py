@@ -20,18 +20,21 @@ Tables = Mapping[str, "pd.DataFrame"]
 
 def save_table(frame: "pd.DataFrame", path: Path, details: Header) -> None:
     table = pa.Table.from_pandas(frame, preserve_index=False)
-    header = {HEADER_KEY: encode_header(details)}
-    table = table.replace_schema_metadata(table.schema.metadata | header)
-    with atomic(path) as scratch:
-        pq.write_table(
-            table,
+    with (
+        atomic(path) as scratch,
+        pq.ParquetWriter(
             scratch,
+            table.schema,
             compression="zstd",
             compression_level=9,
             write_page_checksum=True,
             # Scores rarely repeat, so a dictionary of them only takes space.
             use_dictionary=[f.name for f in table.schema if not pa.types.is_floating(f.type)],
-        )
+            store_schema=False,  # Arrow's own schema would hold a second copy of the header
+        ) as writer,
+    ):
+        writer.write_table(table)
+        writer.add_key_value_metadata(table.schema.metadata | {HEADER_KEY: encode_header(details)})
 
 
 def load_table(path: Path, columns: list[str] | None = None) -> tuple["pd.DataFrame", Header]:
