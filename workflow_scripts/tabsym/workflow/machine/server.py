@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import warnings
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -57,6 +58,8 @@ def start(source: Path) -> None:
 def serve(listener: socket.socket) -> None:
     """Until standard input closes."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Python 3.12 counts the thread of pyarrow's allocator, which is made to survive a fork.
+    warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
     has_gpus, os.environ[VISIBLE] = bool(devices()), ""
     gc.disable()
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
