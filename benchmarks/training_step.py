@@ -62,7 +62,7 @@ def measure(recipe: Recipe, device: torch.device, steps: int) -> tuple[int, dict
 def with_unfused(recipes: dict[str, Recipe]) -> Iterator[tuple[str, Recipe]]:
     for name, recipe in recipes.items():
         yield name, recipe
-        if getattr(recipe.network, "fused", False):
+        if getattr(recipe.network, "fused", False) and not recipe.trainer.compile_blocks:
             network = recipe.network.model_copy(update={"fused": False})
             yield f"{name}, unfused", recipe.model_copy(update={"network": network})
 

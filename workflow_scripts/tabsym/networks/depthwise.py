@@ -14,7 +14,11 @@ Array = NDArray[np.floating[Any]]
 
 def depthwise(rows: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
     """`taps` is (channels, width). The result is `width - 1` rows shorter."""
-    if not rows.is_cpu or torch.compiler.is_compiling():
+    if torch.compiler.is_compiling():  # a sum of shifted rows is fused with what follows it
+        length = rows.shape[1] - taps.shape[1] + 1
+        shifted = (rows.narrow(1, tap, length) * taps[:, tap] for tap in range(taps.shape[1]))
+        return sum(shifted, bias).to(rows.dtype)
+    if not rows.is_cpu:
         return _convolve(rows, taps, bias)
     with torch.autocast("cpu", enabled=False):
         convolved: Tensor = _CpuDepthwise.apply(rows.to(taps.dtype), taps, bias)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tabsym.settings.recipes import Geometry
 
 if TYPE_CHECKING:
+    import torch
     from torch import Tensor
 
 Floats = NDArray[np.float32]
@@ -22,6 +23,12 @@ class Batch(NamedTuple):
     classes: "Tensor"  # (tasks,)
     context_rows: int
     most_classes: int  # no task has more, which is known without asking a device
+
+
+def sent_to(device: "str | torch.device", tensor: "Tensor") -> "Tensor":
+    """A copy to a GPU waits for its earlier work, unless it comes from pinned memory."""
+    is_upload = tensor.is_cpu and str(device).startswith("cuda")
+    return (tensor.pin_memory() if is_upload else tensor).to(device, non_blocking=True)
 
 
 def draw_rows(geometry: Geometry, rng: np.random.Generator) -> tuple[int, int]:

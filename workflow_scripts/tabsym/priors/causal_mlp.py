@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from tabsym.priors.batch import sent_to
 from tabsym.priors.causal_design import MAX_LEVELS, RELU, TANH, Design, draw_design
 
 LARGEST_VALUE = 1e15  # its square still fits a float32
@@ -68,7 +69,7 @@ class _Draws:
         """(T, 1, 1) from (T,), or (T, n, 1) from (T, n)."""
         shaped = values.reshape(len(values), -1, 1)
         shaped = shaped.astype(np.float32) if shaped.dtype.kind == "f" else shaped
-        return torch.from_numpy(shaped).to(self.device, non_blocking=True)
+        return sent_to(self.device, torch.from_numpy(shaped))
 
 
 def _tasks(design: Design, rows: int, draws: _Draws, with_signal: bool) -> tuple[Tensor, ...]:

@@ -17,7 +17,7 @@ from torch.nn import functional
 
 from tabsym.errors import TabsymError
 from tabsym.importing import import_object
-from tabsym.priors.batch import Batch, draw_rows
+from tabsym.priors.batch import Batch, draw_rows, sent_to
 from tabsym.settings.recipes import Prior, Source
 
 TRAINING_STREAM, HELD_OUT_STREAM, TORCH_STREAM = 0, 1, 2
@@ -46,7 +46,7 @@ def sample_batch(
     width = max(part[0].shape[-1] for part in parts)
     padded = [(functional.pad(x, (0, width - x.shape[-1])), *rest) for x, *rest in parts]
     features, labels, classes = (
-        torch.cat([tensor.to(device, non_blocking=True) for tensor in tensors])
+        torch.cat([sent_to(device, tensor) for tensor in tensors])
         for tensors in zip(*padded, strict=True)
     )
     if prior.standardised:

@@ -16,7 +16,7 @@ from tabsym.errors import TabsymError
 from tabsym.networks.blocks import Block
 from tabsym.networks.checkpoints import save_checkpoint, snapshot_of
 from tabsym.networks.loading import describe_backend, seeded, to_arrays
-from tabsym.priors.batch import Batch
+from tabsym.priors.batch import Batch, sent_to
 from tabsym.priors.sampling import HELD_OUT_STREAM, TORCH_STREAM, load_prior, sample_batch
 from tabsym.provenance import Header
 from tabsym.settings.recipes import Prior, Recipe
@@ -107,7 +107,7 @@ def held_out_batches(prior: Prior, count: int, device: str = "cpu") -> list[Batc
 def query_loss(network: nn.Module, batch: Batch) -> Tensor:
     """The mean cross-entropy of the queries, among the classes that each task has."""
     device, split = next(network.parameters()).device, batch.context_rows
-    features, labels, classes = (part.to(device, non_blocking=True) for part in batch[:3])
+    features, labels, classes = (sent_to(device, part) for part in batch[:3])
     logits = network(features[:, :split], labels[:, :split], features[:, split:])
     # A network that takes any number of classes knows only of those in the context.
     unseen = max(batch.most_classes - logits.shape[-1], 0)

@@ -50,6 +50,8 @@ def _within_limits(
     chunks = max(1, min(MAX_BLOCKS, MAX_ELEMENTS // (elements_per_row * CHUNK)))
     tasks = min(len(inputs), chunks)
     rows = chunks // tasks * CHUNK
+    if tasks == len(inputs) and rows >= inputs.shape[1]:  # joining one piece would copy it
+        return scan(inputs, steps, rates, writes, reads, state)
     outputs, finals = [], []
     for first_task in range(0, len(inputs), tasks):
         group = slice(first_task, first_task + tasks)
