@@ -57,6 +57,13 @@ def tables_of(levels):
     return {"summary": summary, "means": sequence.overall_means(summary)}
 
 
+def test_a_network_is_set_against_the_transformer_of_its_own_recipe():
+    short = {"transformer_pfn": 0.8, "hydra_pfn_joint": 0.75}
+    longer = {"transformer_pfn_causal": 0.9, "hydra_pfn_joint_causal": 0.88}
+    found = tables_of(short | longer)["summary"].groupby("model").difference.mean()
+    np.testing.assert_allclose(found[[*short, *longer]], [0, -0.05, 0, -0.02])
+
+
 def test_bars_join_the_longest_indistinct_runs_and_controls_take_no_rank():
     levels = {"a": 0.9, "b": 0.8, "c": 0.7, "d": 0.6, "e": 0.5, "a_ensemble": 1, "c_untrained": 0}
     axes = ranks(tables_of(levels)).axes[0]

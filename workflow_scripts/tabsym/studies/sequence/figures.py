@@ -34,6 +34,7 @@ from tabsym.studies.sequence.statistics import (
     LONGER,
     METRIC_NAMES,
     UNTRAINED,
+    baseline_of,
     means_by_task,
     overall_means,
     shared_means,
@@ -75,26 +76,27 @@ def timing(tables: Tables) -> Figure | None:
 
 
 def differences(tables: Tables) -> Figure | None:
-    """The paper's Figure 3: each model's score minus the Transformer's, task by task. With
-    several pretraining seeds, a tick is one seed's mean over the tasks."""
+    """The paper's Figure 3: each model's score minus the Transformer's, task by task. The longer
+    recipe's networks are set against its own Transformer. With several pretraining seeds, a tick
+    is one seed's mean over the tasks."""
     summary = _without_controls(tables["summary"])
-    models = [model for model in summary.model.unique() if model != BASELINE]
-    if not models or summary.difference.isna().all():
+    compared = summary.dropna(subset="difference").model.unique()
+    if not (models := [model for model in compared if model != baseline_of(model)]):
         return None
     figure, axes = panels(2, 1.1 + 0.25 * len(models), share_y=True)
     for panel, (metric, label) in zip(axes, METRIC_NAMES.items(), strict=True):
         by_task = means_by_task(summary, metric, "difference")
         for position, model in enumerate(models):
             _box_with_points(panel, by_task[model].dropna(), position, model, 0.6, horizontal=True)
-        baseline = means_by_task(summary, metric)[BASELINE]
+        means = means_by_task(tables["summary"], metric)
         for (model, _), rows in tables["seed_summary"].groupby(["model", "pretraining_seed"]):
             if model in models:
-                lead = (rows.set_index("task")[metric] - baseline).mean()
+                lead = (rows.set_index("task")[metric] - means[baseline_of(model)]).mean()
                 draw_seeds(panel, lead, models.index(model) + 0.4, model)
         panel.axvline(0, color=look(BASELINE).colour, lw=0.7)
         panel.set_yticks(range(len(models)), [look(model).label for model in models])
         panel.set(ylim=(len(models) - 0.5, -0.5), title=label)
-        panel.set_xlabel("Difference to the Transformer (a point is a task)")
+        panel.set_xlabel("Minus the Transformer (a point is a task)")
         panel.grid(axis="x")
     if handles := seed_legend(tables["seed_summary"]):
         add_legend(figure, [], *handles)

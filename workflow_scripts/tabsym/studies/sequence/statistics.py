@@ -111,10 +111,16 @@ def summarise(
                 cells.model.unique()
             ]
             table = splits.agg(["mean", "std", "sem"]).T.join(marks(splits, rivals))
-            table["difference"] = table["mean"] - table["mean"].get(BASELINE, np.nan)
+            baselines = table["mean"].reindex(table.index.map(baseline_of))
+            table["difference"] = table["mean"] - baselines.to_numpy()
             parts.append(table.reset_index().assign(task=task, metric=metric))
     summary = pd.concat(parts).set_index(["task", "metric", "model"]).reset_index()
     return summary.merge(published.sequence_scores(), how="left")
+
+
+def baseline_of(model: str) -> str:
+    """The Transformer of the model's own recipe, or else of the short one."""
+    return BASELINE + LONGER * (LONGER in model)
 
 
 def marks(splits: pd.DataFrame, rivals: Sequence[str] = PAPER_MODELS) -> pd.DataFrame:
