@@ -25,7 +25,7 @@ COLUMNS = [
     *("excludes_no_effect", "excludes_published"),
 ]
 MEASURED: dict[str, Any] = {"color": "#0B5394", "marker": "o", "ms": 4}
-PUBLISHED: dict[str, Any] = {"color": "#D55E00", "marker": "D", "mfc": "white", "ms": 4.5, "ls": ""}
+PUBLISHED: dict[str, Any] = {"color": "#D55E00", "marker": "D", "mfc": "none", "ms": 4.5, "ls": ""}
 ROW_INCHES, GAP_ROWS = 0.15, 0.6
 
 
