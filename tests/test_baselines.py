@@ -51,6 +51,14 @@ def test_leaving_a_network_untimed_costs_no_borrowed_timings(tmp_path):
     assert not whole.new_notices("sequence")
 
 
+def test_no_timing_of_a_changed_recipe_is_borrowed(tmp_path):
+    change = {"models": "mine", "results": tmp_path, "recipes": {"transformer_pfn": {"seed": 5}}}
+    reuse = started(ON_THE_REFERENCE, change).plan("sequence").reuse
+    timed = set(reuse.joined("timings", pd.DataFrame(), []).model)
+    assert "hydra_pfn" in timed
+    assert not timed & {"transformer_pfn", "transformer_pfn_full_attention"}
+
+
 @pytest.mark.parametrize("study", ["rotation", "sequence", "prior"])
 def test_a_study_that_borrows_one_model_computes_all_else(study, tmp_path):
     narrowed = {"preset": "standard", "tasks": "pol,diabetes", "results": tmp_path}

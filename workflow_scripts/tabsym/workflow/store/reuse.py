@@ -102,6 +102,7 @@ class Reuse(Section):
                 *self.models,
                 *self.recipes,
             }
+            left_out |= {f"{recipe}_full_attention" for recipe in left_out}  # a timing's other form
             rows = rows[self.has_probes & ~rows.filter(items=SUBJECTS).isin(left_out).any(axis=1)]
         if len(computed) and "task" not in rows:
             ours, stored = (
