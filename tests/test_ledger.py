@@ -143,7 +143,6 @@ def sequence_tables(summary):
         "sequence_models": pd.DataFrame({"model": summary.model.unique()}),
         "sequence_rcp": no_permutations,
         "sequence_rcp_tasks": no_permutations,
-        "sequence_speed": pd.DataFrame(columns=["model", "rows", "status"]),
     }
 
 
@@ -155,20 +154,6 @@ def test_the_longer_recipe_is_judged_only_where_all_three_networks_have_it():
     assert (with_all.verdict, "longer recipe" in with_all.note) == ("reproduced", True)
     two = longer[~longer.model.str.startswith("hydra")]
     assert judged(sequence_tables(pd.concat([short, two]))).verdict[claim] == "differs"
-
-
-def test_the_timings_of_the_longer_recipe_are_judged_under_its_own_names():
-    powers = {"transformer_pfn_causal_full_attention": 2, "hydra_pfn_causal": 1}
-    powers |= {"transformer_pfn_causal": 2, "mamba_pfn_causal": 1}
-    timings = pd.DataFrame(
-        {"model": model, "rows": rows, "seconds": float(rows**power), "peak_mb": 1.0}
-        for model, power in powers.items()
-        for rows in 2 ** np.arange(8, 14)
-    ).assign(status="ok", device="cuda")
-    longer = SEQUENCE_PAPER.assign(model=SEQUENCE_PAPER.model + "_causal")
-    claims = judged(sequence_tables(longer) | {"sequence_speed": sequence.speed(timings)})
-    assert claims.measured["attention's time is quadratic: growth per doubling"] == 4
-    assert claims.measured["Hydra's time is linear: growth per doubling"] == 2
 
 
 def test_the_state_space_papers_table_gives_the_figures_of_its_text():

@@ -40,10 +40,6 @@ from tabsym.tables import Tables
 
 PAPER = published.sequence_scores()
 FULL_ATTENTION = f"{BASELINE}_full_attention"
-LONGER_TIMED = {
-    f"{BASELINE}{LONGER}_full_attention": FULL_ATTENTION,
-    **{recipe + LONGER: recipe for recipe in (BASELINE, "mamba_pfn", "hydra_pfn")},
-}
 # Below this, fixed costs hide how the time grows.
 LEAST_TIMED_ROWS = 2**12
 PAPER_PARAMETERS = 25_000_000  # its smallest network, the Transformer of Table 2
@@ -58,15 +54,7 @@ def with_the_longer_recipe(tables: Tables) -> Tables:
         return {}
     names = "sequence_summary", "sequence_rcp", "sequence_rcp_tasks"
     swapped = {name: in_place(tables[name], longer) for name in names}
-    return swapped | {
-        "sequence_longer": tables["sequence_models"],
-        "sequence_speed": timed_networks(tables["sequence_speed"]),
-    }
-
-
-def timed_networks(speed: pd.DataFrame) -> pd.DataFrame:
-    """Those of the longer recipe if it was timed, under the short recipe's names."""
-    return in_place(speed, LONGER_TIMED) if set(LONGER_TIMED) <= set(speed.model) else speed
+    return swapped | {"sequence_longer": tables["sequence_models"]}
 
 
 def _recipe(evidence: Evidence) -> Scope:

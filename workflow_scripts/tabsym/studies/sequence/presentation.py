@@ -209,7 +209,7 @@ def _unequal_starts(recipes: pd.DataFrame) -> Iterator[str]:
 
 
 def overtaking(tables: Tables) -> Iterator[str]:
-    done = claims.timed_networks(tables["speed"]).query("status == 'ok'")
+    done = tables["speed"].query("status == 'ok'")
     seconds = done.pivot(index="rows", columns="model", values="median_seconds")
     if "hydra_pfn" not in seconds:
         return
