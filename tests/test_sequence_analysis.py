@@ -64,6 +64,11 @@ def test_a_network_is_set_against_the_transformer_of_its_own_recipe():
     np.testing.assert_allclose(found[[*short, *longer]], [0, -0.05, 0, -0.02])
 
 
+def test_a_users_model_with_causal_in_its_name_is_set_against_the_short_transformer():
+    summary = tables_of({"transformer_pfn": 0.8, "my_causal_forest": 0.85})["summary"]
+    np.testing.assert_allclose(summary.query("model == 'my_causal_forest'").difference, 0.05)
+
+
 def test_bars_join_the_longest_indistinct_runs_and_controls_take_no_rank():
     levels = {"a": 0.9, "b": 0.8, "c": 0.7, "d": 0.6, "e": 0.5, "a_ensemble": 1, "c_untrained": 0}
     axes = ranks(tables_of(levels)).axes[0]

@@ -120,7 +120,8 @@ def summarise(
 
 def baseline_of(model: str) -> str:
     """The Transformer of the model's own recipe, or else of the short one."""
-    return BASELINE + LONGER * (LONGER in model)
+    is_longer = any(name + LONGER in model for name in ("_pfn", "_pfn_joint"))
+    return BASELINE + LONGER * is_longer
 
 
 def marks(splits: pd.DataFrame, rivals: Sequence[str] = PAPER_MODELS) -> pd.DataFrame:
