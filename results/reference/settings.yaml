@@ -23,7 +23,9 @@ recipes: # a published recipe has only the further seeds that are written here
   transformer_pfn_causal.seed1: {like: transformer_pfn_causal, seed: 1}
   transformer_pfn_causal.seed2: {like: transformer_pfn_causal, seed: 2}
   mamba_pfn_causal.seed1: {like: mamba_pfn_causal, seed: 1}
+  mamba_pfn_causal.seed2: {like: mamba_pfn_causal, seed: 2}
   hydra_pfn_causal.seed1: {like: hydra_pfn_causal, seed: 1}
+  hydra_pfn_causal.seed2: {like: hydra_pfn_causal, seed: 2}
 skip_models:
   [column_pfn_full.seed1, column_pfn_full.seed2, scalar_pfn_full.seed1, scalar_pfn_full.seed2,
    transformer_pfn_untrained.seed1, transformer_pfn_untrained.seed2,
@@ -31,7 +33,8 @@ skip_models:
    mamba2_pfn_joint_untrained.seed1, mamba2_pfn_joint_untrained.seed2,
    hydra_pfn_joint_untrained.seed1, hydra_pfn_joint_untrained.seed2,
    transformer_pfn_causal_untrained.seed1, transformer_pfn_causal_untrained.seed2,
-   mamba_pfn_joint_causal_untrained.seed1, hydra_pfn_joint_causal_untrained.seed1]
+   mamba_pfn_joint_causal_untrained.seed1, mamba_pfn_joint_causal_untrained.seed2,
+   hydra_pfn_joint_causal_untrained.seed1, hydra_pfn_joint_causal_untrained.seed2]
 
 rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
 confirmatory: {most_seeds: 1}
