@@ -83,6 +83,9 @@ def differences(tables: Tables) -> Figure | None:
     compared = summary.dropna(subset="difference").model.unique()
     if not (models := [model for model in compared if model != baseline_of(model)]):
         return None
+    axis_label = "Minus the Transformer (a point is a task)"
+    if any(baseline_of(model) != BASELINE for model in models):
+        axis_label += "\nThe longer recipe: minus its own"
     figure, axes = panels(2, 1.1 + 0.25 * len(models), share_y=True)
     for panel, (metric, label) in zip(axes, METRIC_NAMES.items(), strict=True):
         by_task = means_by_task(summary, metric, "difference")
@@ -96,7 +99,7 @@ def differences(tables: Tables) -> Figure | None:
         panel.axvline(0, color=look(BASELINE).colour, lw=0.7)
         panel.set_yticks(range(len(models)), [look(model).label for model in models])
         panel.set(ylim=(len(models) - 0.5, -0.5), title=label)
-        panel.set_xlabel("Minus the Transformer (a point is a task)")
+        panel.set_xlabel(axis_label)
         panel.grid(axis="x")
     if handles := seed_legend(tables["seed_summary"]):
         add_legend(figure, [], *handles)
