@@ -47,6 +47,14 @@ class Started(Plain):
 SHORT = {"trainer": {"steps": 2, "batch_size": 4, "select": "last"}, "held_out_batches": 1}
 PRIOR = {"kind": "imported", "path": "mine.py:planes"}
 NETWORK = {"kind": "imported", "path": "mine.py:Net"}
+RUNNING_SUM = """
+class RunningSum(torch.nn.Linear):
+    def __init__(self, width):
+        super().__init__(width, width)
+
+    def forward(self, tokens, context_rows):
+        return super().forward(tokens).cumsum(dim=1)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -129,3 +137,15 @@ def test_a_backbone_takes_the_hand_made_start_or_the_run_says_so(capsys, name, i
     )
     model = tabsym.make_model("hydra_pfn", checkpoint=checkpoint, backbone=path).fit(*blobs())
     assert np.allclose(model.network_.blocks[0].mixer.module.bias, 54, atol=0.1) != is_unequal
+
+
+@pytest.mark.parametrize("readout", ["isolated", "joint"])
+def test_a_backbone_reads_each_query_alone_if_the_readout_is_isolated(folder, readout):
+    (folder / "mine.py").write_text(CODE + RUNNING_SUM)
+    path = "mine.py:RunningSum"
+    checkpoint = trained(network={"mixer": "imported", "backbone": {"path": path}})
+    X, y = blobs(rows=40)
+    model = tabsym.make_model("hydra_pfn", checkpoint=checkpoint, backbone=path, readout=readout)
+    together = model.fit(X, y).predict_proba(X)
+    alone = np.concatenate([model.predict_proba(row[None]) for row in X])
+    assert np.allclose(together, alone, atol=1e-5) == (readout == "isolated")

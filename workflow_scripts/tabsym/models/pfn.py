@@ -29,6 +29,7 @@ COLUMN_TOKENS_PER_GROUP = 2048
 QUERIES_PER_GROUP = 128
 # In a joint pass, many more queries than context rows would wash the context out of the state.
 JOINT_QUERIES_PER_ROW = 4
+ISOLATED_QUERIES_AT_ONCE = 16
 
 Network = TypeVar("Network", bound=Module)
 
@@ -147,12 +148,20 @@ class RowPFNClassifier(ReadingClassifier):
         if self.tail_rows:
             context = _with_short_tails(context, self.tail_rows)
         given = (self._tensor(context)[None], self._tensor(labels)[None])
-        is_isolated = self.readout == "isolated" and not limits.backbone  # which has no such one
-        self.memory_ = self.network_.remember(*given) if is_isolated else None
+        has_memory = self.readout == "isolated" and not limits.backbone
+        self.memory_ = self.network_.remember(*given) if has_memory else None
         self.context_ = given if self.memory_ is None else ()
 
     def _predict_proba(self, queries: Table) -> Table:
-        return self._read(self._tensor(queries))
+        if self.memory_ is not None or self.readout == "joint":
+            return self._read(self._tensor(queries))
+        # A user's backbone keeps no memory, so each query follows its own copy of the context.
+        context, labels = self.context_
+        logits = [
+            self.network_(context.expand(len(part), -1, -1), labels.expand(len(part), -1), part)
+            for part in self._tensor(queries)[:, None].split(ISOLATED_QUERIES_AT_ONCE)
+        ]
+        return probabilities_of(torch.cat(logits)[:, 0, : len(self.classes_)])
 
 
 class AnyPFNClassifier(ReadingClassifier):

@@ -28,7 +28,7 @@ class ImportedMixer(Mixer):
         return mixed, ()
 
     def read(self, queries: Tensor, memory: Memory, context_rows: int) -> Tensor:
-        raise TabsymError(f"{self.path} has no isolated read-out. Use `readout: joint`.")
+        raise NotImplementedError("A backbone keeps no memory of its context.")
 
     def start_in_context(self, feature_width: int) -> None:
         if self.takes_the_start:
