@@ -336,7 +336,6 @@ definitions:
 #   scalar_hidden      makes it the scalar model, whose encoder has this hidden width
 #   state              the size of a scan's state
 #   recompute          computes each block again in the backward pass, to save memory
-#   fused              Mamba-2's and Hydra's layer as one kernel on a CPU; see docs/pretraining.md
 #   features_per_group TabPFN's columns that share a token
 # trainer:
 #   micro_batches      gradient accumulation: the batch is cut into this many parts
@@ -469,13 +468,13 @@ recipes:
     <<: *causal_recipe
     trainer: {<<: *causal_trainer, learning_rate: 0.0015}
     network: &causal_ssm
-      {<<: *ssm_network, width: 96, layers: 5, heads: 3, feed_forward: 80, fused: true}
+      {<<: *ssm_network, width: 96, layers: 5, heads: 3, feed_forward: 80}
   mamba2_pfn_causal:
     <<: *causal_ssm_recipe
     network: {<<: *causal_ssm, mixer: mamba2, feed_forward: 160}
   mamba_pfn_causal:
     <<: *causal_ssm_recipe
-    network: {<<: *causal_ssm, mixer: mamba, heads: 1, state: 16, feed_forward: 176, fused: false}
+    network: {<<: *causal_ssm, mixer: mamba, heads: 1, state: 16, feed_forward: 176}
 
   gram_pfn: &gram_recipe
     network: &gram_network

@@ -59,14 +59,6 @@ def measure(recipe: Recipe, device: torch.device, steps: int) -> tuple[int, dict
     return tasks, seconds
 
 
-def with_unfused(recipes: dict[str, Recipe]) -> Iterator[tuple[str, Recipe]]:
-    for name, recipe in recipes.items():
-        yield name, recipe
-        if getattr(recipe.network, "fused", False) and not recipe.trainer.compile_blocks:
-            network = recipe.network.model_copy(update={"fused": False})
-            yield f"{name}, unfused", recipe.model_copy(update={"network": network})
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipes", nargs="*", help="by default, those of the row-token PFNs")
@@ -80,7 +72,8 @@ def main() -> None:
     ]
     headings = ["Recipe", "Tasks a second", "Step (ms)", *STAGES]
     print(f"| {' | '.join(headings)} |\n" + "|---" * len(headings) + "|")
-    for name, recipe in with_unfused({name: recipes[name] for name in names}):
+    for name in names:
+        recipe = recipes[name]
         tasks, seconds = measure(recipe, device, STEPS)
         total = sum(seconds.values())
         shares = " | ".join(f"{seconds[stage] / total:.0%}" for stage in STAGES)

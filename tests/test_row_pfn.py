@@ -2,7 +2,6 @@ import pytest
 import torch
 from torch.nn import functional
 
-from oracles import values_and_gradients, worst_relative_error
 from tabsym.models.kinds import build_network
 from tabsym.networks import blocks
 from tabsym.settings.recipes import RowNetwork
@@ -72,51 +71,6 @@ def test_hydra_is_its_quasiseparable_matrix():
     mixer, tokens = network("hydra").blocks[0].mixer, task(features=8)[0]
     found, _ = mixer(tokens, 20)
     torch.testing.assert_close(found[0], quasiseparable(mixer, tokens[0], 20), rtol=0, atol=1e-12)
-
-
-@pytest.mark.parametrize("mixer", ["mamba2", "hydra"])
-@pytest.mark.parametrize(("width", "heads"), [(16, 1), (96, 3)])
-@pytest.mark.parametrize("rows", [3, 8, 41])
-def test_the_fused_layer_has_the_values_and_gradients_of_the_plain_one(mixer, width, heads, rows):
-    sizes = {"width": width, "heads": heads, "state": 2 * width // heads}
-    plain, fused = (network(mixer, **sizes, fused=on).blocks[0].mixer for on in (False, True))
-    fused.unfused = None
-
-    def results(layer, dtype):
-        def mix(tokens, *parameters):
-            named = dict(zip(dict(layer.named_parameters()), parameters, strict=True))
-            outputs, (state, _) = torch.func.functional_call(layer, named, (tokens, 2000))
-            return outputs, state
-
-        tokens = task(rows, features=width)[0]
-        return values_and_gradients(mix, [tokens, *layer.parameters()], dtype)
-
-    assert worst_relative_error(results(fused, torch.float32), results(plain, torch.float64)) < 1e-3
-
-
-@torch.no_grad()
-def test_a_fused_network_reads_streams_and_autocasts_as_the_plain_one(monkeypatch):
-    plain, fused = (network("hydra", width=32, state=32, fused=on).float() for on in (False, True))
-    context, labels, queries = task()
-
-    def both_readouts(model):
-        return model(context, labels, queries), model.read(model.remember(context, labels), queries)
-
-    expected = both_readouts(plain)
-    torch.testing.assert_close(both_readouts(fused), expected, rtol=0, atol=1e-3)
-    with torch.autocast("cpu", torch.bfloat16):
-        error = fused(context, labels, queries) - expected[0]
-    assert error.abs().mean() < 0.1 * expected[0].abs().mean()
-    monkeypatch.setattr(blocks, "CPU_SPAN_ROWS", 5)
-    torch.testing.assert_close(both_readouts(fused), expected, rtol=0, atol=1e-3)
-
-
-@pytest.mark.parametrize(
-    ("mixer", "width", "state"), [("mamba", 32, 32), ("hydra", 32, 64), ("hydra", 8, 8)]
-)
-def test_a_layer_that_the_fused_kernels_would_misread_is_refused(mixer, width, state):
-    with pytest.raises(ValueError, match="`fused` needs"):
-        network(mixer, width=width, state=state, fused=True)
 
 
 @pytest.mark.parametrize("mixer", SSMS)

@@ -14,7 +14,7 @@ Array = NDArray[np.floating[Any]]
 
 def depthwise(rows: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
     """`taps` is (channels, width). The result is `width - 1` rows shorter."""
-    if torch.compiler.is_compiling():  # a sum of shifted rows is fused with what follows it
+    if torch.compiler.is_compiling():  # Inductor fails on `_convolve` with a dynamic length
         length = rows.shape[1] - taps.shape[1] + 1
         shifted = (rows.narrow(1, tap, length) * taps[:, tap] for tap in range(taps.shape[1]))
         return sum(shifted, bias).to(rows.dtype)
@@ -33,7 +33,7 @@ def _convolve(rows: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
 
 
 class _CpuDepthwise(torch.autograd.Function):
-    """torch's own backward pass for this takes a seventh of a training step on the CPU."""
+    """With torch's own backward pass, a training step on the CPU takes 6% to 9% longer."""
 
     @staticmethod
     def forward(ctx: Any, rows: Tensor, taps: Tensor, bias: Tensor) -> Tensor:

@@ -8,7 +8,6 @@ N state size.
 """
 
 import math
-from abc import abstractmethod
 from typing import ClassVar
 
 import torch
@@ -18,11 +17,10 @@ from torch.nn import functional
 from tabsym.networks.blocks import QUIET, Memory, Mixer, descent_step, join, start_on_features
 from tabsym.networks.convolution import ProjectedConvolution
 from tabsym.networks.scans import selective_scan, ssd_scan
-from tabsym.networks.scans.fused import FusedMixing
-from tabsym.networks.scans.fused_kernels import EPSILON
 from tabsym.settings.recipes import RowNetwork
 
 EXPANSION = 2
+EPSILON = 1e-5
 REACH = 3  # rows to either side: a causal convolution of width 4, a centred one of width 7
 DEFAULT_STEPS = (0.001, 0.1)
 START_RATE_SCALE = 0.005  # the in-context start forgets almost nothing
@@ -127,12 +125,11 @@ class HeadedMixer(StateSpaceMixer):
     """What Mamba-2 and Hydra share: heads, a data-dependent diagonal, a norm before the gate."""
 
     start_step = 0.03
-    is_fused = False  # as a network that was pickled without it
 
     def __init__(self, settings: RowNetwork, *, directions: int) -> None:
         rates = torch.empty(directions * settings.heads).uniform_(1, 16)
         super().__init__(settings, step_inputs=settings.width, rates=rates)
-        self.heads, self.is_fused = settings.heads, settings.fused
+        self.heads = settings.heads
         # The convolution's channels: x, then B and C of each direction.
         self.sizes = [self.inner] + [settings.state or 0] * (2 * directions)
         self.convolution = ProjectedConvolution(
@@ -140,31 +137,6 @@ class HeadedMixer(StateSpaceMixer):
         )
         self.diagonal = nn.Linear(self.inner, self.heads)
         nn.init.ones_(self.diagonal.bias)
-
-    def forward(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
-        if self.is_fused and tokens.is_cpu and not torch.compiler.is_compiling():
-            span, window = next(self.convolution.windows(tokens))
-            if span.shape == tokens.shape:
-                return self.fused(tokens, window, context_rows)
-        return self.unfused(tokens, context_rows)
-
-    @abstractmethod
-    def unfused(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]: ...
-
-    def fused(self, tokens: Tensor, window: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
-        convolution, (tasks, length, _) = self.convolution, tokens.shape
-        steps = self.steps(tokens, context_rows)
-        weights = self.diagonal.weight.unflatten(1, (self.heads, -1)).transpose(0, 1)
-        given = (
-            convolution.projection(window),
-            torch.cat([convolution.taps.T, convolution.bias[None]]).expand(tasks, -1, -1),
-            *(part.mT.unflatten(1, (-1, self.heads)) for part in (steps, steps * self.rates)),
-            weights.expand(tasks, -1, -1, -1),
-            self.diagonal.bias[:, None].expand(tasks, -1, length),
-            self.gate(tokens),
-        )
-        states, gated = FusedMixing.apply(*(part.to(self.log_rates.dtype) for part in given))
-        return self.output(gated), (states[:, 0].mT, convolution.tail(tokens))
 
     def parts(self, convolved: Tensor) -> list[Tensor]:
         """x as (B, L, H, P), then B and C of each direction as (B, L, N)."""
@@ -191,7 +163,7 @@ class Mamba2(HeadedMixer):
     def __init__(self, settings: RowNetwork) -> None:
         super().__init__(settings, directions=1)
 
-    def unfused(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
+    def forward(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
         state, outputs = None, []
         for span, window in self.convolution.windows(tokens):
             inputs, writes, reads = self.parts(self.convolution(window))
@@ -216,7 +188,7 @@ class Hydra(HeadedMixer):
     def __init__(self, settings: RowNetwork) -> None:
         super().__init__(settings, directions=2)
 
-    def unfused(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
+    def forward(self, tokens: Tensor, context_rows: int) -> tuple[Tensor, Memory]:
         forward, backward = (_ShiftedScan(rates) for rates in self.rates.chunk(2))
         pending = []
         for span, window in self.convolution.windows(tokens):

@@ -204,7 +204,6 @@ class RowNetwork(Network):
     step_reference_rows: PositiveInt | None = None
     in_context_start: bool = False
     recompute: bool = False
-    fused: bool = False
     backbone: Source | None = None
 
     @property
@@ -218,6 +217,12 @@ class RowNetwork(Network):
     def takes(self, features: int, classes: int) -> bool:
         return features <= self.max_features and classes <= self.max_classes
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_fused(cls, values: Any) -> Any:
+        """Recipes of format 2 may name a faster form of the same layer."""
+        return {key: value for key, value in values.items() if key != "fused"}
+
     @model_validator(mode="after")
     def _fits_the_mixer(self) -> Self:
         if (self.mixer == "imported") != (self.backbone is not None):
@@ -227,13 +232,6 @@ class RowNetwork(Network):
         if self.in_context_start and min(self.width - 1, self.head_hidden) < self.max_classes:
             raise ValueError("`in_context_start` needs a token and a head wider than `max_classes`")
         check_heads(self.width * (2 if self.is_state_space else 1), self.heads)
-        channels = 2 * self.width // self.heads
-        can_fuse = self.mixer in ("mamba2", "hydra") and channels == self.state
-        if self.fused and (not can_fuse or channels % 32):
-            raise ValueError(
-                "`fused` needs a mamba2 or hydra mixer whose `state` is 2 * width / heads, and a "
-                "multiple of 32. Change those, or set `fused: false`"
-            )
         return self
 
 

@@ -87,8 +87,8 @@ def _outer_products(
     channels = values.shape[-1]
     values, state = _padded(values), _padded(state).clone()
     outputs = values.new_empty(*decays.shape, values.shape[-1])
-    arrays = as_arrays(reads, writes, values.contiguous(), decays.contiguous(), state, outputs)
-    share_among_threads(
+    arrays = _as_arrays(reads, writes, values.contiguous(), decays.contiguous(), state, outputs)
+    _share_among_threads(
         kernels.decayed_outer_products, len(decays) * decays.shape[2], *arrays, reverse
     )
     return outputs[..., :channels], state[..., :channels]
@@ -101,8 +101,8 @@ class _SelectiveScan(torch.autograd.Function):
         inputs = tensors[0]
         outputs, state = torch.empty_like(inputs), tensors[-1].clone()
         units = len(inputs) * inputs.shape[-1] // LANES
-        share_among_threads(
-            kernels.selective_forward, units, *as_arrays(*tensors[:-1], state, outputs)
+        _share_among_threads(
+            kernels.selective_forward, units, *_as_arrays(*tensors[:-1], state, outputs)
         )
         return outputs, state
 
@@ -111,8 +111,8 @@ class _SelectiveScan(torch.autograd.Function):
         saved = inputs, steps, _, writes, reads, state = ctx.saved_tensors
         gradients = [torch.zeros_like(tensor) for tensor in (inputs, steps, state, writes, reads)]
         gradients.append(d_final.clone(memory_format=torch.contiguous_format))
-        arrays = (as_arrays(*saved), as_arrays(*gradients), *as_arrays(d_outputs.contiguous()))
-        share_among_threads(kernels.selective_backward, len(inputs), *arrays)
+        arrays = (_as_arrays(*saved), _as_arrays(*gradients), *_as_arrays(d_outputs.contiguous()))
+        _share_among_threads(kernels.selective_backward, len(inputs), *arrays)
         gradients[2] = gradients[2].sum(0)
         return tuple(gradients)
 
@@ -123,11 +123,11 @@ def _padded(tensor: Tensor) -> Tensor:
     return (functional.pad(tensor, (0, missing)) if missing else tensor).contiguous()
 
 
-def as_arrays(*tensors: Tensor) -> tuple[kernels.Array, ...]:
+def _as_arrays(*tensors: Tensor) -> tuple[kernels.Array, ...]:
     return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
 
 
-def share_among_threads(kernel: Callable[..., None], units: int, *arguments: object) -> None:
+def _share_among_threads(kernel: Callable[..., None], units: int, *arguments: object) -> None:
     """Divide the units among as many threads as torch uses."""
     threads = min(torch.get_num_threads(), units)
     own, *others = pairwise(units * thread // threads for thread in range(threads + 1))

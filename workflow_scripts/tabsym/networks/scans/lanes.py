@@ -97,27 +97,11 @@ def exp(_: Any, lanes: Any) -> Any:
     """The exponential of values that are at most 0, as decays are."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return _exp(builder, lanes, arguments[0])
+        if lanes.dtype == types.float32:
+            return _exp_float32(builder, arguments[0])
+        return _call(builder, "exp", lanes, arguments[0].type, arguments)
 
     return lanes(lanes), generate
-
-
-@intrinsic
-def sigmoid(_: Any, lanes: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        # Further out, products of the result could be subnormal numbers, which are slow.
-        one, most = (ir.Constant(arguments[0].type, [value] * LANES) for value in (1.0, 40.0))
-        power = builder.fneg(arguments[0])
-        power = builder.select(builder.fcmp_ordered(">", power, most), most, power)
-        return builder.fdiv(one, builder.fadd(one, _exp(builder, lanes, power)))
-
-    return lanes(lanes), generate
-
-
-def _exp(builder: Any, lanes: Lanes, power: Any) -> Any:
-    if lanes.dtype == types.float32:
-        return _exp_float32(builder, power)
-    return _call(builder, "exp", lanes, power.type, [power])
 
 
 def _exp_float32(builder: Any, power: Any) -> Any:
@@ -163,7 +147,6 @@ def _define_operator(function: Any, instruction: str) -> None:
 
 _define_operator(operator.add, "fadd")
 _define_operator(operator.iadd, "fadd")
-_define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 
 
