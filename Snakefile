@@ -4,7 +4,7 @@
 
 from snakemake.utils import min_version
 
-min_version("9.27")
+min_version("9.20")
 
 
 include: "rules/common.smk"
@@ -13,30 +13,27 @@ include: "rules/common.smk"
 rule all:
     default_target: True
     input:
-        finished(*RUN.studies),
+        whole(*RUN.studies),
     localrule: True
-    message:
-        "Done"
 
 
 include: "rules/data.smk"
 include: "rules/pretrain.smk"
 include: "rules/evaluate.smk"
-include: "rules/studies.smk"
+include: "rules/templates.smk"
+# The studies.
+include: "rules/rotation.smk"
+include: "rules/confirmatory.smk"
+include: "rules/sequence.smk"
+include: "rules/prior.smk"
+include: "rules/ensemble.smk"
+include: "rules/ordering.smk"
+include: "rules/length.smk"
+include: "rules/audit.smk"
+# What spans them.
+include: "rules/summary.smk"
 include: "rules/report.smk"
-include: "rules/verify.smk"
-
-
-for target, files in TARGETS.items():
-
-    rule:
-        name:
-            target
-        input:
-            files,
-        localrule: True
-        message:
-            "Done"
+include: "rules/reference.smk"
 
 
 onstart:
@@ -44,8 +41,4 @@ onstart:
 
 
 onsuccess:
-    print(RUN.closing(targets()))
-
-
-onerror:
-    print(CONSOLE.failures(), file=sys.stderr)
+    print(CLOSING[-1]() if CLOSING else "")

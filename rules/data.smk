@@ -1,9 +1,10 @@
 # Tables and third-party weights. These run first, so that a missing network shows at once.
 
 
-localrules:
-    download_table,
-    fetch_weights,
+rule download:
+    input:
+        written_by("download", "fetch_weights", closing=f"Tables: {RESULTS / 'data'}"),
+    localrule: True
 
 
 rule download_table:
@@ -12,15 +13,16 @@ rule download_table:
     log:
         LOGS / "download/{name}.log",
     priority: 20
+    localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     params:
-        job=planned_job,
+        tabsym=job_command,
+        plan=plan_file,
     message:
         "Get {wildcards.name}"
     shell:
-        "{params.job} --log {log:q}"
+        "{params.tabsym} download --output {output:q} --plan {params.plan:q} --log {log:q}"
 
 
 use rule download_table as fetch_weights with:
@@ -29,3 +31,14 @@ use rule download_table as fetch_weights with:
     log:
         LOGS / "download/{name}.log",
     priority: 30
+
+
+checkpoint compare_tables:
+    """What can be borrowed from `baselines` is known only once the tables are here."""
+    input:
+        lambda wildcards: list(RUN.plan(wildcards.study).tables.values()),
+    output:
+        touch(stamps.comparison("{study}")),
+    localrule: True
+    message:
+        "Compare the tables of the {wildcards.study} study with the baselines'"

@@ -1,60 +1,23 @@
-# Fit and predict: one job for each task, model, seed and group of draws and splits.
-
-PREDICTIONS = RESULTS / "jobs/{study}/{task}/{model}/{name}.parquet"
-# A measurement of no one task, such as a Bayes floor.
-PROBE = RESULTS / "jobs/probes/{name}.parquet"
-TIMING = RESULTS / "jobs/timing/{name}.parquet"
+# Fitting and predicting. `key` is a digest of all that a file's numbers depend on.
 
 
 rule evaluate:
+    """One model on one task with one seed. `split` and `draw` are the first of the job's."""
     input:
-        inputs_of(PREDICTIONS),
+        table=tables_of_job,
+        checkpoint=checkpoints_of_job,
     output:
-        PREDICTIONS,
+        RESULTS / "jobs/{study}/{task}/{model}/seed{seed}-split{split}-draw{draw}-{key}.parquet",
     log:
-        LOGS / "{study}/{task}/{model}/{name}.log",
+        LOGS / "{study}/{task}/{model}/seed{seed}-split{split}-draw{draw}-{key}.log",
     conda:
-        environment_of
-    threads: 1
+        environment_of_model
     resources:
-        **resources_of(PREDICTIONS),
+        **resources_of(),
     params:
-        job=planned_job,
+        tabsym=job_command,
+        plan=plan_file,
     message:
         "Run {wildcards.model} on {wildcards.task} ({wildcards.study})"
     shell:
-        "{params.job} --log {log:q}"
-
-
-rule probe:
-    input:
-        inputs_of(PROBE),
-    output:
-        PROBE,
-    log:
-        LOGS / "probes/{name}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **resources_of(PROBE),
-    params:
-        job=planned_job,
-    message:
-        "Measure {wildcards.name}"
-    shell:
-        "{params.job} --log {log:q}"
-
-
-use rule probe as time_network with:
-    input:
-        [],
-    output:
-        TIMING,
-    log:
-        LOGS / "timing/{name}.log",
-    threads: every_core_or(SETTINGS.sequence.timing.threads)
-    resources:
-        **resources_of(TIMING),
-    message:
-        "Time {wildcards.name}"
+        "{params.tabsym} evaluate --output {output:q} --plan {params.plan:q} --log {log:q}"

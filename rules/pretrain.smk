@@ -1,24 +1,31 @@
 # Pretraining. An interrupted job resumes from a side file that is not one of its outputs.
 
-CHECKPOINT = RESULTS / "checkpoints/{name}.safetensors"
+
+rule pretrain:
+    input:
+        written_by("pretrain", closing=f"Checkpoints: {RESULTS / 'checkpoints'}"),
+    localrule: True
 
 
 rule pretrain_network:
     input:
-        inputs_of(CHECKPOINT),
+        validation_tables=tables_of_job,
     output:
-        CHECKPOINT,
+        RESULTS / "checkpoints/{name}.safetensors",
     log:
         LOGS / "pretrain/{name}.log",
+    wildcard_constraints:
+        name=unfinished_checkpoints(),
     priority: 10
     conda:
         ENVIRONMENT
     threads: min(SETTINGS.pretraining_threads + SETTINGS.prior_workers, usable_cpus())
     resources:
-        **resources_of(CHECKPOINT),
+        **resources_of(),
     params:
-        job=with_threads(SETTINGS.pretraining_threads, planned_job),
+        tabsym=job_command_with_threads,
+        plan=plan_file,
     message:
         "Pretrain {wildcards.name}"
     shell:
-        "{params.job} --log {log:q}"
+        "{params.tabsym} pretrain --output {output:q} --plan {params.plan:q} --log {log:q}"

@@ -1,69 +1,125 @@
-# What spans the studies: one table of scores, the ledger of claims, the leaderboard, the report.
+# The figures and typeset tables that the other rule files list, the findings, and the report.
 
 
-rule merge_scores:
-    """This run's studies replace their rows in scores.parquet. Earlier studies keep theirs."""
+rule figures:
     input:
-        explained(wanted_scores),
+        whole(*RUN.studies),
+    localrule: True
+
+
+use rule figures as report
+
+
+rule record_settings:
+    """What depends on a setting depends on this file, which is written again when that changes."""
+    input:
+        if_settings_changed,
     output:
-        update(RESULTS / "tables/scores.parquet"),
+        OUT / "settings/{part,statistics|figures|report}.json",
     log:
-        LOGS / "merge_scores.log",
+        LOGS / "settings/{part}.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        job=lambda wildcards: command(arguments(RUN.merging(wanted_studies()))),
+        text=settings_text,
     message:
-        "Merge the scores"
+        "Record the settings of the {wildcards.part}"
     shell:
-        "{params.job} --log {log:q}"
+        "printf %s {params.text:q} >{output:q} 2>{log:q}"
+
+
+rule draw_figure:
+    input:
+        inputs_of(FIGURES),
+    output:
+        OUT / "figures/{name}.pdf",
+        report(OUT / "figures/{name}.png", caption="figure.rst", labels={"figure": "{name}"}),
+    log:
+        LOGS / "figures/{name}.log",
+    wildcard_constraints:
+        name=one_of(FIGURES),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        tabsym=job_command,
+        function=words_of(FIGURES),
+        caption=caption,
+    message:
+        "Draw {wildcards.name}"
+    shell:
+        "{params.tabsym} figure {params.function:q} --input {input:q} --output {output:q} --log {log:q}"
+
+
+rule typeset_table:
+    input:
+        inputs_of(TYPESET),
+    output:
+        OUT / "tables/{name}.tex",
+        OUT / "tables/{name}.csv",
+    log:
+        LOGS / "tables/{name}.log",
+    wildcard_constraints:
+        name=one_of(name for name in TYPESET if name != "leaderboard"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        tabsym=job_command,
+        function=words_of(TYPESET),
+    message:
+        "Typeset {wildcards.name}"
+    shell:
+        "{params.tabsym} typeset {params.function:q} --input {input:q} --output {output:q} --log {log:q}"
+
+
+# Its CSV is the leaderboard itself.
+use rule typeset_table as typeset_leaderboard with:
+    output:
+        OUT / "tables/{name}.tex",
+    wildcard_constraints:
+        name="leaderboard",
+
+
+checkpoint findings:
+    """A study's chapter of the report lists its figures and tables that have something to show."""
+    input:
+        inputs_of_findings,
+        OUT / "settings/figures.json",
+    output:
+        text=OUT / "findings/{study}.txt",
+        chapter=OUT / "chapters/{study}.json",
+    log:
+        LOGS / "{study}/findings.log",
+    wildcard_constraints:
+        study=one_of([*STUDIES, SUMMARY]),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        tabsym=job_command,
+        functions=words_of_findings,
+    message:
+        "Write the findings ({wildcards.study})"
+    shell:
+        "{params.tabsym} findings {params.functions:q} --input {input:q} --output {output:q} --log {log:q}"
 
 
 rule write_report:
-    """Writes the effects, the ledger of claims, the leaderboard and report.html from every study."""
     input:
-        measured(RESULTS / "tables/scores.parquet"),
-        explained(lambda _: drawn(wanted_studies())),
-        redrawn_if_lost("report", "write_report"),
+        [chapter_of(study) for study in (*STUDIES, SUMMARY)],
+        OUT / "tables/claims.parquet",
     output:
         OUT / "report.html",
-        OUT / "findings/ledger.txt",
-        OUT / "tables/claims.parquet",
-        OUT / "tables/claims.csv",
-        OUT / "tables/taxonomy.parquet",
-        OUT / "tables/effects.parquet",
-        OUT / "tables/leaderboard.csv",
-        OUT / "findings/summary.txt",
-        sheets("report"),
     log:
         LOGS / "report.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        job=command_for(RUN.report),
+        tabsym=job_command,
     message:
-        "Judge the papers' claims and write the report"
+        "Write the report"
     shell:
-        "{params.job} --log {log:q}"
-
-
-rule reference:
-    """Copies a whole standard run to results/reference."""
-    input:
-        explained(lambda _: RUN.check_is_reference() or []),
-        finished(*RUN.studies),
-    output:
-        REFERENCE / "provenance.json",
-    log:
-        LOGS / "reference.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        job=copying,
-    message:
-        "Copy the reference results"
-    shell:
-        "{params.job} --log {log:q}"
+        "{params.tabsym} report --input {input:q} --output {output:q} --log {log:q}"

@@ -1,5 +1,5 @@
 # The smallest configuration that still goes through every rule.
-published: [transformer_pfn]
+published: [transformer_pfn_small]
 rotation:
   tasks: [breast_cancer, anes96]
   models: [xgboost, column_pfn]
@@ -10,7 +10,7 @@ confirmatory:
   models: [xgboost, column_pfn]
 sequence:
   tasks: [iris, wine]
-  models: [transformer_pfn, hydra_pfn_joint, logistic]
+  models: [transformer_pfn_small, hydra_pfn_joint_small, logistic]
   splits: 3
   rcp_members: [1, 3]
   timing: {max_log2_rows: 6, repeats: 2}
@@ -27,7 +27,7 @@ ensemble:
   options: {members: [1, 2], draws: 2, split: {max_context_rows: 64, max_query_rows: 64}}
 ordering:
   tasks: [iris]
-  models: [hydra_pfn_joint, hydra_pfn_joint_random, hydra_pfn_invariant]
+  models: [hydra_pfn_joint_small, hydra_pfn_joint_small_random, hydra_pfn_small_canonical]
   keys: 2
 length:
   tasks: [anes96]
@@ -35,7 +35,7 @@ length:
   options: {splits: 2}
 audit:
   tasks: [anes96]
-  models: [logistic, hydra_pfn_joint]
+  models: [logistic, hydra_pfn_joint_small]
   options: {max_rows: 60}
 validation:
   tasks: [iris]
@@ -52,7 +52,7 @@ recipes:
     held_out_batches: 1
   scalar_pfn: *column
   column_pfn_small: *column
-  hydra_pfn:
+  hydra_pfn_small:
     network: {width: 16, layers: 1, state: 8, feed_forward: 16, head_hidden: 16}
     trainer: {steps: 6, evaluate_every: 2, batch_size: 4, warmup_steps: 2}
     held_out_batches: 1

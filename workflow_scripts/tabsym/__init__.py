@@ -8,10 +8,12 @@ if TYPE_CHECKING:
     from tabsym.data.reading import read_table
     from tabsym.errors import TabsymError
     from tabsym.models.orbit import OrbitAverage
-    from tabsym.models.registry import make_model
+    from tabsym.models.registry import list_models, make_model
     from tabsym.repair.canonical import Canonical
-    from tabsym.results import load_results
+    from tabsym.results import load_predictions, load_results
     from tabsym.symmetries import Symmetry
+
+__version__ = "0.2.0"
 
 __all__ = [
     "Canonical",
@@ -21,6 +23,8 @@ __all__ = [
     "assert_invariant",
     "audit",
     "compare",
+    "list_models",
+    "load_predictions",
     "load_results",
     "make_model",
     "read_table",
@@ -35,6 +39,8 @@ _HOMES = {
     "compare": "tabsym.auditing",
     "assert_invariant": "tabsym.auditing",
     "audit": "tabsym.auditing",
+    "list_models": "tabsym.models.registry",
+    "load_predictions": "tabsym.results",
     "load_results": "tabsym.results",
     "make_model": "tabsym.models.registry",
     "read_table": "tabsym.data.reading",

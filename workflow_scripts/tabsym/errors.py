@@ -3,6 +3,9 @@
 import difflib
 from collections.abc import Collection, Iterable
 
+# Of more choices than the first number, an error lists only the nearest.
+MOST_LISTED, NEAREST = 20, 5
+
 
 class TabsymError(ValueError):
     """A problem that the user can fix. The message names the cause and the remedy."""
@@ -17,10 +20,13 @@ class BeyondLimitsError(TabsymError):
 
 
 def unknown_name(kind: str, name: object, valid: Iterable[str]) -> TabsymError:
-    """An error for a mistyped name that suggests the nearest valid one."""
+    """An error for a mistyped name that suggests the nearest valid ones."""
     choices = {choice.lower(): choice for choice in valid}
-    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1, cutoff=0)
-    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
+    matches = difflib.get_close_matches(str(name).lower(), choices, n=NEAREST, cutoff=0)
+    nearest = [choices[match] for match in matches]
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    if len(choices) > MOST_LISTED:
+        return TabsymError(f"Unknown {kind} {name!r}.{hint} Also near: {', '.join(nearest[1:])}.")
     listed = ", ".join(choices.values()) or "none"
     return TabsymError(f"Unknown {kind} {name!r}.{hint} Choices: {listed}.")
 

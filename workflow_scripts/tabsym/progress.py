@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 SECONDS_BETWEEN_LINES = 20
 LINE = "{desc}: {n:,} of {total:,}, {remaining} left\n"
@@ -10,8 +10,14 @@ LINE = "{desc}: {n:,} of {total:,}, {remaining} left\n"
 Item = TypeVar("Item")
 
 
+# While a job's output goes to its log, this has the console, which shows notes and errors too.
+consoles: list[TextIO] = []
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    is_shown = message.startswith(("Note: ", "Warning: ", "Error: "))
+    for stream in (sys.stderr, *(consoles if is_shown else ())):
+        print(message, file=stream, flush=True)
 
 
 def with_progress(

@@ -13,7 +13,7 @@ from typing import Any
 from tabsym.errors import TabsymError
 from tabsym.files import checksum, digest
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER_KEY = "tabsym"
 PACKAGE = Path(__file__).parent
 # In a checkout this is a link to results/reference. A wheel holds a copy of its tables.

@@ -1,6 +1,7 @@
 """Intervals and tests that the studies and the audit share. All intervals are two-sided, at 95%."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,6 @@ from tabsym.tables import Tables
 
 ALPHA = 0.05
 TAILS = np.array([ALPHA / 2, 1 - ALPHA / 2])
-MOST_ENUMERATED = 13
 TEST_COLUMNS = [
     "contrast",
     "tasks",
@@ -60,19 +60,18 @@ def std_estimate(name: str, variance: float, draws: int) -> dict[str, float]:
 def wilcoxon_p(
     differences: pd.Series, alternative: Literal["two-sided", "greater"] = "two-sided"
 ) -> float:
-    """Exact up to 50 pairs with no ties or zeros, and up to 13 with them."""
+    """Return the exact p-value, also with ties. Differences of zero are left out."""
     # Differences that are equal but for rounding must tie.
-    rounded = differences.round(12)
-    if not rounded.any():
-        return 1.0
-    if len(rounded) > MOST_ENUMERATED:
-        return float(stats.wilcoxon(rounded, alternative=alternative).pvalue)
-    # scipy gives the same, but with ties it takes a tenth of a second for each test.
-    signed = rounded[rounded != 0].to_numpy()
-    ranks = stats.rankdata(abs(signed))
-    sums = (np.arange(2 ** len(ranks))[:, None] >> np.arange(len(ranks)) & 1) @ ranks
+    signed = differences.dropna().round(12).to_numpy(float)
+    signed = signed[signed != 0]
+    # With ties, scipy is exact only up to 13 pairs. Twice a tied rank is a whole number.
+    ranks = np.rint(2 * stats.rankdata(abs(signed))).astype(int)
+    chances = np.ones(1)  # of each sum of the positive differences' ranks
+    for rank in ranks:
+        chances = np.concatenate([chances, np.zeros(rank)])
+        chances = (chances + np.roll(chances, rank)) / 2
     found = ranks[signed > 0].sum()
-    greater, less = np.mean(sums >= found), np.mean(sums <= found)
+    greater, less = chances[found:].sum(), chances[: found + 1].sum()
     return float(greater if alternative == "greater" else min(2 * min(greater, less), 1))
 
 
@@ -100,16 +99,19 @@ def compare_across_tasks(contrasts: Mapping[str, pd.Series]) -> pd.DataFrame:
             "mean_difference": differences.mean(),
             "p_two_sided": wilcoxon_p(differences),
             "p_one_sided": wilcoxon_p(differences, "greater"),
-            # Even a clean sweep of n tasks has p = 2 / 2^n.
-            "can_reject": len(present) * 2.0 ** (1 - len(differences)) <= ALPHA,
         }
         for name, differences in present.items()
     ]
     tests = pd.DataFrame(rows, columns=TEST_COLUMNS)
-    if rows:
-        tests["p_holm"] = holm(tests.p_two_sided)
-        tests["significant"] = tests.p_holm <= ALPHA
-    return tests
+    return corrected(tests) if rows else tests
+
+
+def corrected(tests: pd.DataFrame) -> pd.DataFrame:
+    """Apply Holm's correction over these tests."""
+    p_holm = holm(tests.p_two_sided)
+    # Even a clean sweep of n tasks has p = 2 / 2^n.
+    can_reject = len(tests) * 2.0 ** (1 - tests.tasks) <= ALPHA
+    return tests.assign(p_holm=p_holm, can_reject=can_reject, significant=p_holm <= ALPHA)
 
 
 def paired_tests(by_metric: Tables) -> pd.DataFrame:
@@ -127,6 +129,7 @@ def paired_tests(by_metric: Tables) -> pd.DataFrame:
     return pd.concat(made, ignore_index=True)[columns].rename(columns={"contrast": "other"})
 
 
+@cache
 def critical_difference(models: int, tasks: int) -> float:
     """Nemenyi: mean ranks that are further apart than this differ significantly."""
     quantile = stats.studentized_range.ppf(1 - ALPHA, models, np.inf) / 2**0.5

@@ -25,6 +25,7 @@ class Split:
     queries: NDArray[np.float64]
     query_labels: NDArray[np.int64]
     classes: int
+    query_rows: NDArray[np.int64]  # their positions in the table as it came
 
 
 def make_split(dataset: Dataset, design: SplitDesign, key: int, number: int) -> Split:
@@ -49,6 +50,7 @@ def make_split(dataset: Dataset, design: SplitDesign, key: int, number: int) -> 
         queries=scaler.transform(queries),
         query_labels=dataset.labels[query_rows],
         classes=dataset.classes,
+        query_rows=query_rows if dataset.positions is None else dataset.positions[query_rows],
     )
 
 

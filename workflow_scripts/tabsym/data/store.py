@@ -26,6 +26,8 @@ class Dataset:
     feature_names: list[str] | None = None
     # A user's table lists its numerical columns. Those of the papers rotate every column.
     numerical: list[int] | None = None
+    # Each row's position in the table as it came, if that had more rows.
+    positions: NDArray[np.int64] | None = None
 
     @property
     def classes(self) -> int:
@@ -41,7 +43,8 @@ class Dataset:
             return self
         kept = ~np.isnan(self.features).any(axis=1)
         labels = np.unique(self.labels[kept], return_inverse=True)[1]
-        return replace(self, features=self.features[kept], labels=labels)
+        positions = np.flatnonzero(kept)
+        return replace(self, features=self.features[kept], labels=labels, positions=positions)
 
 
 def store_dataset(
@@ -53,9 +56,15 @@ def store_dataset(
     source: str,
     numerical: list[int] | None = None,
     level_codes: Mapping[str, Sequence[int]] = MappingProxyType({}),
+    unlabelled: Sequence[int] = (),
+    notes: Sequence[str] = (),
 ) -> None:
     """`level_codes` has, for a column's position or for "y", the code of each level in the order of
-    first appearance. The codes then depend on no name, type or order that the source declares."""
+    first appearance. The codes then depend on no name, type or order that the source declares.
+
+    `unlabelled` has the positions of the source's rows that were left out, and `notes` what the
+    report should say of the table.
+    """
     if labels.isna().any():
         raise TabsymError(f"{source} has rows without a label. Replace it with a complete copy.")
     columns = (_numbers(column) for _, column in features.items())
@@ -76,6 +85,8 @@ def store_dataset(
         "source": source,
         "feature_names": [str(column) for column in features],
         "numerical": numerical,
+        "unlabelled": list(unlabelled),
+        "notes": list(notes),
         "class_names": class_names.tolist(),
         "checksum": _exact_checksum(values, codes),
         "content": content_checksum(values, codes),
@@ -90,7 +101,11 @@ def load_dataset(path: Path) -> Dataset:
     if _exact_checksum(features, labels) != header["checksum"]:
         raise TabsymError(f"{path} does not match its checksum. Delete it and run again.")
     names, numerical = header["feature_names"], header.get("numerical")
-    return Dataset(header["task"], features, labels, header["checksum"], names, numerical)
+    unlabelled = header.get("unlabelled", [])
+    positions = np.delete(np.arange(len(labels) + len(unlabelled)), unlabelled)
+    return Dataset(
+        header["task"], features, labels, header["checksum"], names, numerical, positions
+    )
 
 
 def _numbers(column: pd.Series) -> NDArray[np.float64]:

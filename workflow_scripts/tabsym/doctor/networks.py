@@ -86,8 +86,8 @@ def _flat(tensors: list[nn.Parameter] | list[Tensor]) -> Tensor:
 
 
 def _trials(catalogue: Catalogue) -> Iterator[tuple[str, Trial]]:
-    for name, definition in catalogue.definitions.items():
-        if isinstance(definition, PerTaskNetwork):
+    for name in catalogue.definitions:
+        if isinstance(definition := catalogue.model(name).definition, PerTaskNetwork):
             yield name, Trial(partial(_new_network, definition), _table_loss, is_trained=False)
     for name, recipe in catalogue.recipes.items():
         path, kind = published_checkpoint(name), kind_of(recipe.network)

@@ -90,8 +90,10 @@ class Evaluator:
                 if not np.isfinite(probabilities).all():
                     raise TabsymError(f"{label}: the predictions are not finite for {cell}.")
                 labels = split.query_labels.astype(np.int16)
-                rows.append((*cell, members, probabilities.ravel(), labels))
-        return pd.DataFrame(rows, columns=[*Cell._fields, "members", "probabilities", "labels"])
+                positions = split.query_rows.astype(np.int32)
+                rows.append((*cell, members, positions, labels, probabilities.ravel()))
+        columns = [*Cell._fields, "members", "rows", "labels", "probabilities"]
+        return pd.DataFrame(rows, columns=columns)
 
     def _run(self, fit: _Fit, split: Split) -> dict[int, Table]:
         element, model = self._element(fit, split), self._seeded_model(fit)

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tabsym.data.columns import frame_of
 from tabsym.data.encoding import Encoder, Intake
 from tabsym.errors import BeyondLimitsError, TabsymError
-from tabsym.networks.checkpoints import in_this_package
+from tabsym.provenance import FORMAT_VERSION
 from tabsym.symmetries import Codes, Table
 
 FLOATS = (np.float64, np.float32)
@@ -77,11 +77,12 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         tags.classifier_tags.multi_class = not self.binary_only
         return tags
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "format_version": FORMAT_VERSION}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         from tabsym.models.migrations import classifier_state
 
-        if state.get("checkpoint"):  # so that it can be fitted again on another machine
-            state["checkpoint"] = in_this_package(state["checkpoint"])
         super().__setstate__(classifier_state(state))
 
     def _class_codes(self, table: Any, y: ArrayLike) -> Codes:

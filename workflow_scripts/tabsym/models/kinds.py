@@ -34,7 +34,7 @@ from tabsym.settings.recipes import (
     check_heads,
 )
 from tabsym.settings.section import Section, Variant
-from tabsym.settings.values import Files
+from tabsym.settings.values import FileName, Files
 
 Ordering = Literal[
     "random", "class_sorted", "class_interleaved", "principal_component", "canonical"
@@ -65,6 +65,7 @@ class Definition(Variant):
     prediction_revision: ClassVar[int] = 1
     uses_torch: ClassVar[bool] = True
 
+    about: str = Field(default="", exclude=True)
     subcontexts: Subcontexts | None = None
     ordering: Ordering | None = None
     ensemble: PositiveInt | None = None  # the most members of TabPFN v1's ensemble
@@ -76,7 +77,7 @@ class Definition(Variant):
 
     @classmethod
     def revisions(cls) -> int | list[int]:
-        """Both, for a digest. Released digests hold one number, and they must not change."""
+        """Return both revisions in the form that stored results have them."""
         both = [cls.training_revision, cls.prediction_revision]
         return cls.prediction_revision if cls.training_revision == 1 else both
 
@@ -207,6 +208,7 @@ class Pretrained(Definition):
     # A torch module, built from `network_settings`: (context, labels, queries) to logits.
     network: ClassVar[str]
     recipe: str
+    sizes: dict[FileName, str] = Field(default={}, exclude=True)  # the recipe of each other size
 
     @classmethod
     def network_class(cls) -> Any:

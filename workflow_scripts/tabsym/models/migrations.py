@@ -1,5 +1,6 @@
-"""Models that were pickled in format 1. They predict as they did."""
+"""Models that were pickled elsewhere or in an earlier format. They predict as they did."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,28 @@ from sklearn.base import clone
 
 from tabsym.data.migrations import Imputer
 from tabsym.models.base import Wrapper
+from tabsym.models.names import RESIZED
+from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.symmetries import Codes, Table
 
 
 def classifier_state(state: dict[str, Any]) -> dict[str, Any]:
+    version = state.pop("format_version", 2)
+    if state.get("checkpoint"):
+        state["checkpoint"] = _in_this_package(state["checkpoint"], version)
     if (means := state.pop("_means", None)) is not None:
         state["_encoder"] = Imputer(means)
     return {"encode": True} | state
+
+
+def _in_this_package(checkpoint: str | Path, version: int) -> str | Path:
+    """Return the path here of a shipped checkpoint, so that the model can be fitted again."""
+    path = Path(checkpoint)
+    if path.parts[-3:] != published_checkpoint(path.stem).parts[-3:]:
+        return checkpoint
+    recipe = f"{path.stem}_small" if version < 3 and path.stem in RESIZED else path.stem
+    ours = published_checkpoint(recipe)
+    return ours if ours != path and ours.exists() else checkpoint
 
 
 class Encoding(Wrapper):

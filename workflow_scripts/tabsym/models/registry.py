@@ -4,12 +4,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from tabsym.errors import TabsymError, require_known, unknown_name
+from tabsym.errors import TabsymError, unknown_name
 from tabsym.importing import FORMS
-from tabsym.models.catalogue import Catalogue
+from tabsym.models.catalogue import built_in
 from tabsym.models.imported import imported_model
 from tabsym.models.kinds import Definition, Imported, Pretrained
 from tabsym.networks.checkpoints import published_checkpoint
+
+
+def list_models() -> dict[str, str]:
+    """The base models that `make_model` builds, with a line on each."""
+    return {name: definition.about for name, definition in built_in().definitions.items()}
 
 
 def resolve_model(name: str, parameters: Mapping[str, Any]) -> Any:
@@ -22,17 +27,17 @@ def resolve_model(name: str, parameters: Mapping[str, Any]) -> Any:
 
 
 def make_model(name: str, *, encode: bool | None = True, **parameters: Any) -> Any:
-    """The model `name` of config.yaml, as an unfitted scikit-learn classifier.
+    """The model `name`, as an unfitted scikit-learn classifier.
 
-    `parameters` replace its settings, as in `make_model("xgboost", trees=300)`. A pretrained model
-    uses the package's checkpoint unless `checkpoint` gives the path of another.
+    `name` is one of `list_models()`, or a variant such as `hydra_pfn_joint_small`. `parameters`
+    replace its settings, as in `make_model("xgboost", trees=300)`, and add an `ordering` or an
+    `ensemble`. A pretrained model uses the package's checkpoint unless `checkpoint` gives the path
+    of another.
 
     The model takes a table as it comes, with text, dates, gaps and any units. `encode=False` gives
     the bare model, which gets the table's numbers as they are.
     """
-    definitions = Catalogue.of_preset("standard").definitions
-    require_known("model", definitions, name)
-    definition = definitions[name]
+    definition = built_in().model(name).definition
     weights = None
     if isinstance(definition, Pretrained):
         weights = published_checkpoint(definition.recipe)
@@ -42,8 +47,8 @@ def make_model(name: str, *, encode: bool | None = True, **parameters: Any) -> A
                 f"preset=standard models={name}`, and pass the file that it leaves in "
                 "results/standard/checkpoints as `checkpoint`."
             )
-    if "ordering" in parameters:
-        definition = definition.model_copy(update={"ordering": parameters.pop("ordering")})
+    wrappers = {key: parameters.pop(key) for key in ("ordering", "ensemble") if key in parameters}
+    definition = definition.model_copy(update=wrappers)
     if not isinstance(encode, bool | None):
         raise TabsymError(f"encode must be True or False, got {encode!r}.")
     model = build_model(definition, weights, encode=encode is not False)

@@ -14,6 +14,7 @@ from safetensors.numpy import save
 from tabsym.errors import TabsymError
 from tabsym.files import write_bytes
 from tabsym.provenance import HEADER_KEY, PACKAGE, Header, decode_header, encode_header
+from tabsym.settings.recipes import Recipe
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -22,12 +23,10 @@ def published_checkpoint(name: str) -> Path:
     return PACKAGE / "weights" / f"{name}.safetensors"
 
 
-def in_this_package(checkpoint: str | Path) -> str | Path:
-    """A shipped checkpoint's path here, if it was written down in another installation."""
-    path = Path(checkpoint)
-    ours = published_checkpoint(path.stem)
-    is_moved = path != ours and path.parts[-3:] == ours.parts[-3:] and ours.exists()
-    return ours if is_moved else checkpoint
+def ships(name: str, recipe: Recipe) -> bool:
+    """Whether the package has a checkpoint of that name which was trained by `recipe`."""
+    path = published_checkpoint(name)
+    return path.exists() and Recipe.model_validate(load_header(path)["recipe"]) == recipe
 
 
 def snapshot_of(checkpoint: Path, step: int) -> Path:

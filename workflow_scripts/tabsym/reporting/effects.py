@@ -99,8 +99,6 @@ def effects_table(effects: pd.DataFrame) -> TypesetTable | None:
 
 
 def effects_figure(effects: pd.DataFrame) -> Figure | None:
-    """Each headline effect with its 95% interval over tasks, beside the same statistic of the
-    paper's own table."""
     if effects.empty:
         return None
     scales = dict(list(effects.groupby("scale", sort=False)))
@@ -111,7 +109,8 @@ def effects_figure(effects: pd.DataFrame) -> Figure | None:
     for axes, (scale, part) in zip(grid.flat, scales.items(), strict=True):
         _draw(axes, part.reset_index(drop=True), scale)
     handles = [Line2D([], [], label="Measured, with its 95% interval", **MEASURED)]
-    handles += [Line2D([], [], label="Published", **PUBLISHED)] * int(effects.published.count() > 0)
+    if effects.published.count():
+        handles.append(Line2D([], [], label="Published", **PUBLISHED))
     add_legend(figure, [], *handles)
     return figure
 

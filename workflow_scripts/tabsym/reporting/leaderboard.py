@@ -1,14 +1,14 @@
 """One row for each model, from the sequence, rotation and audit studies."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tabsym.repeats import first_seed
 from tabsym.reporting.prose import Findings, some_of
-from tabsym.reporting.style import drawn_as, error_bars, figure_width, is_built_in, is_shown, look
+from tabsym.reporting.seeds import first_seeds
+from tabsym.reporting.style import drawn_as, error_bars, figure_width, is_own, is_shown, look
 from tabsym.reporting.typeset import TypesetTable, best_marks
 from tabsym.statistics import at_full_size, mean_estimate
 from tabsym.tables import Tables
@@ -30,13 +30,15 @@ BOARDS = {
 NEIGHBOURS = 2  # on each side of a user's model
 
 
-def leaderboard(studies: Mapping[str, Tables], borrowed: set[str]) -> pd.DataFrame:
-    """Of the models that are shown, the best first. Each study counts the tasks that they share."""
+def leaderboard(studies: Mapping[str, Tables]) -> pd.DataFrame:
+    """Rank the models that are shown. Each study counts the tasks that they share."""
     parts = [part(studies[name]) for name, part in PARTS.items() if name in studies]
     board = pd.concat(parts or [pd.DataFrame()], axis=1)
     # The cost comes from one study, so that every model's is of the same tables.
     board = board.loc[:, ~board.columns.duplicated()].reindex(columns=COLUMNS)
     board = board.dropna(subset=["auc", "rotation_auroc"], how="all")
+    keys = (tables["keys"].query("task != '' and borrowed != ''") for tables in studies.values())
+    borrowed = {model for table in keys for model in table.model}
     board["borrowed"] = board.index.isin(borrowed)
     return board.sort_values(["rank", "rotation_rank"]).rename_axis("model").reset_index()
 
@@ -90,7 +92,8 @@ def _ranks(name: str, by_task: pd.DataFrame) -> pd.DataFrame:
 
 def _seconds(tables: Tables, by_task: pd.DataFrame) -> pd.Series:
     seconds = tables["keys"].dropna(subset="seconds")
-    times = seconds.groupby([seconds.task, seconds.model.map(first_seed)]).seconds.mean().unstack()
+    models = first_seeds(seconds.model, tables["models"])
+    times = seconds.groupby([seconds.task, models]).seconds.mean().unstack()
     return times.reindex_like(by_task).astype(float).mean(skipna=False).rename("seconds")
 
 
@@ -112,7 +115,8 @@ def _table(board: pd.DataFrame, studies: list[str]) -> TypesetTable:
     for study in studies:
         _, score, _, tasks = BOARDS[study]
         heading = f"AUROC,\n{counted(int(rows[tasks].max()), 'task')}"
-        heading += "\n(rotation)" * (heading in cells)
+        if heading in cells:
+            heading += "\n(rotation)"
         cells[heading], marks[heading] = _with_interval(rows, score, 3), best_marks(rows[score], 3)
         if study == studies[0]:
             cells["Mean\nrank"] = _with_interval(rows, rank, 1)
@@ -167,21 +171,20 @@ def _caption(
     return " ".join(sentences)
 
 
-def own_rows(board: pd.DataFrame) -> Iterator[Findings]:
-    """For the end of a run: the user's models between their neighbours."""
-    own = [look(model).label for model in board.model if not is_built_in(model)]
-    for table in leaderboard_tables(board).values():
+def own_rows(board: pd.DataFrame) -> Findings | None:
+    """Show the user's models between their neighbours, for the end of a run."""
+    own, found = [look(model).label for model in board.model if is_own(model)], None
+    for table in reversed(leaderboard_tables(board).values()):
         places = np.arange(len(table.shown))
-        is_own = table.shown.index.isin(own)
-        if is_own.any():
-            is_near = (abs(places[:, None] - places[is_own]) <= NEIGHBOURS).any(axis=1)
+        if len(own_places := places[table.shown.index.isin(own)]):
+            is_near = (abs(places[:, None] - own_places) <= NEIGHBOURS).any(axis=1)
             names = [f"{place + 1}. {name}" for place, name in enumerate(table.shown.index)]
-            title = f"Leaderboard of {counted(len(places), 'model')}, by mean rank"
-            yield Findings(title, table.shown.set_axis(names)[is_near], [table.caption])
+            title = f"Leaderboard: {counted(len(places), 'model')}, by mean rank"
+            found = Findings(title, table.shown.set_axis(names)[is_near], [table.caption], found)
+    return found
 
 
 def leaderboard_figure(board: pd.DataFrame) -> Figure | None:
-    """Each model's mean rank over the tasks that the models share, with its 95% interval."""
     ranks = {rank: (name, tasks) for name, _, rank, tasks in BOARDS.values() if board[rank].count()}
     if not ranks:
         return None

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from tabsym.reporting.style import is_built_in, look
+from tabsym.reporting.style import is_own, look
 from tabsym.reporting.typeset import TypesetTable
+from tabsym.statistics import corrected
 from tabsym.tables import Tables
 from tabsym.wording import MISSING, decimals
 
@@ -17,10 +18,10 @@ METRICS = {
 
 def paired_table(tables: Tables) -> TypesetTable | None:
     """Your own models against each of the others, paired by task."""
-    own = tables["paired"][~tables["paired"].model.map(is_built_in).astype(bool)]
+    own = tables["paired"][tables["paired"].model.map(is_own).astype(bool)]
     if own.empty:
         return None
-    own = own.sort_values(["model", "metric"], kind="stable")
+    own = pd.concat(corrected(rivals) for _, rivals in own.groupby(["model", "metric"]))
     margins = (own.mean_difference_high - own.mean_difference).map(decimals)
     p_values = own.p_holm.map(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")
     shown = {

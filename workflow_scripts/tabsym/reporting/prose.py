@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from tabsym.provenance import version_of
+from tabsym.provenance import Header, version_of
 from tabsym.reporting.style import look
 from tabsym.statistics import ALPHA
 from tabsym.tables import Tables
@@ -24,19 +24,29 @@ class Findings:
     title: str
     table: pd.DataFrame
     sentences: list[str]
+    then: "Findings | None" = None  # another table with its sentences
 
-    def with_origins(self, tables: Tables) -> Self:
-        """With what did not run, and what was borrowed."""
-        more = [*_not_run(tables["not_run"]), *_borrowed(tables["keys"])]
+    def of_preset(self, preset: str) -> Self:
+        subject, colon, rest = self.title.partition(":")
+        return replace(self, title=subject and f"{subject}, preset {preset}{colon}{rest}")
+
+    def with_origins(self, tables: Tables, record: Header) -> Self:
+        """Add what was left out of a study's tables, what did not run, and what was borrowed."""
+        if not record:
+            return self
+        more = [*record["notes"], *_not_run(tables["not_run"]), *_borrowed(tables["keys"])]
         return replace(self, sentences=self.sentences + more)
 
     def text(self) -> str:
+        if not self.title:
+            return ""
         bullets = [
             textwrap.fill(sentence, LINE_WIDTH, initial_indent="- ", subsequent_indent="  ")
             for sentence in self.sentences
         ]
         table = [] if self.table.empty else [_plain_table(self.table), ""]
-        return "\n".join([self.title, "", *table, *bullets, ""])
+        following = [self.then.text()] if self.then else []
+        return "\n".join([self.title, "", *table, *bullets, "", *following])
 
 
 def _not_run(rows: pd.DataFrame) -> Iterator[str]:

@@ -21,8 +21,9 @@ def save_figure(figure: Figure, paths: Iterable[Path], preset: str) -> None:
     for text in figure.findobj(Text):
         _keep_as_text(text)
     drawn = _fitted(figure)
-    bottom = drawn.y0 - MARGIN - STAMP_HEIGHT * has_stamp()
+    bottom = drawn.y0 - MARGIN
     if has_stamp():
+        bottom -= STAMP_HEIGHT
         right, above = (
             1 - MARGIN / figure.get_figwidth(),
             (bottom + MARGIN) / figure.get_figheight(),

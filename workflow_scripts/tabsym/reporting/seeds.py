@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tabsym.repeats import first_seed, seed_of
 from tabsym.statistics import ALPHA
 from tabsym.tables import Tables
 from tabsym.wording import counted
@@ -25,19 +24,30 @@ class Headline(NamedTuple):
     p: float = np.nan  # of its test across tasks, after Holm's correction
 
 
-def pooled(table: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """One row for each model and `keys`, with the mean over that model's seeds."""
-    if not any(map(seed_of, table.model.unique())):
+def first_seeds(names: pd.Series, models: pd.DataFrame) -> pd.Series:
+    """Return for each name the model that it repeats with another seed, or the name itself."""
+    first = dict(zip(models.model, models.first_seed, strict=True))
+    return names.map({name: first.get(name, name) for name in names.unique()}).astype(names.dtype)
+
+
+def seeds_of(names: pd.Series, models: pd.DataFrame) -> pd.Series:
+    return names.map(models.set_index("model").pretraining_seed).fillna(0).astype(int)
+
+
+def pooled(table: pd.DataFrame, keys: Sequence[str], models: pd.DataFrame) -> pd.DataFrame:
+    """Return one row for each model and `keys`, with the mean over that model's seeds."""
+    if not seeds_of(table.model, models).any():
         return table
-    groups = table.assign(model=table.model.map(first_seed)).groupby(["model", *keys], sort=False)
+    named = table.assign(model=first_seeds(table.model, models))
+    groups = named.groupby(["model", *keys], sort=False)
     means = {name: "mean" if table[name].dtype.kind == "f" else "first" for name in table}
     return groups.agg(means).reset_index(drop=True)
 
 
-def single_seeds(table: pd.DataFrame) -> pd.DataFrame:
+def single_seeds(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     """The rows of the models that have several seeds, with the seed in a column of its own."""
     named = table.assign(
-        pretraining_seed=table.model.map(seed_of), model=table.model.map(first_seed)
+        pretraining_seed=seeds_of(table.model, models), model=first_seeds(table.model, models)
     )
     return named[named.groupby("model").pretraining_seed.transform("nunique") > 1]
 
@@ -54,7 +64,8 @@ def seed_by_seed(
     its own models has it.
     """
     scores, rows = tables[results], []
-    seeds, models = scores.model.map(seed_of), scores.model.map(first_seed)
+    seeds = seeds_of(scores.model, tables["models"])
+    models = first_seeds(scores.model, tables["models"])
     for seed in sorted(seeds.unique().tolist()):
         repeated, own = set(models[seeds == seed]), dict(tables)
         if seeds.any():
@@ -74,7 +85,7 @@ def in_seeds(tables: Tables, finding: str, measure: str, digits: int = 3) -> str
     """In how many seeds a headline holds, and its `measure` in each. It starts with a space."""
     rows = tables["seeds"][tables["seeds"].finding == finding]
     if len(rows) < 2:
-        return " One pretraining seed." * len(rows)
+        return " One pretraining seed." if len(rows) else ""
     *values, last = (f"{value:z.{digits}f}" for value in rows.value)
     significant = (rows.holds & (rows.p <= ALPHA)).sum()
     tested = f", significantly in {significant or 'none'}" if rows.p.notna().any() else ""
@@ -88,5 +99,7 @@ def in_seeds(tables: Tables, finding: str, measure: str, digits: int = 3) -> str
 def on_every_headline(tables: Tables, measure: str) -> list[str]:
     seeds = tables["seeds"].finding.value_counts(sort=False)
     repeated = [in_seeds(tables, one, measure).strip() for one in seeds.index[seeds > 1]]
+    if not (seeds == 1).any():
+        return repeated
     others = "The other comparisons" if repeated else "These comparisons"
-    return repeated + [f"{others} have one pretraining seed."] * bool((seeds == 1).any())
+    return [*repeated, f"{others} have one pretraining seed."]

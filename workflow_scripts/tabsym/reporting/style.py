@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from tabsym.repeats import first_seed, seed_of
+from tabsym.models.names import Name, with_full_attention
 from tabsym.settings.figures import Figures
 
 PAGE_WIDTH = 7.0  # inches: the text width of a two-column paper
@@ -48,28 +49,21 @@ LOOKS = {
     "gram_pfn": Look("Gram PFN", "#EE3377", "*"),
     "rank_pfn": Look("Rank PFN", "#CC3311", "h"),
     "xgboost_tuned": Look("XGBoost, tuned", "#66A61E", "v"),
-    "hydra_pfn_invariant": Look("Hydra, invariant", "#004488", "P"),
-    "hydra_pfn_long": Look("Hydra, clipped tails", "#33BBEE", "X"),
     "oracle": Look("Oracle floor", "#BBBBBB", "."),
     "bayes": Look("Bayes risk", "#222222", "o"),
     "logistic": Look("Logistic", "#999999", "X"),
     "transformer_pfn": Look("Transformer", "#000000", "o"),
-    "transformer_pfn_full_attention": Look("Transformer, full matrix", "#777777", "h"),
     "mamba_pfn": Look("Mamba", "#E69F00", "s"),
     "mamba2_pfn": Look("Mamba-2", "#CC79A7", "v"),
     "hydra_pfn": Look("Hydra", "#0072B2", "D"),
-    "mamba_pfn_isolated": Look("Mamba, isolated", "#D55E00", "<"),
-    "mamba2_pfn_isolated": Look("Mamba-2, isolated", "#AA4499", ">"),
-    "hydra_pfn_isolated": Look("Hydra, isolated", "#56B4E9", "d"),
-    "transformer_pfn_causal": Look("Transformer, longer recipe", "#552200", "*"),
-    "transformer_pfn_causal_full_attention": Look("Longer recipe, full matrix", "#AA7744", "h"),
-    "mamba_pfn_causal": Look("Mamba, longer recipe", "#997700", "*"),
-    "mamba2_pfn_causal": Look("Mamba-2, longer recipe", "#994455", "*"),
-    "hydra_pfn_causal": Look("Hydra, longer recipe", "#364B9A", "*"),
 }
-# Words in the name of a row-token PFN. Each adds to its label, and may change its marker.
-VARIANTS = {"joint": None, "ensemble": "P", "untrained": "X"}
-ROW_PFNS = ("transformer_pfn", "mamba_pfn", "mamba2_pfn", "hydra_pfn")
+# The other sizes of the row-token networks. Their labels give the number of parameters.
+SIZE_COLOURS = {
+    "transformer_pfn": {"causal": "#552200", "small": "#888888"},
+    "mamba_pfn": {"causal": "#997700", "small": "#EECC66"},
+    "mamba2_pfn": {"causal": "#994455", "small": "#EE99AA"},
+    "hydra_pfn": {"causal": "#364B9A", "small": "#56B4E9"},
+}
 STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 8.5,
@@ -91,6 +85,8 @@ SPARE_MARKERS = ("*", "P", "H")
 
 USUAL = Figures(width=PAGE_WIDTH, models=None, skip_models=(), labels={})
 _chosen = ContextVar("figures", default=USUAL)
+# The rows of the run's `models` tables, by the names of models and of their recipes.
+_models = ContextVar[dict[str, Any]]("models")
 
 
 def figure_width() -> float:
@@ -105,34 +101,77 @@ def has_chosen_models() -> bool:
     return _chosen.get().models is not None
 
 
-def is_shown(model: str) -> bool:
-    return _chosen.get().shows(model)
+def is_shown(name: str) -> bool:
+    """A model's name stands for all its seeds."""
+    figures, names = _chosen.get(), {name, first_seed(name)}
+    is_chosen = figures.models is None or not names.isdisjoint(figures.models)
+    return is_chosen and names.isdisjoint(figures.skip_models)
 
 
-def look(model: str) -> Look:
-    if seed := seed_of(model):
-        first = look(first_seed(model))
-        return first._replace(label=f"{first.label}, seed {seed}")
-    spare = zlib.crc32(model.encode())
+def is_own(name: str) -> bool:
+    return bool(getattr(_models.get({}).get(name), "is_own", False))
+
+
+def first_seed(name: str) -> str:
+    return str(getattr(_models.get({}).get(name), "first_seed", name))
+
+
+def look(name: str) -> Look:
+    row = _models.get({}).get(name)
+    if row and row.pretraining_seed:
+        first = look(row.first_seed)
+        return first._replace(label=f"{first.label}, seed {row.pretraining_seed}")
+    usual = LOOKS.get(name)
+    if row:
+        usual = None if row.is_own else _look_of_variant(row)
+    spare = zlib.crc32(name.encode())
     colour, marker = (choices[spare % len(choices)] for choices in (SPARE_COLOURS, SPARE_MARKERS))
-    usual = _built_in_look(model) or Look(model, colour, marker)
-    return usual._replace(label=_chosen.get().labels.get(model, usual.label))
+    usual = usual or Look(name, colour, marker)
+    return usual._replace(label=_chosen.get().labels.get(name, usual.label))
 
 
-def is_built_in(model: str) -> bool:
-    """Any other model is one that the user has added to a study."""
-    return _built_in_look(model) is not None
+def _look_of_variant(row: Any) -> Look | None:
+    found = LOOKS.get(str(Name(row.base, size=row.size))) or LOOKS.get(row.base)
+    if found is None:
+        return None
+    label, colour, marker = found
+    if row.base in SIZE_COLOURS:
+        colour = SIZE_COLOURS[row.base].get(row.size, colour)
+        label += "" if pd.isna(row.parameters) else f" {in_millions(row.parameters)}"
+    for applies, word, own_marker in (
+        (row.readout == "joint", "joint", marker),
+        (row.tails, "clipped tails", "H"),
+        (row.ordering, f"{row.ordering.replace('_', ' ')} order", "p"),
+        (row.ensemble, "ensemble", "P"),
+        (not row.trained, "untrained", "X"),
+        (row.has_full_attention, "full matrix", "h"),
+    ):
+        if applies:
+            label, marker = f"{label}, {word}", own_marker
+    if row.readout == "isolated" and marker == found.marker and row.has_joint_twin:
+        marker = "<"
+    return Look(label, colour, marker)
 
 
-def _built_in_look(model: str) -> Look | None:
-    words = model.split("_")
-    variants = [word for word in words if word in VARIANTS and model.startswith(ROW_PFNS)]
-    found = LOOKS.get("_".join(word for word in words if word not in variants))
-    for word in variants:
-        found = found and Look(
-            f"{found.label}, {word}", found.colour, VARIANTS[word] or found.marker
-        )
-    return found
+def in_millions(parameters: int) -> str:
+    return f"{parameters / 1e6:.{2 if parameters < 1e5 else 1 if parameters < 1e7 else 0}f}M"
+
+
+def _by_name(models: pd.DataFrame) -> dict[str, Any]:
+    """Curves and timings go by the name of a recipe, which looks like its plain model."""
+    models = models.drop_duplicates("model").assign(has_full_attention=False)
+    joint = set(models.recipe[models.readout == "joint"])
+    models["has_joint_twin"] = models.recipe.isin(joint)
+    recipes = models[models.recipe != ""].sort_values("is_own", kind="stable")
+    recipes = recipes.drop_duplicates("recipe").assign(
+        model=lambda rows: rows.recipe,
+        first_seed=lambda rows: rows.first_seed.map(models.set_index("model").recipe),
+        **{"readout": "", "tails": 0, "ordering": "", "ensemble": 0, "trained": True},
+    )
+    recipes["first_seed"] = recipes.first_seed.fillna(recipes.model)
+    names = recipes.model.map(with_full_attention)
+    timed = recipes.assign(model=names, first_seed=names, has_full_attention=True)
+    return {row.model: row for row in pd.concat([timed, recipes, models]).itertuples()}
 
 
 def drawn_as(model: str) -> dict[str, Any]:
@@ -141,14 +180,15 @@ def drawn_as(model: str) -> dict[str, Any]:
 
 
 @contextmanager
-def paper_style(figures: Figures) -> Iterator[None]:
+def paper_style(figures: Figures, models: pd.DataFrame | None = None) -> Iterator[None]:
     """Within this, figures have our style and the user's width, labels and choice of models."""
-    before = _chosen.set(figures)
+    before = _chosen.set(figures), _models.set({} if models is None else _by_name(models))
     try:
         with mpl.rc_context(STYLE):
             yield
     finally:
-        _chosen.reset(before)
+        _chosen.reset(before[0])
+        _models.reset(before[1])
 
 
 def panels(

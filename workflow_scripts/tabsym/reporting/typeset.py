@@ -20,7 +20,7 @@ class TypesetTable:
         return text
 
     def latex(self, preset: str, label: str = "tabsym") -> str:
-        caption = self.caption + f" Preset: {preset}." * has_stamp()
+        caption = f"{self.caption} Preset: {preset}." if has_stamp() else self.caption
         return latex_table(self.cells(), caption, align="r", label=label, width=figure_width())
 
     def cells(self) -> list[list[tuple[str, str]]]:

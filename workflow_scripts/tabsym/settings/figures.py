@@ -5,7 +5,6 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from tabsym.repeats import is_among
 from tabsym.settings.section import Section
 from tabsym.settings.values import Names, as_text
 
@@ -40,7 +39,3 @@ class Figures(Section):
             "skip_models": both(self.skip_models),
         }
         return self.model_copy(update=chosen | {"labels": labels})
-
-    def shows(self, model: str) -> bool:
-        is_chosen = self.models is None or is_among(model, self.models)
-        return is_chosen and not is_among(model, self.skip_models)

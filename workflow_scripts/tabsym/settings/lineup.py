@@ -12,7 +12,6 @@ from tabsym.settings.values import Names
 class Lineup(Section):
     tasks: Names
     models: Names
-    on_request: Names
     more_models: Names = ()  # join `models`, so that those need not be listed again
     borrow_only: Names | None = None  # the models to take from `baselines`; None takes all
     most_seeds: PositiveInt | None = None  # how many of the `pretraining_seeds` this study runs
@@ -25,7 +24,7 @@ class Lineup(Section):
 
     def models_named(self) -> Iterable[str]:
         """Every model that the section refers to, so that a mistyped one is refused."""
-        return self.models + self.on_request + (self.borrow_only or ())
+        return self.models + (self.borrow_only or ())
 
     def recipes_named(self) -> Iterable[str]:
         return ()

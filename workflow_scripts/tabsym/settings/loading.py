@@ -1,8 +1,8 @@
-"""Reading config.yaml: defaults, then the preset, then the user's overrides."""
+"""Reading the settings: the defaults, then the preset, then the user's overrides."""
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,46 +11,64 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from tabsym.errors import TabsymError, require_known, unknown_name
+from tabsym.files import checksum
 from tabsym.provenance import PACKAGE
 from tabsym.settings.as_typed import nested, refuse_misplaced
 from tabsym.settings.recipes import Geometry
 from tabsym.settings.section import Section
+from tabsym.settings.values import as_list
 
 Config = Mapping[str, Any]
 Schema = TypeVar("Schema", bound=Section)
 
 CONFIG_FILE = PACKAGE / "config.yaml"
-KEYS_OF_A_COPY = {"preset", "presets", "draws_per_job", "openml", "definitions", "recipes"}
+DEFAULT_FILES = [
+    PACKAGE / f"defaults/{name}.yaml" for name in ("definitions", "recipes", "presets")
+]
+KEYS_OF_A_COPY = {"preset", "draws_per_job", "openml", "slurm", "validation"}
 
 
 class Layered(NamedTuple):
-    config: dict[str, Any]  # the three below, each laid over the one before
-    defaults: Config
-    preset: Config
-    edits: Config
+    config: dict[str, Any]  # all the layers, each laid over the one before
+    edits: Config  # the user's
 
 
-def layered(*layers: Config, config_file: Path = CONFIG_FILE) -> Layered:
+def layered(*layers: Config) -> Layered:
     """Each of `layers` overrides what comes before it."""
-    defaults = yaml.safe_load(config_file.read_text(encoding="utf-8"))
+    defaults = default_settings()
     edits: dict[str, Any] = {}
     for typed in layers:
-        layer = reduce(_merge, (nested(str(k), v) for k, v in typed.items()), dict[str, Any]())
+        layer = reduce(merge, (nested(str(k), v) for k, v in typed.items()), dict[str, Any]())
         refuse_misplaced(layer, defaults)
         # In a whole copy of config.yaml, what was not edited must not undo the preset.
         is_copy = layer.keys() >= KEYS_OF_A_COPY
-        edits = _merge(edits, _changed(layer, defaults) if is_copy else layer)
-    presets = _merge(defaults.pop("presets"), edits.pop("presets", {}))
+        edits = merge(edits, _changed(layer, defaults) if is_copy else layer)
+    presets = merge(defaults.pop("presets"), edits.pop("presets", {}))
     name = str(edits.pop("preset", None) or defaults["preset"])
     require_known("preset", presets, name)
 
     preset = presets[name] or {}
-    config = _merge(_merge(defaults, preset), edits) | {"preset": name}
-    if isinstance(recipes := config["recipes"], Mapping):
-        config["recipes"] = {recipe: _whole(recipe, recipes) for recipe in recipes}
+    config = merge(merge(defaults, preset), edits) | {"preset": name}
+    if isinstance(config["recipes"], Mapping):
+        edited = edits.get("recipes", {})
+        ours = _with_recipes({}, defaults["recipes"])
+        # A checkpoint from the package has its default recipe, whatever the preset would train.
+        shipped = {r: ours[r] for r in as_list(config["published"]) if r in ours.keys() - edited}
+        of_preset = _with_recipes(ours, preset.get("recipes", {}))
+        config["recipes"] = _with_recipes(of_preset | shipped, edited)
     if config["results"] is None:
         config["results"] = f"results/{name}"
-    return Layered(config, defaults, preset, edits)
+    return Layered(config, edits)
+
+
+def default_settings() -> dict[str, Any]:
+    files = (*DEFAULT_FILES, CONFIG_FILE)
+    return reduce(merge, (_read(file, checksum(file)) for file in files), dict[str, Any]())
+
+
+@cache
+def _read(file: Path, _checksum: str) -> Any:
+    return yaml.safe_load(file.read_bytes())
 
 
 def validated(schema: type[Schema], config: Config) -> Schema:
@@ -94,7 +112,7 @@ def _explain(problem: ErrorDetails) -> str:
     return f"In {place}: {cause}"
 
 
-def _merge(base: Config, overrides: Config) -> dict[str, Any]:
+def merge(base: Config, overrides: Config) -> dict[str, Any]:
     merged = dict(base)
     for key, value in overrides.items():
         below = base.get(key)
@@ -103,20 +121,26 @@ def _merge(base: Config, overrides: Config) -> dict[str, Any]:
             # Another kind has other fields, so it replaces the section, but for a prior's sizes.
             is_same = value.get("kind", base[key].get("kind")) == base[key].get("kind")
             kept = {k: v for k, v in base[key].items() if is_same or k in Geometry.model_fields}
-            value = _merge(kept, value)  # noqa: PLW2901
+            value = merge(kept, value)  # noqa: PLW2901
         merged[key] = None if value in ("", "null") else value  # the command line gives text
     return merged
 
 
-def _whole(name: str, recipes: Config) -> Any:
-    """A recipe that is `like` another lists only what it changes."""
-    recipe = recipes[name]
-    if not isinstance(recipe, Mapping) or "like" not in recipe:
-        return recipe
-    others = {other: value for other, value in recipes.items() if other != name}
-    require_known("recipe", others, recipe["like"])
-    changes = {key: value for key, value in recipe.items() if key != "like"}
-    return _merge(_whole(recipe["like"], others), changes)
+def _with_recipes(below: Config, layer: Config) -> dict[str, Any]:
+    """Lay one layer's recipes over the others. One that is `like` another starts from that."""
+
+    def whole(name: str, children: tuple[str, ...] = ()) -> Any:
+        recipe = layer.get(name, {})
+        if not isinstance(recipe, Mapping):
+            return recipe
+        if "like" not in recipe:
+            return merge(below.get(name, {}), recipe)
+        others = [other for other in {**below, **layer} if other not in (name, *children)]
+        require_known("recipe", others, recipe["like"])
+        changes = {key: value for key, value in recipe.items() if key != "like"}
+        return merge(whole(recipe["like"], (name, *children)), changes)
+
+    return {name: whole(name) for name in {**below, **layer}}
 
 
 def _changed(config: Config, defaults: Config) -> dict[str, Any]:

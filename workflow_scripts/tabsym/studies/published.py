@@ -25,14 +25,12 @@ def marked(file: Path, keys: list[str]) -> pd.DataFrame:
 
 
 def sequence_scores() -> pd.DataFrame:
-    """Table 4 of the state-space paper, with our names for its tasks, models and metrics."""
+    """Table 4 of the state-space paper, with our names for its tasks, bases and metrics."""
     table = pd.read_csv(FOLDER / "cc18_scores.csv")
     return pd.DataFrame(
         {
             "task": [find_task(str(data_id)).name for data_id in table.data_id],
-            "model": (table.model + "_pfn_joint").replace(
-                "transformer_pfn_joint", "transformer_pfn"
-            ),
+            "model": table.model + "_pfn",
             "metric": table.metric.replace({"auc_ovo": "auroc"}),
             "published_mean": table["mean"],
             "published_std": table["std"],

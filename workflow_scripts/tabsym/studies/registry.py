@@ -1,12 +1,11 @@
 """Every study, and the settings with a section for each."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field, create_model
 
-from tabsym.settings.loading import CONFIG_FILE, Config, layered
+from tabsym.settings.loading import Config, layered
 from tabsym.studies.audit.study import Audit
 from tabsym.studies.confirmatory.study import Confirmatory
 from tabsym.studies.ensemble.study import Ensemble
@@ -15,7 +14,6 @@ from tabsym.studies.ordering.study import Ordering
 from tabsym.studies.prior.study import Prior
 from tabsym.studies.rotation.study import Rotation
 from tabsym.studies.sequence.study import Sequence
-from tabsym.workflow.cached import CachedRun
 from tabsym.workflow.planning.left_out import HasExtra
 from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.run import Registry, Run
@@ -26,21 +24,17 @@ STUDIES: Registry = {
 }
 
 
-def load_settings(*layers: Config, config_file: Path = CONFIG_FILE) -> Settings:
+def load_settings(*layers: Config) -> Settings:
     """config.yaml's defaults, then its preset, then each of `layers`."""
-    return _WholeSettings.from_layers(layered(*layers, config_file=config_file))
+    return _WholeSettings.from_layers(layered(*layers))
 
 
 def start_run(
     settings: Settings,
     has_gpu: Callable[[], bool] = lambda: True,
     has_extra: HasExtra = lambda _: True,
-) -> Run | CachedRun:
-    return (
-        CachedRun(settings, STUDIES)
-        if settings.cached
-        else Run(settings, STUDIES, has_gpu, has_extra)
-    )
+) -> Run:
+    return Run(settings, STUDIES, has_gpu, has_extra)
 
 
 # A section that config.yaml lacks takes the defaults of its class.

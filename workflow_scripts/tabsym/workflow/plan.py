@@ -3,27 +3,25 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import product
 
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
+from tabsym.models.catalogue import Model
 from tabsym.provenance import Header, code_digest
+from tabsym.results.layout import table_of
 from tabsym.workflow.jobs.base import Job
 from tabsym.workflow.jobs.download import FetchWeights
-from tabsym.workflow.jobs.evaluate import Evaluate, ModelJob, Predictions
-from tabsym.workflow.planning.descriptions import describe
+from tabsym.workflow.jobs.evaluate import Evaluate, ModelJob
+from tabsym.workflow.planning.borrowing import Lookup
 from tabsym.workflow.planning.left_out import HasExtra, slow_jobs, without_extras
-from tabsym.workflow.planning.materials import EVALUATOR_REVISION, Materials
+from tabsym.workflow.planning.materials import Materials, describe
 from tabsym.workflow.planning.selection import Selection
 from tabsym.workflow.planning.study import AnyStudy
-from tabsym.workflow.store.collect import CollectScores, Computed, ProbeFile
-from tabsym.workflow.store.layout import collected_scores, table_of
-from tabsym.workflow.store.migrations import adopt_old_file
-from tabsym.workflow.store.reuse import Reuse
+from tabsym.workflow.store.collect import CollectScores, Result
 
 
 class StudyPlan(Materials):
-    """With `reuse`, only what the baselines lack has jobs. `models` has the borrowed ones too."""
+    """With `baselines`, only what they lack has jobs."""
 
     def __init__(
         self,
@@ -31,62 +29,56 @@ class StudyPlan(Materials):
         selection: Selection,
         has_gpu: Callable[[], bool],
         has_extra: HasExtra,
-        reuse: Reuse | None = None,
+        baselines: Lookup | None = None,
     ) -> None:
-        self.study, self.reuse = study, reuse
-        self.borrowed = reuse.covered if reuse else frozenset()
-        tasks, self.models = [task.name for task in selection.tasks], selection.models
-        models = [m for m in self.models if not self.borrowed >= {(task, m) for task in tasks}]
-        recipes = [recipe for recipe in study.recipes() if not (reuse and recipe in reuse.recipes)]
-        if reuse:
-            every = dict.fromkeys([*reuse.models, *selection.models])
-            in_order = (model for model in study.section.models if model in every)
-            self.models = list(dict.fromkeys([*in_order, *every]))
-        lacking = without_extras(study, models, has_extra)
-        models = [model for model in models if model not in lacking]
+        self.study, self.selection, self.baselines = study, selection, baselines
+        self.loan = loan = baselines and baselines.loan(selection)
+        self.borrowed = set(loan.pairs if loan else ())
+        self.left_out = {(task, model): why for task, model, why in (loan.lacking if loan else ())}
+        self.notes = list(loan.notes if loan else ())
+        tasks = [task.name for task in selection.tasks]
+        for model, reason in without_extras(study, selection.models, has_extra).items():
+            if pairs := [(task, model) for task in tasks if self._runs(task, model)]:
+                self.left_out |= dict.fromkeys(pairs, reason)
+                self.notes.append(f"{model} is not_run. {reason}")
+        models = [m for m in selection.models if any(self._runs(task, m.name) for task in tasks)]
+        recipes = [recipe for recipe in study.recipes() if not (loan and recipe in loan.recipes)]
         super().__init__(study.settings, selection.tasks, models, recipes)
-        evaluations = [j for m in models for j in self._evaluations(m) if not self._is_borrowed(j)]
-        probes = [job for job in study.probes(self) if not self._is_borrowed(job)]
-        of_models = [job for job in (*evaluations, *probes) if isinstance(job, ModelJob)]
-        for job in of_models if (self.settings.results / "jobs").exists() else ():
-            adopt_old_file(job)
-        self.left_out, self.notices = slow_jobs(of_models, self.settings, has_gpu)
-        for model, reason in lacking.items():
-            self.left_out |= {(t, model): reason for t in tasks if (t, model) not in self.borrowed}
-            self.notices.append(f"{model} is not_run. {reason}")
-        self.evaluations = [self._add(job) for job in evaluations if self._runs(job)]
-        self.probes = [self._add(job) for job in probes if self._runs(job)]
-        used = {path for job in self.jobs.values() for path in job.inputs}
+
+        self._designs: dict[str, Header] = {}
+        jobs = [*(job for model in models for job in self._evaluations(model)), *study.probes(self)]
+        jobs = list(filter(self._is_needed, jobs))
+        slow, notes = slow_jobs(jobs, self.models, self.settings, has_gpu)
+        self.left_out |= slow
+        self.notes += notes
+        self.measurements = [self.add(job) for job in jobs if self._is_needed(job)]
+        used = {path for job in self.measurements for path in job.checkpoints}
         for path in self.jobs.keys() - used:
             if isinstance(self.jobs[path], FetchWeights):  # of a model that is left out
                 del self.jobs[path]
 
-    @cached_property
-    def digest(self) -> str:
-        """Of all that the study's tables and figures depend on. Their headers record it."""
-        made = [str(path.relative_to(self.settings.results)) for path in self.jobs]
-        settings = [self.settings.preset, self.settings.figures.plain(), self.study.section.plain()]
-        borrowed = self.reuse and self.reuse.model_dump(mode="json", exclude={"folder"})
-        return digest(made, settings, borrowed, code_digest())
+    @property
+    def pairs(self) -> set[tuple[str, str]]:
+        """Each task and model that will have a result, computed or borrowed."""
+        return {job.subject for job in self.measurements} | self.borrowed
 
     @cached_property
     def record(self) -> Header:
-        """What the study's rows will have come from, as far as planning knows."""
-        settings, reuse = self.settings.portable(), self.reuse
-        descriptions = {}
-        if reuse:
-            theirs = reuse.baselines.studies[self.study.name]
-            descriptions = {model: theirs["descriptions"][model] for model in reuse.models}
-            for part, names in (("definitions", reuse.models), ("recipes", reuse.recipes)):
-                settings[part] = {n: theirs["settings"][part][n] for n in names} | settings[part]
-        return {
+        """The header of the study's scores, as far as planning knows it."""
+        descriptions = {m.name: describe(m, self.settings) for m in self.selection.models}
+        if self.baselines and self.loan:
+            stored = self.baselines.record["descriptions"]
+            every = descriptions | {model: stored[model] for model in self.loan.models}
+            listed = [model for model in self.study.section.models if model in every]
+            descriptions = {m: every[m] for m in (*listed, *self.loan.models, *descriptions)}
+        sections = dict.fromkeys([self.study.protocol_source.name, self.study.name])
+        settings = self.settings.portable()
+        record = {
             "preset": self.settings.preset,
-            "plan": self.digest,
-            "settings": settings,
-            "protocol": list(dict.fromkeys([self.study.protocol_source.name, self.study.name])),
-            "descriptions": {
-                m: descriptions.get(m) or describe(m, self.settings) for m in self.models
-            },
+            "settings": {name: settings[name] for name in sections},
+            "protocol": list(sections),
+            "measured": self.study.own_tables(),
+            "descriptions": descriptions,
             "revisions": self.study.revisions(),
             "tables": {task: path.name for task, path in self.tables.items()},
             "not_run": [
@@ -94,92 +86,70 @@ class StudyPlan(Materials):
                 for (task, model), reason in self.left_out.items()
             ],
         }
-
-    @property
-    def pairs(self) -> set[tuple[str, str]]:
-        """Of a task and a model, computed or borrowed."""
-        computed = set(product(self.tables, self.weights)) - self.left_out.keys()
-        return computed | self.borrowed
+        borrowed = self.loan and self.loan.model_dump(mode="json", exclude={"folder"})
+        plan = digest(record, [path.name for path in self.jobs], borrowed, code_digest())
+        return record | {"plan": plan}
 
     def collection(self) -> CollectScores:
-        definitions, results, study = (
-            self.settings.definitions,
-            self.settings.results,
-            type(self.study),
-        )
+        jobs = defaultdict(list)
+        for job in self.measurements:
+            jobs[job.subject].append(job)
+        results = []
+        for (task, model), own in jobs.items():
+            result = Result(task, model, own[0].table_name, [job.output for job in own])
+            if task:
+                design = self._designs.get(model) or self.study.design(self.models[model])
+                key, packages = self.key(task, model, design), self.packages(model)
+                result = result._replace(key=key, packages=packages)
+            results.append(result)
         return CollectScores(
-            output=collected_scores(results, study.name),
-            measured={name: table_of(results, study, name) for name in study.measured_tables()},
+            output=table_of(self.settings.results, self.study.name, "scores"),
             study=self.study.name,
             record=self.record,
-            computed={
-                model: Computed(
-                    digest(self.study.design(model)),
-                    getattr(definitions[model], "recipe", None),
-                    self.packages(model),
-                )
-                for model in self.weights
-            },
+            results=results,
             datasets=self.tables,
-            checkpoints=self.checkpoints,
-            predictions=[
-                Predictions(job.task, job.model, job.output, job.cells) for job in self.evaluations
-            ],
-            probes=[ProbeFile(*_pair(job), job.output, job.table_name) for job in self.probes],
+            weights={m: self.weights[m].path for m in self.models if self.models[m].recipe},  # type: ignore[union-attr]
+            curves=self.checkpoints,
             planned_tables=self.study.planned_tables(self),
-            reuse=self.reuse,
+            loan=self.loan,
         )
 
-    def _is_borrowed(self, job: Job) -> bool:
-        if self.reuse is None or isinstance(job, ModelJob):
-            return _pair(job) in self.borrowed
-        # A probe of no task is lacking only if it looks at a network that the baselines lack.
+    def _runs(self, task: str, model: str) -> bool:
+        return (task, model) not in self.borrowed and (task, model) not in self.left_out
+
+    def _is_needed(self, job: Job) -> bool:
+        if isinstance(job, ModelJob) or not (self.loan and self.loan.has_probes):
+            return self._runs(*job.subject)
+        # The baselines have a probe of no task, unless it looks at a network that they lack.
         recipes = self.settings.recipes
-        known = [None, *(recipes[name].network for name in self.reuse.recipes if name in recipes)]
-        is_known = getattr(job, "network", None) in known and not getattr(job, "trained", None)
-        return self.reuse.has_probes and is_known
+        known = [None, *(recipes[name].network for name in self.loan.recipes if name in recipes)]
+        return getattr(job, "network", None) not in known or bool(job.checkpoints)
 
-    def _runs(self, job: Job) -> bool:
-        return _pair(job) not in self.left_out
-
-    def _evaluations(self, model: str) -> Iterator[Evaluate]:
+    def _evaluations(self, model: Model) -> Iterator[Evaluate]:
         study, snapshots = self.study.owner(model), self.study.snapshots(model)
-        if not (folded := self._fold(study.cells(model))):
-            return
-        members, split = study.members(model), study.split
-        start = self.retrained_start(model, snapshots)
-        early = [*snapshots, start.name] if start else snapshots
-        identity = digest(
-            self.model_identity(model),
-            [split.plain(), members, study.member_seed, EVALUATOR_REVISION, *early],
-        )
-        for (seed, split_number, draw), cells in folded.items():
-            for task, table in self.tables.items():
-                name = f"seed{seed}-split{split_number}-draw{draw}"
-                job = Evaluate(
-                    output=self.output(
-                        study.name, task, model, f"{name}-{digest(identity, table.name, cells)}"
-                    ),
-                    **self.model_fields(task, model),
-                    split=split,
-                    members=members,
+        design, start = study.design(model), self.retrained_start(model, snapshots)
+        if snapshots:
+            design |= {"snapshots": [*snapshots, start and start.identity]}
+        self._designs[model.name] = design
+        for (seed, split, draw), cells in self._bundles(study.cells(model)).items():
+            for task in self.tables:
+                key = self.key(task, model.name, design | {"cells": cells})
+                stem = f"seed{seed}-split{split}-draw{draw}-{key}"
+                yield Evaluate(
+                    **self.model_fields(study.name, task, model.name, stem),
+                    split=study.split,
+                    members=study.members(model),
                     member_seed=study.member_seed,
                     cells=tuple(cells),
                     snapshots=snapshots,
-                    retrained_start=start,
+                    retrained_start=start and start.path,
                 )
-                yield job
 
-    def _fold(self, cells: Iterator[Cell]) -> dict[tuple[int, int, int], list[Cell]]:
-        """The cells of each job, by its seed, first split and first draw."""
+    def _bundles(self, cells: Iterator[Cell]) -> dict[tuple[int, int, int], list[Cell]]:
+        """Return the cells of each job, by its seed, first split and first draw."""
         splits, draws = self.settings.splits_per_job, self.settings.draws_per_job
-        folded = defaultdict(list)
+        bundles = defaultdict(list)
         for cell in cells:
-            folded[cell.seed, cell.split // splits * splits, cell.draw // draws * draws].append(
-                cell
-            )
-        return folded
-
-
-def _pair(job: Job) -> tuple[str, str]:
-    return (job.task, job.model) if isinstance(job, ModelJob) else ("", "")
+            first = cell.seed, cell.split // splits * splits, cell.draw // draws * draws
+            bundles[first].append(cell)
+        return bundles

@@ -1,159 +1,42 @@
-"""One run of the workflow, as the rules see it."""
+"""One run of the workflow, as the rules see it.
 
-import shlex
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+A study that a target asks for is computed. Any other that the folder has is taken as it is stored,
+as every study is with cached=true. The statistics and figures are made in the same way from both.
+"""
+
+import sys
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TypeVar
 
-from tabsym.errors import TabsymError
-from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
-from tabsym.settings.figures import Figures
-from tabsym.tables import table_header
-from tabsym.workflow.analyse import Draw, Statistics
+from tabsym.data.catalogue import find_task
+from tabsym.errors import TabsymError, require_known
+from tabsym.files import digest
+from tabsym.provenance import REFERENCE_OF_THE_PACKAGE, Header, code_digest
+from tabsym.results.folder import Folder
+from tabsym.results.layout import all_scores, table_of
+from tabsym.results.records import differences, meanings
 from tabsym.workflow.jobs.base import Job
-from tabsym.workflow.machine.execution import save_jobs
+from tabsym.workflow.jobs.pretrain import Pretrain
+from tabsym.workflow.losses import refuse_to_lose_scores
+from tabsym.workflow.machine.run_lock import STATE
 from tabsym.workflow.plan import StudyPlan
+from tabsym.workflow.planning.borrowing import Lookup, open_baselines
 from tabsym.workflow.planning.left_out import HasExtra
 from tabsym.workflow.planning.selection import select, with_suite
 from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.planning.study import AnyStudy
-from tabsym.workflow.report import SUMMARY, Report
-from tabsym.workflow.store.folder import Folder
-from tabsym.workflow.store.layout import collected_scores, findings_of, merged_scores
-from tabsym.workflow.store.reuse import Comparison, open_baselines
 from tabsym.workflow.store.sampling import SamplePlan
-from tabsym.workflow.store.upsert import MergeScores, refuse_to_lose_scores
+from tabsym.workflow.store.saving import CopyStudy
 
 REFERENCE = Path("results/reference")
+Plan = TypeVar("Plan", StudyPlan, SamplePlan)
 Registry = Mapping[str, type[AnyStudy]]
 
 
-class BaseRun(ABC):
-    """What a computing run and a cached redraw have in common."""
-
-    def __init__(
-        self, settings: Settings, registry: Registry, studies: Iterable[str], figures: Figures
-    ) -> None:
-        self.settings, self.registry, self.figures = settings, registry, figures
-        self.studies = [name for name in registry if name in studies]
-        self.results, self.out = settings.results, settings.out or settings.results
-        self.tasks: list[str] | None = None  # those that a redraw is narrowed to
-        self._plans: dict[str, StudyPlan] = {}
-        self._plan_of = cache(self._find_plan)
-        self._job_file = cache(lambda plan: save_jobs(plan.jobs.values()))
-
-    @abstractmethod
-    def require(self, study: str) -> None:
-        """Refuse a study that this run does not have."""
-
-    @abstractmethod
-    def plan(self, study: str) -> StudyPlan: ...
-
-    @abstractmethod
-    def opening(self) -> str: ...
-
-    @cached_property
-    def sample(self) -> SamplePlan:
-        raise TabsymError("`verify` computes. Leave out cached=true.")
-
-    def studies_of(self, targets: Iterable[str]) -> list[str]:
-        """The studies that the targets name, or all of them if any target is something else."""
-        named = set(targets) - {"download", "pretrain"}
-        if named and named <= self.registry.keys():
-            return [study for study in self.registry if study in named]
-        return self.studies
-
-    def files(self, study: str, *steps: str) -> list[Path]:
-        """What the study's jobs of these steps write."""
-        return [job.output for job in self.plan(study).jobs.values() if job.step in steps]
-
-    def job(self, output: str) -> Job:
-        """The computing job that writes `output`. On a cluster, a job starts from this alone."""
-        return self._plan_of(output).jobs[Path(output)]
-
-    def arguments_for(self, output: str) -> str:
-        return arguments(self.job(output), self._job_file(self._plan_of(output)))
-
-    def collection(self, study: str) -> Job:
-        return self.plan(study).collection()
-
-    def statistics(self, study: str, step: str) -> Job:
-        return Statistics.model_validate(self._step_fields(study) | {"function": step})
-
-    def drawing(self, study: str) -> Job:
-        return Draw.model_validate(self._step_fields(study) | {"figures": self.figures})
-
-    def report(self) -> Job:
-        studies = list(self.registry.values())
-        return Report(
-            output=self.out,
-            results=self.results,
-            figures=self.figures,
-            studies=studies,
-            tasks=self.tasks,
-        )
-
-    def check_is_reference(self) -> None:
-        settings = self.settings
-        has_own = settings.tables or self._has_own_models()
-        is_narrowed = settings.cached or settings.tasks or settings.models or settings.suite
-        if settings.preset != "standard" or is_narrowed or has_own:
-            raise TabsymError(
-                "The reference results are a whole standard run. Use --config preset=standard, "
-                "without `tasks`, `models` or any of your own."
-            )
-
-    def closing(self, targets: Iterable[str]) -> str:
-        if set(targets) == {"verify"}:
-            return f"This comparison: {self.out / 'logs/verify.log'}"
-        if set(targets) == {"download"}:
-            return f"Tables: {self.results / 'data'}"
-        if set(targets) and set(targets) <= {"download", "pretrain"}:
-            return f"Checkpoints: {self.results / 'checkpoints'}"
-        # Beside borrowed baselines, the user's own rows are all that is new.
-        is_ranked = not {"rotation", "sequence"}.isdisjoint(self.studies_of(targets))
-        is_comparing = is_ranked and self.settings.baselines and self._has_own_models()
-        names = [SUMMARY] if is_comparing else [*self.studies_of(targets), SUMMARY]
-        files = [path for name in names if (path := findings_of(self.out, name)).exists()]
-        findings = filter(None, (path.read_text(encoding="utf-8") for path in files))
-        places = [f"{name.capitalize()}: {self.out / name}" for name in ("tables", "figures")]
-        return "\n".join(["", *findings, *places, f"Report: {self.out / 'report.html'}"])
-
-    def _has_own_models(self) -> bool:
-        return any(map(self.settings.is_own, self.settings.definitions))
-
-    def _find_plan(self, output: str) -> StudyPlan | SamplePlan:
-        path, obstacle = Path(output), TabsymError(f"With these settings, no job writes {output}.")
-        is_sampled = path.parent.parent.parent.name == "verify" or "sample" in vars(self)
-        if is_sampled and path in self.sample.jobs:
-            return self.sample
-        likely = [study for study in self.studies if study == path.parent.parent.parent.name]
-        for study in dict.fromkeys([*self._plans, *likely, *self.studies]):
-            try:
-                if path in self.plan(study).jobs:
-                    return self.plan(study)
-            except TabsymError as error:  # a study that is not wanted may lack its files
-                obstacle = error
-        with suppress(TabsymError):  # a table that only `verify` wants
-            if path in self.sample.jobs:
-                return self.sample
-        raise obstacle
-
-    def _step_fields(self, study: str) -> dict[str, object]:
-        return {
-            "output": self.out,
-            "study": self.registry[study],
-            "results": self.results,
-            "scores": None if self.settings.cached else collected_scores(self.results, study),
-            "tasks": self.tasks,
-        }
-
-
-class Run(BaseRun):
-    """A study is planned when a target first asks for it, so it alone needs its files."""
-
+class Run:
     def __init__(
         self,
         settings: Settings,
@@ -161,79 +44,216 @@ class Run(BaseRun):
         has_gpu: Callable[[], bool],
         has_extra: HasExtra,
     ) -> None:
-        if settings.results.resolve() in (REFERENCE.resolve(), REFERENCE_OF_THE_PACKAGE.resolve()):
+        self.registry, self.has_gpu, self._has_extra = registry, cache(has_gpu), has_extra
+        self.results, self.out = settings.results, settings.out or settings.results
+        self.folder, self.measured = Folder(self.results), self.results
+        self.wanted: set[str] = set()  # the studies that the targets name
+        self.needs_cuda = False
+        self.say: Callable[[str], object] = cache(lambda note: print(note, file=sys.stderr))
+        self._plans: dict[str, StudyPlan] = {}
+        self._jobs: dict[str, tuple[Job, StudyPlan | SamplePlan]] = {}
+        self.settings, self.tasks = settings, None
+        if settings.cached:
+            self.baselines, self.selections = None, {}
+            self._open_for_redrawing()
+        else:
+            if self.results.resolve() in (REFERENCE.resolve(), REFERENCE_OF_THE_PACKAGE.resolve()):
+                raise TabsymError(
+                    f"A run would overwrite {REFERENCE}. Add cached=true to redraw from it, or "
+                    "give `results` another folder and add baselines=reference."
+                )
+            self.baselines, self.settings = open_baselines(settings), with_suite(settings)
+            self.selections = select(self.settings, registry)
+        self.studies = [
+            s for s in registry if s in (self.stored if settings.cached else self.selections)
+        ]
+
+    def _open_for_redrawing(self) -> None:
+        """Refuse a bad folder before any job. Its tables are copied, and so never changed."""
+        settings, records = self.settings, self.folder.studies.values()
+        if not records:
             raise TabsymError(
-                f"A run would overwrite {REFERENCE}. Add cached=true to redraw from it, or give "
-                "`results` another folder and add baselines=reference."
+                f"There is no {all_scores(self.results)}. Set `results` to a folder that a run has "
+                "finished in, or leave out cached=true."
             )
-        self.baselines = open_baselines(settings)
-        settings = with_suite(settings)
-        self.selections = select(settings, registry)
-        super().__init__(settings, registry, self.selections, settings.figures)
-        self._has_gpu, self._has_extra = cache(has_gpu), has_extra
-        self._notices: dict[str, list[str]] = {}
+        if settings.tasks is not None:
+            known = {task for record in records for task in record["data_checksums"]}
+            self.tasks = [
+                name if name in known else find_task(name).name for name in settings.tasks
+            ]
+            require_known(f"task of {self.results}", sorted(known), *self.tasks)
+        names = {n for record in records for n in (*record["descriptions"], *record["checkpoints"])}
+        require_known(f"model of {self.results}", sorted(names), *settings.shown.models or ())
+        # Leaving out a model that the folder lacks is harmless. A mistyped name is not.
+        names |= {*settings.generated, *settings.recipes}
+        require_known("model", sorted(names), *settings.shown.skip_models)
+        for study in self.stored:
+            self.folder.files(study)
+        source = digest(self.folder.studies, self.tasks, code_digest())
+        self.measured = STATE / "tabsym" / "opened" / source
+
+    # Which studies take part.
+
+    @cached_property
+    def stored(self) -> list[str]:
+        """The folder's studies, the most recent first."""
+        return [
+            study
+            for study, record in self.folder.studies.items()
+            if self.tasks is None or not record["data_checksums"].keys().isdisjoint(self.tasks)
+        ]
+
+    def require(self, study: str) -> None:
+        if study in self.studies:
+            return
+        if self.settings.cached:
+            raise TabsymError(
+                f"{self.results} has no {study} study, only {', '.join(self.studies)}. Choose one "
+                "of those, or leave out cached=true."
+            )
+        raise TabsymError(
+            f"`tasks`, `models` and `skip_models` leave the {study} study without a task or a "
+            "model. Widen one of them; config.yaml lists what the study has."
+        )
+
+    def asked_for(self) -> list[str]:
+        """Without a study among the targets, a file that spans the studies asks for them all."""
+        return [study for study in self.studies if study in self.wanted or not self.wanted]
+
+    def is_computed(self, study: str) -> bool:
+        if study in self.stored:
+            return not self.settings.cached and study in self.asked_for()
+        self.require(study)
+        return True
+
+    def in_report(self) -> list[str]:
+        """Return the studies asked for, and the stored ones whose names mean the same."""
+        asked, names, kept = self.asked_for(), dict[str, object](), []
+        for study in dict.fromkeys([*asked, *self.stored]):
+            is_drawn = (self.out / "findings" / f"{study}.txt").exists()
+            if self.settings.cached and not (study in asked or is_drawn):
+                continue
+            is_computed = self.is_computed(study)
+            own = meanings(self.plan(study).record if is_computed else self.folder.studies[study])
+            if obstacle := not is_computed and self._obstacle(study, own, names):
+                self.say(f"Note: the {study} study is left out of the report. {obstacle}")
+            else:
+                names |= own
+                kept.append(study)
+        return [study for study in self.registry if study in kept]
+
+    def _obstacle(self, study: str, own: Header, names: Header) -> str | None:
+        for name in filter(names.__contains__, own):
+            if any(differences(own[name], names[name])):
+                return f"It was run with another {name}. Run it again to bring it back."
+        try:
+            self.folder.files(study)
+            self.folder.keys(study)
+        except TabsymError as error:
+            return str(error)
+        return None
+
+    # The jobs that compute.
+
+    def plan(self, study: str) -> StudyPlan:
+        """Plan a study when a target first asks for it, so that it alone needs its files."""
+        if self.settings.cached:
+            raise TabsymError(
+                "A cached redraw downloads and computes nothing. Leave out cached=true."
+            )
+        if study not in self._plans:
+            own, lookup = self.registry[study](self.settings), None
+            if self.baselines and study in self.baselines.studies:
+                lookup = Lookup(self.baselines, own)
+            elif self.baselines:
+                self.say(f"Note: {self.settings.baselines} has no {study} study to borrow from.")
+            plan = StudyPlan(own, self.selections[study], self.has_gpu, self._has_extra, lookup)
+            self._plans[study] = self._indexed(plan)
+        return self._plans[study]
+
+    def plan_again(self, study: str) -> None:
+        self._plans.pop(study, None)
 
     @cached_property
     def sample(self) -> SamplePlan:
+        if self.settings.cached:
+            raise TabsymError("`verify` computes. Leave out cached=true.")
         folder = self.baselines or Folder(REFERENCE_OF_THE_PACKAGE)
-        return SamplePlan(self.settings, self.registry, folder, self._has_extra)
+        return self._indexed(SamplePlan(self.settings, self.registry, folder, self._has_extra))
 
-    def require(self, study: str) -> None:
-        if study not in self.selections:
+    def _indexed(self, plan: Plan) -> Plan:
+        self._jobs |= {job.identifier: (job, plan) for job in plan.jobs.values()}
+        return plan
+
+    def find(self, identifier: str, study: str | None) -> tuple[Job, StudyPlan | SamplePlan] | None:
+        """Return a computing job and its plan. On a cluster, a job starts from its wildcards."""
+        for name in dict.fromkeys([study, *self.studies, "verify"]):
+            if identifier not in self._jobs:
+                with suppress(TabsymError):  # a study that is not wanted may lack its files
+                    if name in self.selections:
+                        self.plan(name)
+                    elif name == "verify":
+                        _ = self.sample
+        return self._jobs.get(identifier)
+
+    def check_before_computing(self, study: str) -> None:
+        plan = self.plan(study)
+        for note in plan.notes:
+            self.say(f"Note: in the {study} study, {note}")
+        refuse_to_lose_scores(self.folder, plan, self.baselines)
+        self.check_pretraining(study)
+
+    def check_pretraining(self, study: str) -> None:
+        for job in self.plan(study).jobs.values():
+            if isinstance(job, Pretrain) and job.needs_cuda and not job.output.exists():
+                self.needs_cuda = True
+                if job.require_cuda is None and not self.has_gpu():
+                    raise job.too_slow()
+
+    def scores_job(self, study: str) -> Job:
+        if self.is_computed(study):
+            return self.plan(study).collection()
+        output = table_of(self.measured, study, "scores")
+        return CopyStudy(output=output, study=study, source=self.results, tasks=self.tasks)
+
+    # What the rest depends on.
+
+    def settings_of(self, part: str) -> object:
+        """Return what the statistics, the figures or the report depend on beside their tables."""
+        if part == "statistics":
+            return {"code": code_digest(), "redrawn": self.settings.cached and self.measured.name}
+        if part == "figures":
+            return {"figures": self.settings.shown.plain()}
+        preset = self.folder.preset if self.settings.cached else self.settings.preset
+        return {"preset": preset, "studies": self.in_report()}
+
+    def check_is_reference(self) -> None:
+        settings = self.settings
+        is_narrowed = settings.cached or settings.tasks or settings.models or settings.suite
+        if settings.preset != "standard" or is_narrowed or settings.tables or settings.own_models():
             raise TabsymError(
-                f"`tasks`, `models` and `skip_models` leave the {study} study without a task or a "
-                "model. Widen one of them; config.yaml lists what the study has."
+                "The reference results are a whole standard run. Use --config preset=standard, "
+                "without `tasks`, `models` or any of your own."
             )
 
-    def plan(self, study: str) -> StudyPlan:
-        self.require(study)
-        if study not in self._plans:
-            own, selection = self.registry[study](self.settings), self.selections[study]
-            reuse, notices = None, list[str]()
-            if self.baselines and study in self.baselines.studies:
-                reuse, notices = Comparison(self.baselines, own).reuse(selection.tasks)
-            elif self.baselines:
-                notices = [f"nothing is borrowed: {self.settings.baselines} has no such study."]
-            self._plans[study] = StudyPlan(own, selection, self._has_gpu, self._has_extra, reuse)
-            self._notices[study] = notices + self._plans[study].notices
-        return self._plans[study]
-
-    def borrowed_files(self, study: str) -> list[Path]:
-        reuse = self.plan(study).reuse
-        return reuse.baselines.files(reuse.study) if reuse else []
-
-    def new_notices(self, study: str) -> list[str]:
-        """What the user should know before the study's jobs start. Each is given once."""
-        self.plan(study)
-        return [f"Note: in the {study} study, {text}" for text in self._notices.pop(study, ())]
-
-    def check_nothing_is_lost(self, studies: Iterable[str]) -> None:
-        if merged_scores(self.results).exists():
-            every = {name: study(self.settings) for name, study in self.registry.items()}
-            planned = {name: (self.plan(name).record, self.plan(name).pairs) for name in studies}
-            refuse_to_lose_scores(every, planned, self.baselines)
-
-    def is_current(self, study: str, table: Path) -> bool:
-        """Whether `table` was made from this run's plan of the study. File times cannot say."""
-        try:
-            header = table_header(table)
-        except TabsymError:
-            return False
-        return bool(
-            header.get("studies", {}).get(study, header).get("plan") == self.plan(study).digest
-        )
-
-    def merging(self, wanted: list[str]) -> Job:
-        every, merged = list(self.registry.values()), merged_scores(self.results)
-        return MergeScores(output=merged, results=self.results, studies=every, wanted=wanted)
-
     def opening(self) -> str:
+        if self.settings.cached:
+            source = f"{self.results} (preset {self.folder.preset})"
+            return f"tabsym: redrawing the tables of {source} in {self.out}."
         return (
             f"tabsym: preset {self.settings.preset}, results in {self.results}. "
             "Pick another with --config preset=quick, standard, gpu or paper."
         )
 
-
-def arguments(job: Job, job_file: Path | None = None) -> str:
-    """Those of `python -m tabsym.workflow` that run `job`."""
-    return shlex.join([*job.name.split(), "--plan", str(job_file or save_jobs([job]))])
+    def closing(self) -> str:
+        studies = self.asked_for()
+        # Beside borrowed baselines, the user's own rows are all that is new.
+        is_ranked = not {"rotation", "sequence"}.isdisjoint(studies)
+        if is_ranked and self.baselines and self.settings.own_models():
+            studies = []
+        files = (self.out / "findings" / f"{name}.txt" for name in (*studies, "summary"))
+        findings = filter(
+            None, (path.read_text(encoding="utf-8") for path in files if path.exists())
+        )
+        places = [f"{name.capitalize()}: {self.out / name}" for name in ("tables", "figures")]
+        return "\n".join(["", *findings, *places, f"Report: {self.out / 'report.html'}"])

@@ -1,7 +1,7 @@
 """A published claim, and the rules that turn a measurement into a verdict on it."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -110,6 +110,8 @@ class Claim:
 class Paper(NamedTuple):
     name: str
     claims: Callable[[], Iterable[Claim]]
-    tasks: Collection[str] = ()
+    tasks: frozenset[str] = frozenset()
     # Tables to judge in place of the folder's, where it has a run that is nearer to the paper's.
     nearest: Callable[[Tables], Tables] = lambda _: {}
+    # The statistics that its claims read, for taking them again on its tasks alone.
+    statistics: tuple[Callable[[Tables], Tables], ...] = ()

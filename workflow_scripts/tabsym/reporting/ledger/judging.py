@@ -19,10 +19,10 @@ def judge(papers: Iterable[Paper], tables: Tables) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def findings(claims: pd.DataFrame, preset: str) -> Findings:
+def findings(claims: pd.DataFrame) -> Findings:
     counts = pd.crosstab(claims.paper + " paper", claims.verdict)
     return Findings(
-        f"The papers' claims, preset {preset}",
+        "The papers' claims",
         counts.reindex(columns=list(VERDICTS), fill_value=0).T.astype(str),
         [
             headline(claims),

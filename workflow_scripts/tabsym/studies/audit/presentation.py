@@ -50,7 +50,9 @@ def symmetry_map(tables: Tables) -> Figure | None:
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     present = [key for key in COLOURS if key in set(map(shade, summary.verdict, summary["size"]))]
-    labels = {key: f"{SIGNS.get(key, '')} " * is_narrow + shade_label(key) for key in present}
+    labels = {key: shade_label(key) for key in present}
+    if is_narrow:
+        labels = {key: f"{SIGNS.get(key, '')} {label}" for key, label in labels.items()}
     add_legend(figure, [], *(Patch(fc=COLOURS[k], ec="#CCCCCC", label=labels[k]) for k in present))
     return figure
 
@@ -68,10 +70,10 @@ def _size(change: float) -> str:
     return "0" if change < 1e-6 else f"{change:.3f}" if change >= 5e-4 else f"{change:.0e}"
 
 
-def findings(tables: Tables, preset: str) -> Findings:
+def findings(tables: Tables) -> Findings:
     summary = tables["summary"]
     return Findings(
-        f"Audit, preset {preset}: the worst verdict on {counted(summary.tasks.max(), 'task')}",
+        f"Audit: the worst verdict on {counted(summary.tasks.max(), 'task')}",
         _verdicts(summary)
         .map(lambda verdict: verdict.removeprefix("within_").replace("not_applicable", MISSING))
         .rename(

@@ -1,4 +1,4 @@
-"""What the audit study runs: its section of config.yaml, its jobs and its steps."""
+"""What the audit study runs: its section of config.yaml and its jobs."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +12,7 @@ from tabsym.settings.section import Section
 from tabsym.settings.sources import OwnTable
 from tabsym.workflow.jobs.evaluate import ModelProbe, Probe
 from tabsym.workflow.planning.materials import Materials
-from tabsym.workflow.planning.study import Step, Study
+from tabsym.workflow.planning.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +36,7 @@ class RunAudit(ModelProbe):
     table_name = "verdicts"
     revision = 3
     options: AuditOptions
-    own_table: OwnTable | None
+    own_table: OwnTable | None = None
 
     @property
     def rows_used(self) -> tuple[int, int]:
@@ -70,14 +70,16 @@ class RunAudit(ModelProbe):
         return self.named(summary.assign(audited_as=audited_as.removesuffix(f" on {self.task}")))
 
     def _table(self) -> tuple["pd.DataFrame", "pd.Series"]:
-        """A user's file as it came, and any other table as it is stored."""
+        """Return a user's file as it came but for a row number, or else the stored table."""
         from tabsym.data.own_tables import as_frame
         from tabsym.data.reading import read_table
         from tabsym.data.store import load_dataset
 
+        stored = load_dataset(self.table)
         if (own := self.own_table) and own.path and own.target:
-            return read_table(own.path, own.target, **own.reading)
-        return as_frame(load_dataset(self.table))
+            X, y = read_table(own.path, own.target, **own.reading)
+            return X.loc[:, X.columns.astype(str).isin(stored.feature_names)], y
+        return as_frame(stored)
 
 
 class Audit(Study[AuditSettings]):
@@ -87,16 +89,9 @@ class Audit(Study[AuditSettings]):
     settings_class = AuditSettings
     takes_own = True
     probe_kinds = (RunAudit,)
-    steps = (Step("summary", "Gather the audits' verdicts", ("summary",)),)
-    figures = ("symmetry_map",)
-    results = "verdicts"
 
     def probes(self, materials: Materials) -> Iterator[Probe]:
-        options = self.section.options
-        for model in materials.weights:
-            for task in materials.tables:
-                own = self.settings.tables.get(task)
-                files = materials.jobs[materials.tables[task]].own_files if own else {}
-                yield materials.model_probe(
-                    RunAudit, self.name, task, model, options, own_table=own, own_files=files
-                )
+        for probe in super().probes(materials):
+            own = self.settings.tables.get(task := probe.subject[0])
+            files = materials.jobs[materials.tables[task]].own_files if own else {}
+            yield probe.model_copy(update={"own_table": own, "own_files": files})

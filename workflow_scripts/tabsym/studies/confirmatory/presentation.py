@@ -10,7 +10,7 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from tabsym.reporting.effects import MEASURED, Effect, effects_table, estimates
 from tabsym.reporting.prose import Findings, verdict_of
 from tabsym.reporting.style import NARROWEST_PANEL, figure_width, task_rows
-from tabsym.studies.rotation.presentation import (  # noqa: F401 (the study names the tables)
+from tabsym.studies.rotation.presentation import (  # noqa: F401 (its rules name the tables)
     RATIOS,
     controls_table,
     ratio_effects,
@@ -52,7 +52,7 @@ def _on_new_tasks(summary: pd.DataFrame) -> Iterator[Effect]:
     return ratio_effects(summary, "{} new tasks", with_published=True)
 
 
-def findings(tables: Tables, preset: str) -> Findings:
+def findings(tables: Tables) -> Findings:
     tasks = len(tables["ratios"])
     sentences = [
         f"{RATIOS[test.contrast]}: the ratio is above 1 on {test.first_larger} of "
@@ -64,6 +64,4 @@ def findings(tables: Tables, preset: str) -> Findings:
         sentences.append(f"These are not the {PLANNED_TASKS} tasks that were fixed in advance.")
     table = effects_table(estimates(_on_new_tasks(tables["summary"])))
     shown = table.shown.drop(columns="On") if table else pd.DataFrame()
-    return Findings(
-        f"Confirmatory study, preset {preset}: {counted(tasks, 'task')}", shown, sentences
-    )
+    return Findings(f"Confirmatory study: {counted(tasks, 'task')}", shown, sentences)

@@ -9,7 +9,7 @@ from tabsym.tables import Tables
 
 
 def controls(tables: Tables) -> Tables:
-    summary = pooled(summarise(tables["scores"]), ORBIT)
+    summary = pooled(summarise(tables["scores"]), ORBIT, tables["models"])
     return {"summary": summary, "ratios": std_ratios(summary).reset_index()}
 
 

@@ -71,12 +71,12 @@ RELEASED = "tabpfn_v2"
 COLUMN_MODEL = "column_pfn"
 
 
-def findings(tables: Tables, preset: str) -> Findings:
+def findings(tables: Tables) -> Findings:
     ends = _at_full_size(tables)
     shown = ends[list(HEADINGS)].map(decimals).rename(columns=HEADINGS)
     shown.index = [f"{look(model).label}, {arm.replace('_', ' ')}" for model, arm in ends.index]
     title = (
-        f"Ensembles, preset {preset}: {counted(ends.members.max(), 'member')} against one plain "
+        f"Ensembles: {counted(ends.members.max(), 'member')} against one plain "
         f"pass, on {counted(ends.tasks.max(), 'task')}"
     )
     return Findings(title, shown, [*architecture(tables), *conjecture(tables)])

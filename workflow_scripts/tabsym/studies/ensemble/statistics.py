@@ -19,11 +19,11 @@ def summary(tables: Tables) -> Tables:
     by_seed = pd.DataFrame(
         dict(zip(KEYS, key, strict=True)) | summarise_orbit(cells) for key, cells in orbits
     )
-    by_task = pooled(by_seed, ["task", "arm", "members"])
+    by_task = pooled(by_seed, ["task", "arm", "members"], tables["models"])
     return {
         "summary": by_task,
         "over_tasks": _over_tasks(by_task),
-        "seed_summary": single_seeds(_over_tasks(by_seed)),
+        "seed_summary": single_seeds(_over_tasks(by_seed), tables["models"]),
     }
 
 

@@ -1,4 +1,4 @@
-"""What the ensemble study runs: its section of config.yaml, its jobs and its steps."""
+"""What the ensemble study runs: its section of config.yaml and its jobs."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -6,6 +6,8 @@ from pydantic import Field
 
 from tabsym.errors import BeyondLimitsError
 from tabsym.evaluation.protocols import Cell
+from tabsym.models.catalogue import Model
+from tabsym.models.kinds import ColumnModel, FoundationModel, SmallFoundationModel
 from tabsym.models.registry import build_model
 from tabsym.progress import say
 from tabsym.settings.lineup import Lineup
@@ -13,7 +15,7 @@ from tabsym.settings.section import Section
 from tabsym.settings.splits import SplitDesign
 from tabsym.settings.values import Counts
 from tabsym.workflow.jobs.evaluate import ModelProbe
-from tabsym.workflow.planning.study import Step, Study
+from tabsym.workflow.planning.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,13 +91,7 @@ class Ensemble(Study[EnsembleSettings]):
     takes_seeds = True
     settings_class = EnsembleSettings
     probe_kinds = (MeasureArms,)
-    steps = (
-        Step("summary", "Summarise the ensembles", ("summary", "over_tasks", "seed_summary")),
-        Step("wilcoxon", "Wilcoxon tests of the ensemble study", ("tests",)),
-        Step(
-            "architectures", "Compare the architectures without their ensembles", ("architectures",)
-        ),
-        Step("seeds", "Check the ensemble study seed by seed", ("seeds",)),
-    )
-    figures = ("members",)
-    results = "arms"
+
+    def takes(self, model: Model) -> bool:
+        kinds = FoundationModel, SmallFoundationModel, ColumnModel
+        return super().takes(model) and isinstance(model.definition, kinds)

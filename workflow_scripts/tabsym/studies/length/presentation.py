@@ -70,12 +70,12 @@ def gains_table(tables: Tables) -> TypesetTable:
     )
 
 
-def findings(tables: Tables, preset: str) -> Findings:
+def findings(tables: Tables) -> Findings:
     gains = tables["gains"]
     table = gains.pivot(index="model", columns="task", values="gain").map(decimals)
     table = table.loc[gains.model.unique(), gains.task.unique()]
     return Findings(
-        f"Long contexts, preset {preset}: AUROC gained beyond about 1,000 rows, with one seed",
+        "Long contexts: AUROC gained beyond about 1,000 rows, with one seed",
         table.rename(index=lambda model: look(model).label),
         list(long_contexts(tables)),
     )

@@ -1,17 +1,18 @@
-"""What the length study runs: its section of config.yaml, its jobs and its steps."""
+"""What the length study runs: its section of config.yaml and its jobs."""
 
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, PositiveFloat
 
 from tabsym.errors import BeyondLimitsError
+from tabsym.models.catalogue import Model
 from tabsym.progress import say
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.section import Section
 from tabsym.settings.splits import SplitDesign
 from tabsym.settings.values import Counts
 from tabsym.workflow.jobs.evaluate import ModelProbe
-from tabsym.workflow.planning.study import Step, Study
+from tabsym.workflow.planning.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,9 +76,7 @@ class Length(Study[LengthSettings]):
 
     name = "length"
     settings_class = LengthSettings
-    offers_own = True
     probe_kinds = (MeasureLengths,)
-    steps = (Step("gains", "Compare long contexts with short ones", ("summary", "gains")),)
-    figures = ("curves",)
-    typeset = ("gains_table",)
-    results = "passes"
+
+    def takes(self, model: Model) -> bool:
+        return super().takes(model) or model.runs_own_code

@@ -123,10 +123,10 @@ def method_name(row: Any) -> str:
     return str(row.ordering.replace("_", " ") + (", isolated" if row.readout == "isolated" else ""))
 
 
-def findings(tables: Tables, preset: str) -> Findings:
+def findings(tables: Tables) -> Findings:
     tests = tables["tests"].assign(contrast=lambda tests: "AUROC of " + tests.contrast)
     return Findings(
-        f"Row orders, preset {preset}: one pretraining seed",
+        "Row orders: one pretraining seed",
         summary_table(tables).shown,
         [*orders(tables), *describe_tests(tests)],
     )

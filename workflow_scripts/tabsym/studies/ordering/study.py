@@ -1,4 +1,4 @@
-"""What the ordering study runs: its section of config.yaml, its jobs and its steps."""
+"""What the ordering study runs: its section of config.yaml and its jobs."""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -6,9 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from tabsym.evaluation.protocols import Cell
+from tabsym.models.catalogue import Model
+from tabsym.provenance import Header
 from tabsym.settings.lineup import Lineup
 from tabsym.studies.sequence.study import Sequence
-from tabsym.workflow.planning.study import AnyStudy, Step, Study
+from tabsym.workflow.planning.study import AnyStudy, Study
 
 
 class OrderingSettings(Lineup):
@@ -20,27 +22,26 @@ class Ordering(Study[OrderingSettings]):
 
     name = "ordering"
     settings_class = OrderingSettings
-    steps = (
-        Step("summary", "Summarise the orderings", ("summary",)),
-        Step("wilcoxon", "Wilcoxon tests of the ordering study", ("tests",)),
-    )
-    figures = ("cost", "dependence")
-    typeset = ("summary_table",)
 
     @property
     def protocol_source(self) -> Sequence:
         return Sequence(self.settings)
 
-    def owner(self, model: str) -> AnyStudy:
-        return self if self.settings.definitions[model].ordering else self.protocol_source
+    def takes(self, model: Model) -> bool:
+        """It takes a model with an order of its own, or with repeated permutations."""
+        has_rcp = model.is_among(self.protocol_source.section.rcp_models)
+        return super().takes(model) and bool(model.definition.ordering or has_rcp)
 
-    def design(self, model: str) -> object:
+    def owner(self, model: Model) -> AnyStudy:
+        return self if model.definition.ordering else self.protocol_source
+
+    def design(self, model: Model) -> Header:
         return (
             super().design(model) if self.owner(model) is self else self.owner(model).design(model)
         )
 
-    def cells(self, model: str) -> Iterator[Cell]:
-        ordering = self.settings.definitions[model].ordering
+    def cells(self, model: Model) -> Iterator[Cell]:
+        ordering = model.definition.ordering
         trials = [("row_order", "single_pass", 2)]
         if ordering in ("random", "canonical"):
             trials.append(("query_batch", "single_pass", 2))

@@ -63,12 +63,12 @@ def _floors() -> Iterator[Claim]:
 def _plateaus() -> Iterator[Claim]:
     sized = (remark("We chose the query path's size to match the paper's count."),)
     for run in published.plateaus().itertuples():
-        source = "Appendix C" if run.recipe.endswith("_small") else "Appendix D"
-        if not run.recipe.endswith("_small"):
+        source = "Appendix C" if run.recipe in (COLUMN, SCALAR) else "Appendix D"
+        if run.recipe not in (COLUMN, SCALAR):
             count = looked_up("prior_recipes", "parameters", recipe=run.recipe)
             text, rule = f"{run.recipe}: parameters", within_factor(1.2)
             yield Claim(source, text, run.published_parameters, count, rule, sized, "calibrated")
-        table = "prior_capacity" if run.recipe.endswith("_large") else "prior_plateaus"
+        table = "prior_capacity" if run.recipe == "column_pfn_large" else "prior_plateaus"
         best = looked_up(table, "best", recipe=run.recipe)
         trained = (pretrained("prior", run.recipe),)
         text = f"{run.recipe}: best held-out loss"

@@ -9,8 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from tabsym.repeats import first_seed
-from tabsym.reporting.analysis import Overview
 from tabsym.reporting.curves import draw_curve
 from tabsym.reporting.ledger.claim import Paper
 from tabsym.reporting.prose import Findings
@@ -20,17 +18,19 @@ from tabsym.reporting.style import (
     add_legend,
     count_axis,
     drawn_as,
+    first_seed,
     look,
     panels,
 )
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.studies import published
-from tabsym.studies.prior import claims, taxonomy
+from tabsym.studies.prior import claims
 from tabsym.studies.prior.preregistration import NOT_RUN, P1_LOSS
 from tabsym.studies.rotation.statistics import FULL_LENGTH
 from tabsym.tables import Tables
 from tabsym.wording import MISSING, counted, decimals
 
+SHOWS_EVERY_MODEL = True  # it compares no models, so `figures.models` does not narrow it
 PUBLISHED_BEST = published.plateaus().set_index("recipe").published_best
 PUBLISHED_STDS = published.rotation_stds().median()
 PUBLISHED_SMALL_AUROC = 0.611
@@ -48,7 +48,8 @@ def stump_risk(tables: Tables) -> Figure:
     figure, (risk, excess) = panels(2, 2.9)
     for model, curve in risks.groupby("model", sort=False):
         is_network = model not in ("oracle", "bayes")
-        for panel, value in ((risk, "risk"), (excess, "excess"))[: 1 + is_network]:
+        values = {risk: "risk", excess: "excess"} if is_network else {risk: "risk"}
+        for panel, value in values.items():
             low, high = curve[f"{value}_low"], curve[f"{value}_high"]
             colour = look(model).colour
             panel.fill_between(curve.context_rows, low, high, color=colour, alpha=0.2, lw=0)
@@ -235,7 +236,7 @@ def theory_table(tables: Tables) -> TypesetTable:
     )
 
 
-def findings(tables: Tables, preset: str) -> Findings:
+def findings(tables: Tables) -> Findings:
     sentences = [
         *_floors(tables["floors"]),
         *_stump_risk(tables["stump_risk"]),
@@ -248,7 +249,7 @@ def findings(tables: Tables, preset: str) -> Findings:
         _theory(tables["theory"]),
     ]
     shown = decisions_table(tables).shown.drop(columns="Rule")
-    return Findings(f"Prior and pretraining, preset {preset}", shown, sentences)
+    return Findings("Prior and pretraining", shown, sentences)
 
 
 def _floors(floors: pd.DataFrame) -> Iterator[str]:
@@ -317,4 +318,3 @@ def _theory(theory: pd.DataFrame) -> str:
 
 
 PAPER = Paper("rotation", claims.claims, nearest=claims.at_full_length)
-OVERVIEWS = [Overview("taxonomy", taxonomy.measured_taxonomy, taxonomy.taxonomy_table)]

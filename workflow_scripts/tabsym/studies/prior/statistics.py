@@ -18,8 +18,8 @@ def statistics(measured: Tables) -> Tables:
     floors = summarise_floors(measured["entropies"])
     runs = measured["experiments"].merge(measured["recipes"], on="recipe")
     return {
-        "summary": pooled(by_seed, ORBIT),
-        "snapshots": along_pretraining(by_seed, measured["recipes"]),
+        "summary": pooled(by_seed, ORBIT, measured["models"]),
+        "snapshots": along_pretraining(by_seed, measured["recipes"], measured["models"]),
         "floors": floors,
         "stump_risk": stump_risk(measured["stump_losses"]),
         "plateaus": plateaus(runs, measured["curves"], floors),
@@ -82,13 +82,15 @@ def stump_risk(losses: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def along_pretraining(summary: pd.DataFrame, recipes: pd.DataFrame) -> pd.DataFrame:
-    """Medians over tasks for each snapshot, `model@step`, and for the finished models."""
-    names = summary.model.str.partition("@")
-    last_steps = dict(zip(recipes.model, recipes.selected_step, strict=True))
-    steps = pd.to_numeric(names[2]).fillna(names[0].map(last_steps))
-    columns = recipes.model[recipes.encoder != ""]
-    rows = summary.assign(model=names[0], step=steps)[names[0].isin(columns)]
+def along_pretraining(
+    summary: pd.DataFrame, recipes: pd.DataFrame, models: pd.DataFrame
+) -> pd.DataFrame:
+    """Take medians over tasks for each snapshot, and for the finished column models."""
+    columns = recipes[recipes.encoder != ""].set_index("recipe").selected_step
+    models = models[models.recipe.isin(columns.index)]
+    rows = summary.merge(models[["model", "recipe", "step", "snapshot_of"]])
+    rows["step"] = rows.step.fillna(rows.recipe.map(columns))
+    rows["model"] = rows.snapshot_of.where(rows.snapshot_of != "", rows.model)
     table = rows.groupby(["model", "step"], sort=False, as_index=False).agg(
         tasks=("task", "size"),
         auroc=("auroc", "median"),

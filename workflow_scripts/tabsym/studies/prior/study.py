@@ -1,4 +1,4 @@
-"""What the prior study runs: its section of config.yaml, its jobs and its steps."""
+"""What the prior study runs: its section of config.yaml and its jobs."""
 
 from collections.abc import Iterable, Iterator
 from itertools import product
@@ -12,8 +12,8 @@ from pydantic import (
 
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
-from tabsym.models.kinds import ColumnModel, ModelDefinition, PerTaskNetwork, Pretrained
-from tabsym.repeats import is_among, seed_of
+from tabsym.models.catalogue import Model
+from tabsym.models.kinds import ColumnModel, ModelDefinition, PerTaskNetwork
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.recipes import MixturePrior, RowNetwork
 from tabsym.settings.section import Section
@@ -21,7 +21,7 @@ from tabsym.settings.values import Counts, Names
 from tabsym.studies.rotation.study import Rotation
 from tabsym.workflow.jobs.evaluate import Probe
 from tabsym.workflow.planning.materials import Materials, Weights
-from tabsym.workflow.planning.study import AnyStudy, PlannedTable, Step, Study
+from tabsym.workflow.planning.study import AnyStudy, PlannedTable, Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,12 +87,12 @@ class NetworkProbe(Probe):
     trained: dict[str, Weights]
 
     @property
-    def inputs(self) -> list[Path]:
-        return [weights.path for weights in self.trained.values() if weights.is_made]
+    def checkpoints(self) -> list[Path]:
+        return [weights.path for weights in self.trained.values()]
 
 
 class MeasureStumpRisk(NetworkProbe):
-    step = "stump-risk"
+    step = "stump_risk"
     table_name = "stump_losses"
     stump_risk: StumpRisk
 
@@ -127,6 +127,7 @@ class RunTheory(NetworkProbe):
         return pd.DataFrame(theory_checks(self.per_task, self.transformer, checkpoints, self.orbit))
 
 
+OF_TABLE_1 = ("tabpfn_v2", "tabicl", "transformer_pfn", "ft_transformer")
 ROW_AFFINE_MODELS = ("mlp", "ft_row_affine")
 
 
@@ -138,58 +139,36 @@ class Prior(Study[PriorSettings]):
     settings_class = PriorSettings
     planned = ("experiments",)
     probe_kinds = (MeasureFloors, MeasureStumpRisk, RunTheory)
-    steps = (
-        Step(
-            "statistics",
-            "Summarise the pretraining experiments",
-            (
-                "summary",
-                "snapshots",
-                "floors",
-                "stump_risk",
-                "plateaus",
-                "full_length",
-                "sweep",
-                "capacity",
-            ),
-        ),
-        Step(
-            "decisions",
-            "Decide the pre-registered gates and hypotheses",
-            ("gates", "full_length_gates", "hypotheses"),
-        ),
-        Step("seeds", "Check the prior study seed by seed", ("seeds",)),
-    )
-    figures = ("stump_risk", "pretraining", "capacity", "snapshots")
-    typeset = ("floors_table", "sweep_table", "decisions_table", "theory_table")
-    compares_models = False
 
     @property
     def protocol_source(self) -> Rotation:
         return Rotation(self.settings)
 
-    def cells(self, model: str) -> Iterator[Cell]:
+    def takes(self, model: Model) -> bool:
+        """It takes the column models, and the architectures of the paper's Table 1."""
+        is_column = isinstance(model.definition, ColumnModel)
+        return super().takes(model) and (is_column or model.base in OF_TABLE_1)
+
+    def cells(self, model: Model) -> Iterator[Cell]:
         settings = self.protocol_source.section
         for seed, draw in product(settings.seeds, range(settings.draws + 1)):
             yield Cell(0, "rotation", "coupled", draw, seed)
 
-    def members(self, model: str) -> tuple[int, ...]:
-        subcontexts = self.settings.definitions[model].subcontexts
+    def members(self, model: Model) -> tuple[int, ...]:
+        subcontexts = model.definition.subcontexts
         return (subcontexts.members if subcontexts else 1,)
 
-    def owner(self, model: str) -> AnyStudy:
-        is_shared = is_among(model, self.protocol_source.section.models) and not self.snapshots(
+    def owner(self, model: Model) -> AnyStudy:
+        is_shared = model.is_among(self.protocol_source.section.models) and not self.snapshots(
             model
         )
         return self.protocol_source if is_shared else self
 
-    def snapshots(self, model: str) -> tuple[int, ...]:
-        definition = self.settings.definitions[model]
-        if not isinstance(definition, Pretrained):
+    def snapshots(self, model: Model) -> tuple[int, ...]:
+        is_shipped = model.recipe_name in self.settings.published
+        if model.recipe is None or (is_shipped and not self.settings.retrain_for_snapshots):
             return ()
-        if definition.recipe in self.settings.published and not self.settings.retrain_for_snapshots:
-            return ()
-        trainer = self.settings.recipes[definition.recipe].trainer
+        trainer = model.recipe.trainer
         return tuple(step for step in sorted(set(trainer.snapshots)) if step < trainer.steps)
 
     def recipes(self) -> list[str]:
@@ -203,13 +182,14 @@ class Prior(Study[PriorSettings]):
         ]
 
     def probes(self, materials: Materials) -> Iterator[Probe]:
-        settings, definitions = self.section, self.settings.definitions
+        settings = self.section
+        definitions = {name: self.settings.model(name).definition for name in ROW_AFFINE_MODELS}
         priors = {name: self._mixture(recipe) for name, recipe in settings.geometries.items()}
         yield materials.probe(MeasureFloors, priors=priors, floors=settings.floors)
         trained = {
-            model: weights
-            for model, weights in materials.weights.items()
-            if isinstance(definitions[model], ColumnModel) and not seed_of(model)
+            name: materials.weights[name]
+            for name, model in materials.models.items()
+            if isinstance(model.definition, ColumnModel) and not model.pretraining_seed
         }
         yield materials.probe(MeasureStumpRisk, trained=trained, stump_risk=settings.stump_risk)
         yield materials.probe(
@@ -245,6 +225,6 @@ class Prior(Study[PriorSettings]):
         return prior
 
     def _transformer(self) -> RowNetwork:
-        network = self.settings.recipes["transformer_pfn"].network
+        network = self.settings.recipes["transformer_pfn_small"].network
         assert isinstance(network, RowNetwork)
         return network

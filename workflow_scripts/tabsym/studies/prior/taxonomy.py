@@ -1,8 +1,11 @@
 """The rotation paper's Table 1, with measured columns."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
+from tabsym.models.names import RESIZED, SIZES, Name
 from tabsym.reporting.style import look
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.statistics import at_full_size
@@ -32,13 +35,16 @@ def measured_taxonomy(tables: Tables) -> pd.DataFrame:
 
 
 def _measured(model: str, tables: Tables) -> dict[str, object]:
-    for study in STUDIES:
+    """Take the largest size of the model that ran."""
+    names = [str(Name(model, size=size)) for size in SIZES] if model in RESIZED else [model]
+    for name, study in product(names, STUDIES):
         if (summary := tables.get(f"{study}_summary")) is None:
             continue
-        cells = at_full_size(summary[(summary.model == model) & (summary.protocol == "coupled")])
+        cells = at_full_size(summary[(summary.model == name) & (summary.protocol == "coupled")])
         if not cells.empty:
             left_out = set(tables[f"{study}_datasets"].task) - set(cells.task)
             return {
+                "model": name,
                 **cells[VALUES].median(),
                 "tasks": len(cells),
                 "left_out": ", ".join(sorted(left_out)),

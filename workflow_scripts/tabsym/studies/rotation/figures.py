@@ -5,7 +5,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from tabsym.repeats import first_seed
 from tabsym.reporting.curves import draw_curve
 from tabsym.reporting.style import (
     GREY,
@@ -14,7 +13,9 @@ from tabsym.reporting.style import (
     draw_seeds,
     drawn_as,
     error_bars,
+    first_seed,
     has_chosen_models,
+    is_shown,
     look,
     panels,
     seed_legend,
@@ -212,7 +213,7 @@ def invariance(tables: Tables) -> Figure | None:
     """What exact invariance costs against XGBoost on a table's own axes, and what it gains once
     they are rotated."""
     table = tables["invariance"]
-    if table.empty:
+    if table.empty or not (is_shown("gram_pfn") and is_shown("xgboost")):
         return None
     figure, (axes,) = panels(1, 1.2 + 0.22 * len(table))
     y, style = task_rows(axes, table.task, ["gram_pfn"])["gram_pfn"], drawn_as("gram_pfn")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from tabsym.reporting.effects import Effect
 from tabsym.reporting.ledger.claim import Paper
-from tabsym.reporting.paired import paired_table  # noqa: F401 (the study names it)
+from tabsym.reporting.paired import paired_table  # noqa: F401 (its rule names it)
 from tabsym.reporting.prose import Findings, describe_tests, verdict_of
 from tabsym.reporting.seeds import in_seeds
 from tabsym.reporting.style import (
@@ -26,9 +26,11 @@ from tabsym.studies.rotation.statistics import (
     SEPARATIONS,
     asked_for,
     contrasted,
+    controls,
     medians,
     std_ratios,
     stds_under,
+    wilcoxon,
 )
 from tabsym.symmetries import TOLERANCE
 from tabsym.tables import Tables
@@ -115,13 +117,13 @@ PAPERS_STEPS = 100_000
 SEEN_IN_DEVELOPMENT = ("pol", "house_16H", "MagicTelescope", "bank-marketing")
 
 
-def findings(tables: Tables, preset: str) -> Findings:
+def findings(tables: Tables) -> Findings:
     summary = on_shared_tasks(tables["summary"])
     seeds = ("up to " if summary.seeds.nunique() > 1 else "") + counted(
         summary.seeds.max(), "evaluation seed"
     )
     title = (
-        f"Rotation study, preset {preset}: medians over {counted(summary.task.nunique(), 'task')}, "
+        f"Rotation study: medians over {counted(summary.task.nunique(), 'task')}, "
         f"{summary.draws.max()} rotations, {seeds}"
     )
     sentences = [
@@ -150,9 +152,8 @@ def separation(tables: Tables) -> Iterator[str]:
         )
     if not tables["separation"].empty:
         absent = tables["medians"].query("status == 'not_run'").model
-        without = f" This run is without {', '.join(look(m).label for m in absent)}." * len(
-            absent[:1]
-        )
+        names = ", ".join(look(model).label for model in absent)
+        without = f" This run is without {names}." if names else ""
         yield f"The paper has 9 of its 9 tasks, and a median factor of 12.{without}"
         steps = tables["recipes"].query("encoder != ''").steps.min()
         yield f"Each column model is a reconstruction, pretrained for {steps:,} steps."
@@ -236,12 +237,14 @@ def seen_and_unseen(tables: Tables) -> Iterator[str]:
     }
     for where, part in parts.items():
         lead = leads[leads.task.isin(part.task)].lead_on_original
-        yield (
+        sentence = (
             f"{where}, the column models are above the others on {part.separated.sum()} of "
             f"{len(part)}, by a median factor of {part.factor.median():.1f}."
-            + f" {look('gram_pfn').label} minus {look('xgboost').label} is {lead.mean():+.3f}."
-            * bool(len(lead))
         )
+        if len(lead):
+            pair = f"{look('gram_pfn').label} minus {look('xgboost').label}"
+            sentence += f" {pair} is {lead.mean():+.3f}."
+        yield sentence
 
 
 RATIOS = {
@@ -283,4 +286,10 @@ def ratio_effects(summary: pd.DataFrame, sample: str, *, with_published: bool) -
         )
 
 
-PAPER = Paper("rotation", claims.claims, set(claims.PAPER.index), claims.at_full_length)
+PAPER = Paper(
+    "rotation",
+    claims.claims,
+    frozenset(claims.PAPER.index),
+    claims.at_full_length,
+    (controls, wilcoxon),
+)

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tabsym.repeats import first_seed
-from tabsym.reporting.seeds import Headline, pooled, seed_by_seed, single_seeds
+from tabsym.reporting.seeds import Headline, first_seeds, pooled, seed_by_seed, single_seeds
 from tabsym.statistics import (
     TAILS,
     at_full_size,
@@ -50,14 +49,14 @@ COMPONENTS = ["rotation", "resampling", "interaction"]
 
 def controls(tables: Tables) -> Tables:
     """rotation_std under the paper's protocol and under both controls, and what follows."""
-    scores = tables["scores"]
+    scores, models = tables["scores"], tables["models"]
     by_seed = summarise(scores)
-    summary = pooled(by_seed, ORBIT)
+    summary = pooled(by_seed, ORBIT, models)
     return {
         "summary": summary,
-        "seed_summary": single_seeds(at_full_size(by_seed)),
+        "seed_summary": single_seeds(at_full_size(by_seed), models),
         "medians": medians(summary),
-        "variance": split_variance(at_full_size(scores)),
+        "variance": split_variance(at_full_size(scores), models),
         "separation": separations(summary),
         "invariance": price_of_invariance(summary),
     }
@@ -84,7 +83,7 @@ def contrasts(summary: pd.DataFrame) -> pd.DataFrame:
 
 def asked_for(tables: Tables) -> list[str]:
     """The run's models, the paper's first. One that nobody asked for has no place in a table."""
-    asked = [*tables["summary"].model, *map(first_seed, tables.get("models", {}).get("model", ()))]
+    asked = [*tables["summary"].model, *tables["models"].first_seed]
     return list(dict.fromkeys([*(model for model in PAPER_MODELS if model in asked), *asked]))
 
 
@@ -263,7 +262,7 @@ def contrasted(
     }
 
 
-def split_variance(scores: pd.DataFrame) -> pd.DataFrame:
+def split_variance(scores: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
     """The variance of AUROC under each protocol, for the models that have sub-contexts."""
     rows = []
     for (task, model), cells in scores[scores.draw > 0].groupby(["task", "model"], sort=False):
@@ -275,15 +274,17 @@ def split_variance(scores: pd.DataFrame) -> pd.DataFrame:
         share = _share(variances["fixed_subcontext"], variances["zero_rotation"], len(crossed))
         rows.append({"task": task, "model": model} | variances | share | _components(crossed))
     table = pd.DataFrame(rows, columns=["task", "model", *PROTOCOLS, *SHARE, *COMPONENTS])
-    table = pooled(table, ["task"])
-    pretraining = [_between_seeds(scores, row.task, row.model) for row in table.itertuples()]
+    table = pooled(table, ["task"], models)
+    held = scores.query("protocol == 'fixed_subcontext' and draw > 0")
+    by_model = held.groupby([held.task, first_seeds(held.model, models)])
+    pretraining = [
+        _between_seeds(by_model.get_group((r.task, r.model))) for r in table.itertuples()
+    ]
     return table.assign(pretraining=np.array(pretraining, dtype=float))
 
 
-def _between_seeds(scores: pd.DataFrame, task: str, model: str) -> float:
+def _between_seeds(held: pd.DataFrame) -> float:
     """The pretraining seed's component, with rotations crossed and the sub-contexts held."""
-    held = scores.query("task == @task and protocol == 'fixed_subcontext' and draw > 0")
-    held = held[held.model.map(first_seed) == model]
     crossed = held.pivot(index=["seed", "draw"], columns="model", values="auroc").dropna()
     return _components(crossed)["resampling"]  # the columns' component
 

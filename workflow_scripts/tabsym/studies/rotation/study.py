@@ -1,4 +1,4 @@
-"""What the rotation study runs: its section of config.yaml, its jobs and its steps."""
+"""What the rotation study runs: its section of config.yaml and its jobs."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -7,11 +7,11 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from tabsym.evaluation.protocols import Cell
-from tabsym.repeats import seed_of
+from tabsym.models.catalogue import Model
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.splits import SplitDesign
 from tabsym.settings.values import Counts, Seeds, as_list
-from tabsym.workflow.planning.study import Step, Study
+from tabsym.workflow.planning.study import Study
 
 
 class RotationSettings(Lineup):
@@ -35,33 +35,17 @@ class Rotation(Study[RotationSettings]):
     takes_seeds = True
     settings_class = RotationSettings
     takes_own = True
-    steps = (
-        Step(
-            "controls",
-            "Set rotation_std against the fixed-subcontext and zero-rotation controls",
-            ("summary", "seed_summary", "medians", "variance", "separation", "invariance"),
-        ),
-        Step(
-            "wilcoxon", "Wilcoxon tests of the rotation study", ("tests", "full_length", "paired")
-        ),
-        Step("seeds", "Check the rotation study seed by seed", ("seeds",)),
-    )
-    figures = (
-        *("std", "controls", "other_models", "variance_split", "sweep", "drop"),
-        *("invariance", "pretraining"),
-    )
-    typeset = ("std_table", "controls_table", "medians_table", "paired_table")
 
-    def cells(self, model: str) -> Iterator[Cell]:
+    def cells(self, model: Model) -> Iterator[Cell]:
         settings = self.section
         protocols, seeds = ["coupled", "zero_rotation"], settings.seeds
-        if self.settings.definitions[model].subcontexts:
+        if model.definition.subcontexts:
             protocols.append("fixed_subcontext")
-            if not seed_of(model):  # a further pretraining seed is a repeat already
+            if not model.pretraining_seed:  # a further pretraining seed is a repeat already
                 seeds = tuple(dict.fromkeys(seeds + settings.crossed_seeds))
         for seed, draw, protocol in product(seeds, range(settings.draws + 1), protocols):
             yield Cell(0, "rotation", protocol, draw, seed)
 
-    def members(self, model: str) -> tuple[int, ...]:
-        has_members = self.settings.definitions[model].subcontexts is not None
+    def members(self, model: Model) -> tuple[int, ...]:
+        has_members = model.definition.subcontexts is not None
         return self.section.sweep if has_members else (1,)

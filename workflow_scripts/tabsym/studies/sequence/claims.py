@@ -1,10 +1,11 @@
 """The state-space paper's claims."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import pandas as pd
 
+from tabsym.models.names import SIZES, Name, with_full_attention
 from tabsym.reporting.ledger.claim import (
     EFFECT,
     EQUAL,
@@ -19,6 +20,7 @@ from tabsym.reporting.ledger.claim import (
     within_factor,
 )
 from tabsym.reporting.ledger.evidence import (
+    Condition,
     Evidence,
     NotRunError,
     Scope,
@@ -28,18 +30,14 @@ from tabsym.reporting.ledger.evidence import (
 )
 from tabsym.statistics import ALPHA, in_place, wilcoxon_p
 from tabsym.studies import published
-from tabsym.studies.sequence.statistics import (
-    BASELINE,
-    HYDRA,
-    LONGER,
-    MAMBA,
-    PAPER_MODELS,
-    means_by_task,
-)
+from tabsym.studies.sequence import statistics
+from tabsym.studies.sequence.statistics import as_published, means_by_task, papers_models
 from tabsym.tables import Tables
 
-PAPER = published.sequence_scores()
-FULL_ATTENTION = f"{BASELINE}_full_attention"
+PAPER_MODELS = BASELINE, MAMBA, HYDRA = list(map(as_published, statistics.IN_THE_PAPER))
+PAPER = published.sequence_scores().replace({"model": papers_models(PAPER_MODELS)})
+FULL_ATTENTION = with_full_attention(BASELINE)
+TIMED = ("hydra_pfn", "mamba_pfn", BASELINE)  # recipes
 # Below this, fixed costs hide how the time grows.
 LEAST_TIMED_ROWS = 2**12
 PAPER_PARAMETERS = 25_000_000  # its smallest network, the Transformer of Table 2
@@ -47,31 +45,39 @@ PAPER_PARAMETERS = 25_000_000  # its smallest network, the Transformer of Table 
 Measure = Callable[[Evidence], float]
 
 
-def with_the_longer_recipe(tables: Tables) -> Tables:
-    """Its three networks, where a folder has them all, take the places of the short recipe's."""
-    longer = {model + LONGER: model for model in PAPER_MODELS}
-    if "sequence_summary" not in tables or not set(longer) <= set(tables["sequence_summary"].model):
+def at_the_largest_size(tables: Tables) -> Tables:
+    """A folder without the main networks is judged on the largest that it has."""
+    if "sequence_summary" not in tables:
         return {}
-    names = "sequence_summary", "sequence_rcp", "sequence_rcp_tasks"
-    swapped = {name: in_place(tables[name], longer) for name in names}
-    return swapped | {"sequence_longer": tables["sequence_models"]}
+    judged = papers_models(tables["sequence_summary"].model.unique())
+    names = {name: as_published(base) for base, name in judged.items() if name not in PAPER_MODELS}
+    scored = "sequence_summary", "sequence_rcp", "sequence_rcp_tasks", "sequence_models"
+    swapped = {table: in_place(tables[table], names) for table in scored}
+
+    speed = tables["sequence_speed"]
+    size = next((s for s in SIZES if str(Name("hydra_pfn", size=s)) in set(speed.model)), "")
+    recipes = {str(Name(recipe, size=size)): recipe for recipe in TIMED if size}
+    timed = in_place(tables["sequence_recipes"], recipes, "recipe")
+    recipes |= {with_full_attention(old): with_full_attention(new) for old, new in recipes.items()}
+    return swapped | {"sequence_speed": in_place(speed, recipes), "sequence_recipes": timed}
 
 
-def _recipe(evidence: Evidence) -> Scope:
-    return Scope(True, "Measured on the longer recipe." * ("sequence_longer" in evidence.tables))
+def _scale(table: str, column: str, names: Iterable[str]) -> Condition:
+    def condition(evidence: Evidence) -> Scope:
+        rows = evidence.tables[table]
+        largest = rows.parameters[rows[column].isin(names)].max()
+        if pd.isna(largest) or largest >= PAPER_PARAMETERS:
+            return Scope(True)
+        note = f"The networks have at most {largest:,} parameters, the paper's 25 million or more."
+        return Scope(True, note)
 
-
-def _scale(evidence: Evidence) -> Scope:
-    largest = evidence.rows("sequence_recipes").parameters.max()
-    note = f"The networks have at most {largest:,} parameters, the paper's 25 million or more."
-    return Scope(True, note if largest < PAPER_PARAMETERS else "")
+    return condition
 
 
 ON_THE_TEST_SETS = (
     on_tasks("sequence", PAPER.task),
     repeated("sequence", "split", 16),
-    _scale,
-    _recipe,
+    _scale("sequence_models", "model", PAPER_MODELS),
 )
 
 
@@ -197,7 +203,8 @@ def _timings() -> Iterator[Claim]:
         return Scope(timed.rows.max() >= LEAST_TIMED_ROWS, note)
 
     attention, hydra = (partial(growth, model) for model in (FULL_ATTENTION, "hydra_pfn"))
-    timed, proved = (is_long, _scale), remark("It follows from counting the operations.")
+    timed = is_long, _scale("sequence_recipes", "recipe", TIMED)
+    proved = remark("It follows from counting the operations.")
     for text, value, measure, rule in (
         ("attention's time is quadratic: growth per doubling", 4, attention, within(1)),
         ("Hydra's time is linear: growth per doubling", 2, hydra, within(0.5)),

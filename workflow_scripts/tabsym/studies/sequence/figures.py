@@ -10,7 +10,6 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from scikit_posthocs import critical_difference_diagram
 
-from tabsym.repeats import first_seed
 from tabsym.reporting.curves import draw_curve
 from tabsym.reporting.effects import MEASURED, PUBLISHED
 from tabsym.reporting.style import (
@@ -21,6 +20,7 @@ from tabsym.reporting.style import (
     draw_seeds,
     drawn_as,
     figure_width,
+    first_seed,
     has_chosen_models,
     look,
     panels,
@@ -29,12 +29,7 @@ from tabsym.reporting.style import (
 )
 from tabsym.statistics import on_shared_tasks
 from tabsym.studies.sequence.statistics import (
-    BASELINE,
-    ENSEMBLE,
-    LONGER,
     METRIC_NAMES,
-    UNTRAINED,
-    baseline_of,
     means_by_task,
     overall_means,
     shared_means,
@@ -45,8 +40,8 @@ from tabsym.wording import counted
 RCP_LABEL = "Context permutations averaged"
 SMALLEST_KL = 1e-12  # a logarithmic axis has no zero
 CONTROLS: dict[str, dict[str, Any]] = {
-    UNTRAINED: {"label": "At step 0", "color": GREY, "marker": "X"},
-    ENSEMBLE: {"label": "With the ensemble", "color": "#56B4E9", "marker": "P"},
+    "untrained": {"label": "At step 0", "color": GREY, "marker": "X"},
+    "ensemble": {"label": "With the ensemble", "color": "#56B4E9", "marker": "P"},
 }
 
 
@@ -76,27 +71,30 @@ def timing(tables: Tables) -> Figure | None:
 
 
 def differences(tables: Tables) -> Figure | None:
-    """The paper's Figure 3: each model's score minus the Transformer's, task by task. The longer
-    recipe's networks are set against its own Transformer. With several pretraining seeds, a tick
-    is one seed's mean over the tasks."""
-    summary = _without_controls(tables["summary"])
+    """The paper's Figure 3: each model's score minus the Transformer's, task by task. A network is
+    set against the Transformer with its prior and trainer, and any other model against the largest.
+    With several pretraining seeds, a tick is one seed's mean over the tasks."""
+    summary, transformers = (
+        _without_controls(tables),
+        tables["models"].set_index("model").transformer,
+    )
     compared = summary.dropna(subset="difference").model.unique()
-    if not (models := [model for model in compared if model != baseline_of(model)]):
+    if not (models := [model for model in compared if model != transformers[model]]):
         return None
-    axis_label = "Minus the Transformer (a point is a task)"
-    if any(baseline_of(model) != BASELINE for model in models):
-        axis_label += "\nThe longer recipe: minus its own"
+    rivals = transformers[models].unique()
+    rival = look(rivals[0]).label if len(rivals) == 1 else "its Transformer"
+    axis_label = f"Minus {rival} (a point is a task)"
     figure, axes = panels(2, 1.1 + 0.25 * len(models), share_y=True)
     for panel, (metric, label) in zip(axes, METRIC_NAMES.items(), strict=True):
         by_task = means_by_task(summary, metric, "difference")
         for position, model in enumerate(models):
             _box_with_points(panel, by_task[model].dropna(), position, model, 0.6, horizontal=True)
-        means = means_by_task(tables["summary"], metric)
+        baselines = means_by_task(summary, metric) - by_task
         for (model, _), rows in tables["seed_summary"].groupby(["model", "pretraining_seed"]):
             if model in models:
-                lead = (rows.set_index("task")[metric] - means[baseline_of(model)]).mean()
+                lead = (rows.set_index("task")[metric] - baselines[model]).mean()
                 draw_seeds(panel, lead, models.index(model) + 0.4, model)
-        panel.axvline(0, color=look(BASELINE).colour, lw=0.7)
+        panel.axvline(0, color="black", lw=0.7)
         panel.set_yticks(range(len(models)), [look(model).label for model in models])
         panel.set(ylim=(len(models) - 0.5, -0.5), title=label)
         panel.set_xlabel(axis_label)
@@ -106,24 +104,34 @@ def differences(tables: Tables) -> Figure | None:
     return figure
 
 
-def _without_controls(summary: pd.DataFrame) -> pd.DataFrame:
+def _controls(models: pd.DataFrame) -> pd.DataFrame:
+    """Return each untrained model and ensemble, with the `network` that it is a control of."""
+    same = ["base", "size", "readout", "tails", "ordering", "pretraining_seed"]
+    models = models.assign(control=np.where(models.trained, "ensemble", "untrained"))
+    changes = (~models.trained).astype(int) + (models.ensemble > 0)
+    networks = models[changes == 0][[*same, "model"]].rename(columns={"model": "network"})
+    return models[changes == 1].merge(networks)[["model", "control", "network"]]
+
+
+def _without_controls(tables: Tables) -> pd.DataFrame:
     """Those have their own figure, unless the user chose the models."""
-    others = {model + ending for model in summary.model.unique() for ending in CONTROLS}
+    summary, others = tables["summary"], _controls(tables["models"]).model
     return summary if has_chosen_models() else summary[~summary.model.isin(others)]
 
 
 def controls(tables: Tables) -> Figure | None:
     """Each network before pretraining, after it, and with the authors' ensemble."""
-    means = shared_means(tables).query("metric == 'auroc'").set_index("model")
-    networks = [m for m in means.index if any(m + ending in means.index for ending in CONTROLS)]
-    if not networks:
+    pairs = _controls(tables["models"])
+    pairs = pairs[pairs.model.isin(tables["summary"].model)]
+    if not (networks := [m for m in tables["summary"].model.unique() if m in set(pairs.network)]):
         return None
+    means = shared_means(tables).query("metric == 'auroc'").set_index("model")
     figure, (axes,) = panels(1, 1.1 + 0.25 * len(networks))
-    theirs = means.published_mean.reindex([model.removesuffix(LONGER) for model in networks])
-    for ending, style in {"": MEASURED | {"label": "One pass"}, **CONTROLS}.items():
-        scores = means["mean"].reindex([model + ending for model in networks])
-        if scores.notna().any():
-            axes.plot(scores, range(len(networks)), ls="", **style)
+    theirs, places = means.published_mean.reindex(networks), range(len(networks))
+    axes.plot(means["mean"].reindex(networks), places, ls="", label="One pass", **MEASURED)
+    for control, rows in pairs.groupby("control"):
+        scores = means["mean"].reindex(rows.set_index("network").model.reindex(networks))
+        axes.plot(scores, places, ls="", **CONTROLS[control])
     if theirs.notna().any():
         axes.plot(theirs, range(len(networks)), label="Published", **PUBLISHED)
     if "logistic" in means.index:
@@ -204,7 +212,7 @@ def _box_with_points(
 def ranks(tables: Tables) -> Figure | None:
     """Critical-difference diagrams, by Nemenyi's test. Ranks are among the models that are shown,
     and a lower one is better."""
-    means = overall_means(on_shared_tasks(_without_controls(tables["summary"])))
+    means = overall_means(on_shared_tasks(_without_controls(tables)))
     means = means.dropna(subset="mean_rank")
     models = means.model.nunique()
     if models < 2:
@@ -246,7 +254,7 @@ def _rank_diagram(axes: Axes, mean_ranks: pd.Series, critical: float) -> None:
 
 def pretraining(tables: Tables) -> Figure | None:
     """The loss on the prior and the AUROC on the validation sets during pretraining, with a line
-    for each seed. Losses compare only on one prior, and the longer recipe has its own."""
+    for each seed. Losses compare only on one prior, so each size has its own panels."""
     others = tables["models"].query("kind != 'row_pfn'").recipe
     curves = tables["curves"][~tables["curves"].model.isin(others)]
     if curves.empty:
@@ -255,7 +263,9 @@ def pretraining(tables: Tables) -> Figure | None:
         "held_out_loss": "Loss on held-out tasks",
         "validation_auroc": "AUROC on validation sets",
     }
-    recipes = curves.groupby(curves.model.map(first_seed).str.endswith(LONGER))
+    # Networks that share their Transformer share its prior.
+    transformers = tables["models"].groupby("recipe").transformer.first()
+    recipes = curves.groupby(curves.model.map(transformers).fillna(""), sort=False)
     figure = Figure(figsize=(figure_width(), 0.5 + 2.2 * len(recipes)), layout="constrained")
     grid = figure.subplots(len(recipes), len(labels), squeeze=False)
     for axes, (_, of_recipe) in zip(grid, recipes, strict=True):

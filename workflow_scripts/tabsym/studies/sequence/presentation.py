@@ -4,29 +4,25 @@ from collections.abc import Iterator
 from itertools import product
 
 import pandas as pd
-from scipy import stats
 
 from tabsym.data.catalogue import OpenMLTask, all_tasks
+from tabsym.models.names import RESIZED, SIZES, Name, with_full_attention
 from tabsym.reporting.effects import Effect
 from tabsym.reporting.ledger.claim import Paper
-from tabsym.reporting.paired import paired_table  # noqa: F401 (the study names it)
-from tabsym.reporting.prose import Findings, describe_tests, verdict_of
+from tabsym.reporting.paired import paired_table  # noqa: F401 (its rule names it)
+from tabsym.reporting.prose import Findings, describe_tests
 from tabsym.reporting.seeds import on_every_headline
-from tabsym.reporting.style import look
+from tabsym.reporting.style import LOOKS, in_millions, look
 from tabsym.reporting.typeset import TypesetTable, best_marks
-from tabsym.statistics import ALPHA
-from tabsym.studies.sequence import claims
+from tabsym.studies import published
+from tabsym.studies.sequence import claims, statistics
 from tabsym.studies.sequence.statistics import (
-    BASELINE,
-    CONTRASTS,
-    ENSEMBLE,
     HYDRA,
-    LONGER,
     MAMBA,
     MAMBA2,
     METRIC_NAMES,
-    RECIPES,
-    UNTRAINED,
+    TRANSFORMER,
+    as_published,
     means_by_task,
     shared_means,
     single_passes,
@@ -51,7 +47,7 @@ def accuracy_table(tables: Tables) -> TypesetTable:
 def _scores_table(tables: Tables, metric: str) -> TypesetTable:
     """One half of the paper's Table 4, with its marks among all the models that are shown."""
     scores = single_passes(tables)
-    summary = summarise(scores, list(scores.model.unique()), [metric])
+    summary = summarise(scores, tables["models"], list(scores.model.unique()), [metric])
     means, stds, marks, paper = (
         means_by_task(summary, metric, value) for value in ("mean", "std", "mark", "published_mean")
     )
@@ -110,7 +106,7 @@ def datasets_table(tables: Tables) -> TypesetTable:
     tasks = map(all_tasks().get, datasets.task)
     ids = [str(task.data_id) if isinstance(task, OpenMLTask) else "" for task in tasks]
     datasets.insert(1, "data_id", ids)
-    shown = datasets.drop(columns="preset").set_index("task").astype(str).replace("", MISSING)
+    shown = datasets.set_index("task").astype(str).replace("", MISSING)
     return TypesetTable(
         caption=(
             "The tables, counted from the data. Features exclude the target and identifiers. "
@@ -121,23 +117,18 @@ def datasets_table(tables: Tables) -> TypesetTable:
     )
 
 
-def findings(tables: Tables, preset: str) -> Findings:
+def findings(tables: Tables) -> Findings:
     tasks = counted(shared_means(tables).tasks.max(), "task")
     sentences = [
         *describe_tests(
             tables["tests"].assign(contrast=lambda tests: "AUROC of " + tests.contrast)
         ),
         *on_every_headline(tables, "lead in AUROC"),
-        *lead_and_seeds(tables),
-        *lead_and_seeds(tables, LONGER),
-        *ensembles(tables),
-        *at_the_start(tables),
-        *at_the_start(tables, LONGER),
         *_unequal_starts(tables["recipes"]),
         *_order_dependence(tables["rcp"]),
         *overtaking(tables),
     ]
-    title = f"State-space study, preset {preset}: means over {tasks}"
+    title = f"State-space study: means over {tasks}"
     return Findings(title, means_table(tables).shown, sentences)
 
 
@@ -148,55 +139,6 @@ def _order_dependence(rcp: pd.DataFrame) -> Iterator[str]:
             f"{look(model).label}, from {first.members} to {counted(last.members, 'permutation')}: "
             f"KL between two shuffles {first.kl:.2g} to {last.kl:.2g}, accuracy "
             f"{first.accuracy:.3f} to {last.accuracy:.3f}."
-        )
-
-
-def lead_and_seeds(tables: Tables, recipe: str = "") -> Iterator[str]:
-    pair = [HYDRA + recipe, MAMBA + recipe]
-    by_task = tables["seed_summary"].query("model in @pair")
-    by_task = by_task.pivot(index="task", columns=["model", "pretraining_seed"], values="auroc")
-    if by_task.columns.get_level_values("model").nunique() < 2:
-        return
-    hydra, mamba = (by_task.dropna().mean()[model] for model in pair)
-    p_value = stats.ttest_ind(hydra, mamba, equal_var=False).pvalue
-    yield (
-        f"With the {RECIPES[recipe]}, "
-        f"Hydra's mean AUROC is {hydra.min():.3f} to {hydra.max():.3f} over {len(hydra)} "
-        f"pretraining seeds, and Mamba's {mamba.min():.3f} to {mamba.max():.3f} over {len(mamba)}. "
-        f"Hydra's worst seed is {'' if hydra.min() > mamba.max() else 'not '}ahead of Mamba's "
-        "best. With the seeds as the sample, the difference of "
-        f"{hydra.mean() - mamba.mean():z.3f} is "
-        f"{'' if p_value <= ALPHA else 'not '}significant (Welch's p = {p_value:.2g}). The "
-        "paper's networks may vary more or less between seeds."
-    )
-
-
-def ensembles(tables: Tables) -> Iterator[str]:
-    paired = tables["paired"].query("metric == 'auroc'")
-    for test in paired[paired.model == paired.other + ENSEMBLE].itertuples():
-        yield (
-            f"{look(test.other).label}: the authors' ensemble changes its AUROC by "
-            f"{test.mean_difference:+.4f}, and raises it on {test.first_larger} of "
-            f"{counted(test.tasks, 'task')}. That is {verdict_of(test)}."
-        )
-
-
-def at_the_start(tables: Tables, recipe: str = "") -> Iterator[str]:
-    """What the hand-made start of each network scores before any training."""
-    auc = means_by_task(tables["summary"], "auroc")
-    networks = (model + recipe for model in NETWORKS)
-    trained = [m for m in networks if {m, m + UNTRAINED} <= set(auc)]
-    auc = auc[[*trained, *(model + UNTRAINED for model in trained)]].dropna().mean()
-    for model in trained:
-        yield (
-            f"{look(model).label}: mean AUROC {auc[model + UNTRAINED]:.3f} at step 0, and "
-            f"{auc[model]:.3f} after pretraining."
-        )
-    pairs = ((a + recipe, b + recipe) for a, b in CONTRASTS)
-    for a, b in (pair for pair in pairs if set(pair) <= set(trained)):
-        yield (
-            f"{look(a).label} minus {look(b).label} is {auc[a] - auc[b]:+z.3f} in mean AUROC, and "
-            f"{auc[a + UNTRAINED] - auc[b + UNTRAINED]:+z.3f} at step 0."
         )
 
 
@@ -211,20 +153,22 @@ def _unequal_starts(recipes: pd.DataFrame) -> Iterator[str]:
 def overtaking(tables: Tables) -> Iterator[str]:
     done = tables["speed"].query("status == 'ok'")
     seconds = done.pivot(index="rows", columns="model", values="median_seconds")
-    if "hydra_pfn" not in seconds:
+    size = next((size for size in SIZES if str(Name(HYDRA, size=size)) in seconds), None)
+    if size is None:
         return
-    largest = done[done.model == "hydra_pfn"].iloc[-1]
+    hydra, transformer = (str(Name(base, size=size)) for base in (HYDRA, TRANSFORMER))
+    largest = done[done.model == hydra].iloc[-1]
     yield (
-        f"Hydra took {largest.rows:,} rows in {largest.median_seconds:.2g} s and "
+        f"{look(hydra).label} took {largest.rows:,} rows in {largest.median_seconds:.2g} s and "
         f"{largest.peak_mb:,.0f} MiB, on {largest.device}."
     )
     rivals = {
-        BASELINE: "fused attention",
-        f"{BASELINE}_full_attention": "the full attention matrix",
+        transformer: "fused attention",
+        with_full_attention(transformer): "the full attention matrix",
     }
     for rival in seconds.columns.intersection(list(rivals)):
-        both = seconds[["hydra_pfn", rival]].dropna()
-        stays_ahead = (both.hydra_pfn < both[rival])[::-1].cummin()
+        both = seconds[[hydra, rival]].dropna()
+        stays_ahead = (both[hydra] < both[rival])[::-1].cummin()
         if stays_ahead.any():
             first = stays_ahead[stays_ahead].index.min()
             yield f"Hydra is faster than {rivals[rival]} from {first:,} rows on."
@@ -232,28 +176,36 @@ def overtaking(tables: Tables) -> Iterator[str]:
             yield f"Hydra has not overtaken {rivals[rival]} at {both.index.max():,} rows."
 
 
-NETWORKS = {model: model.removesuffix("_joint") for model in (BASELINE, HYDRA, MAMBA2, MAMBA)}
 HEADLINES = [
-    *((BASELINE, HYDRA), (HYDRA, MAMBA), (HYDRA, MAMBA2)),
-    *((model, "logistic") for model in (BASELINE, HYDRA, MAMBA)),
+    *((TRANSFORMER, HYDRA), (HYDRA, MAMBA), (HYDRA, MAMBA2)),
+    *((network, "logistic") for network in (TRANSFORMER, HYDRA, MAMBA)),
     *(("gram_pfn", "rank_pfn"), ("rank_pfn", "xgboost_tuned")),
 ]
 
 
 def effects(evidence: Tables) -> Iterator[Effect]:
     auroc = means_by_task(evidence["sequence_summary"], "auroc")
-    theirs = means_by_task(claims.PAPER, "auroc", "published_mean")
+    theirs = means_by_task(published.sequence_scores(), "auroc", "published_mean")
+    parameters = evidence["sequence_models"].set_index("model").parameters
     is_papers = set(auroc.index) == set(theirs.index)
-    for pair, (ending, recipe) in product(HEADLINES, RECIPES.items()):
-        first, second = (model + ending * (model in NETWORKS) for model in pair)
-        if not {first, second} <= set(auroc) or (ending and pair[0] not in NETWORKS):
+    for pair, size in product(HEADLINES, SIZES):
+        first, second = (as_published(base, size) if base in RESIZED else base for base in pair)
+        if not {first, second} <= set(auroc) or (size and pair[0] not in RESIZED):
             continue
         by_task = auroc[first] - auroc[second]
-        finding = " minus ".join(look(NETWORKS.get(model, model)).label for model in pair)
-        sample = counted(by_task.count(), "task") + f", {recipe}" * (pair[0] in NETWORKS)
+        labels = (LOOKS[base].label if base in RESIZED else look(base).label for base in pair)
+        sample = counted(by_task.count(), "task")
+        if pair[0] in RESIZED:
+            sample += f", {in_millions(parameters[first])} parameters"
         has_published = is_papers and set(pair) <= set(theirs)
-        published = theirs[pair[0]] - theirs[pair[1]] if has_published else None
-        yield Effect(finding, sample, "difference", by_task, published)
+        lead = theirs[pair[0]] - theirs[pair[1]] if has_published else None
+        yield Effect(" minus ".join(labels), sample, "difference", by_task, lead)
 
 
-PAPER = Paper("state-space", claims.claims, set(claims.PAPER.task), claims.with_the_longer_recipe)
+PAPER = Paper(
+    "state-space",
+    claims.claims,
+    frozenset(claims.PAPER.task),
+    claims.at_the_largest_size,
+    (statistics.means,),
+)

@@ -1,12 +1,13 @@
 """The state-space study's statistics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from tabsym.evaluation.protocols import Cell
+from tabsym.models.names import SIZES, Name
 from tabsym.reporting.seeds import Headline, pooled, seed_by_seed, single_seeds
 from tabsym.statistics import (
     ALPHA,
@@ -21,13 +22,8 @@ from tabsym.statistics import (
 from tabsym.studies import published
 from tabsym.tables import Tables
 
-BASELINE = "transformer_pfn"
-# With the joint read-out, as the paper has them.
-MAMBA, MAMBA2, HYDRA = "mamba_pfn_joint", "mamba2_pfn_joint", "hydra_pfn_joint"
-PAPER_MODELS = [BASELINE, MAMBA, HYDRA]
-# The endings of a model's name for the longer recipe, step 0 and the authors' ensemble.
-LONGER, UNTRAINED, ENSEMBLE = "_causal", "_untrained", "_ensemble"
-RECIPES = {"": "short recipe", LONGER: "longer recipe"}
+TRANSFORMER, MAMBA, MAMBA2, HYDRA = "transformer_pfn", "mamba_pfn", "mamba2_pfn", "hydra_pfn"
+IN_THE_PAPER = [TRANSFORMER, MAMBA, HYDRA]
 METRIC_NAMES = {"auroc": "AUROC", "accuracy": "Accuracy"}
 METRICS = list(METRIC_NAMES)
 SEED_KEYS = ["task", "model", "pretraining_seed"]
@@ -37,14 +33,27 @@ CONTRASTS = [
     (HYDRA, MAMBA),  # the paper's comparison, which mixes the next two
     (HYDRA, MAMBA2),  # direction
     (MAMBA2, MAMBA),  # generation
-    (BASELINE, HYDRA),
+    (TRANSFORMER, HYDRA),
 ]
+
+
+def as_published(base: str, size: str = "") -> str:
+    """Name a network with the paper's read-out."""
+    return str(Name(base, readout="" if base == TRANSFORMER else "joint", size=size))
+
+
+def papers_models(names: Iterable[str]) -> dict[str, str]:
+    """Name the paper's three networks by their bases, at the largest size that has most of them."""
+    present = set(names)
+    sizes = ({base: as_published(base, size) for base in IN_THE_PAPER} for size in SIZES)
+    return max(sizes, key=lambda models: len(present.intersection(models.values())))
 
 
 def means(tables: Tables) -> Tables:
     scores = _pooled(tables)
-    single = single_seeds(at_full_size(tables["scores"].query("protocol == 'single_pass'")))
-    summary = summarise(single_passes(tables))
+    passes = at_full_size(tables["scores"].query("protocol == 'single_pass'"))
+    single = single_seeds(passes, tables["models"])
+    summary = summarise(single_passes(tables), tables["models"])
     rcp = _rcp_by_split(scores[scores.protocol == "rcp"])
     return {
         "summary": summary,
@@ -59,7 +68,7 @@ def means(tables: Tables) -> Tables:
 
 
 def _pooled(tables: Tables) -> pd.DataFrame:
-    return pooled(tables["scores"], ["task", *Cell._fields, "members"])
+    return pooled(tables["scores"], ["task", *Cell._fields, "members"], tables["models"])
 
 
 def single_passes(tables: Tables) -> pd.DataFrame:
@@ -68,8 +77,6 @@ def single_passes(tables: Tables) -> pd.DataFrame:
 
 def shared_means(tables: Tables) -> pd.DataFrame:
     """As the table `means`, on the tasks that every model has."""
-    if tables["means"].mean_rank.notna().all():
-        return tables["means"]
     return overall_means(on_shared_tasks(tables["summary"]))
 
 
@@ -79,15 +86,20 @@ def wilcoxon(tables: Tables) -> Tables:
 
 
 def _named_tests(tables: Tables) -> Tables:
-    """Each recipe's contrasts are a family of their own."""
+    """Each size's contrasts are a family of their own."""
     auroc, families = means_by_task(tables["summary"], "auroc"), []
-    for recipe in RECIPES:
-        pairs = [(a + recipe, b + recipe) for a, b in CONTRASTS]
-        scores = auroc.reindex(columns=np.unique(pairs))
-        leads = {f"{a} vs {b}": scores[a] - scores[b] for a, b in pairs}
+    for size in SIZES:
+        pairs = _contrasts(size)
+        scores = auroc.reindex(columns=np.unique(list(pairs.values())))
+        leads = {name: scores[a] - scores[b] for name, (a, b) in pairs.items()}
         families.append(compare_across_tasks(leads))
     present = [tests for tests in families if len(tests)]
     return {"tests": pd.concat(present or families, ignore_index=True)}
+
+
+def _contrasts(size: str) -> dict[str, tuple[str, str]]:
+    pairs = ((as_published(a, size), as_published(b, size)) for a, b in CONTRASTS)
+    return {f"{a} vs {b}": (a, b) for a, b in pairs}
 
 
 def seeds(tables: Tables) -> Tables:
@@ -95,36 +107,38 @@ def seeds(tables: Tables) -> Tables:
 
 
 def _headlines(tables: Tables) -> Iterator[Headline]:
+    pairs = {name: pair for size in SIZES for name, pair in _contrasts(size).items()}
     for test in tables["tests"].itertuples():
-        models, lead = test.contrast.split(" vs "), test.mean_difference
+        models, lead = pairs[test.contrast], test.mean_difference
         yield Headline(LEADS.format(*models), models, lead, lead > 0, test.p_holm)
 
 
 def summarise(
-    scores: pd.DataFrame, rivals: Sequence[str] = PAPER_MODELS, metrics: Sequence[str] = METRICS
+    scores: pd.DataFrame,
+    models: pd.DataFrame,
+    rivals: Sequence[str] = (),
+    metrics: Sequence[str] = METRICS,
 ) -> pd.DataFrame:
-    """Table 4: a row for each task, metric and model, with the published value beside it."""
-    parts = []
+    """Table 4: a row for each task, metric and model, with the published value beside it.
+
+    The marks are among `rivals`, or else among the paper's three networks.
+    """
+    parts, papers = [], papers_models(scores.model.unique())
+    rivals, transformers = rivals or list(papers.values()), models.set_index("model").transformer
     for task, cells in scores.groupby("task", sort=False):
         for metric in metrics:
             splits = cells.pivot(index="split", columns="model", values=metric)[
                 cells.model.unique()
             ]
             table = splits.agg(["mean", "std", "sem"]).T.join(marks(splits, rivals))
-            baselines = table["mean"].reindex(table.index.map(baseline_of))
+            baselines = table["mean"].reindex(table.index.map(transformers))
             table["difference"] = table["mean"] - baselines.to_numpy()
             parts.append(table.reset_index().assign(task=task, metric=metric))
     summary = pd.concat(parts).set_index(["task", "metric", "model"]).reset_index()
-    return summary.merge(published.sequence_scores(), how="left")
+    return summary.merge(published.sequence_scores().replace({"model": papers}), how="left")
 
 
-def baseline_of(model: str) -> str:
-    """The Transformer of the model's own recipe, or else of the short one."""
-    is_longer = any(name + LONGER in model for name in ("_pfn", "_pfn_joint"))
-    return BASELINE + LONGER * is_longer
-
-
-def marks(splits: pd.DataFrame, rivals: Sequence[str] = PAPER_MODELS) -> pd.DataFrame:
+def marks(splits: pd.DataFrame, rivals: Sequence[str]) -> pd.DataFrame:
     """Among `rivals`: the best, and those not significantly worse than it.
 
     The splits overlap, so these tests only reproduce the paper's marks and prove nothing.

@@ -1,4 +1,4 @@
-"""What the sequence study runs: its section of config.yaml, its jobs and its steps."""
+"""What the sequence study runs: its section of config.yaml and its jobs."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Self
@@ -13,8 +13,9 @@ from pydantic import (
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
-from tabsym.models.kinds import RowModel
-from tabsym.repeats import is_among, seed_of
+from tabsym.models.catalogue import Model, matching_transformer
+from tabsym.models.kinds import ColumnModel, RowModel
+from tabsym.models.names import with_full_attention
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.recipes import RowNetwork
 from tabsym.settings.section import Section
@@ -24,7 +25,7 @@ from tabsym.workflow.jobs.base import TORCH_PROCESS, Needs
 from tabsym.workflow.jobs.evaluate import Probe
 from tabsym.workflow.jobs.own_code import OwnCode
 from tabsym.workflow.planning.materials import Materials
-from tabsym.workflow.planning.study import PlannedTable, Step, Study
+from tabsym.workflow.planning.study import PlannedTable, Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,48 +104,46 @@ class Sequence(Study[SequenceSettings]):
     settings_class = SequenceSettings
     takes_own = True
     probe_kinds = (Time,)
-    steps = (
-        Step(
-            "means",
-            "Average the sequence study over splits and tasks",
-            ("summary", "seed_summary", "means", "rcp", "rcp_tasks", "speed"),
-        ),
-        Step("wilcoxon", "Wilcoxon tests of the sequence study", ("tests", "paired")),
-        Step("seeds", "Check the sequence study seed by seed", ("seeds",)),
-    )
-    figures = (
-        *("timing", "differences", "permutations", "divergence"),  # the paper's
-        *("controls", "ranks", "pretraining"),
-    )
-    typeset = ("auroc_table", "accuracy_table", "means_table", "datasets_table", "paired_table")
 
-    @classmethod
-    def file_stem(cls, table: str) -> str:
-        return table if table == "timings" else super().file_stem(table)
+    def models(self) -> list[Model]:
+        """A user's network brings the Transformer that it is compared with."""
+        models, transformers = super().models(), self.settings.transformers()
+        rivals = {
+            matching_transformer(m.recipe, transformers) for m in models if m.is_own and m.recipe
+        }
+        names = (
+            name for name in transformers if name in rivals and name in self.settings.generated
+        )
+        return models + list(map(self.settings.model, names))
+
+    def takes(self, model: Model) -> bool:
+        """Most of its tasks have more than the column models' two classes."""
+        return super().takes(model) and not isinstance(model.definition, ColumnModel)
 
     def planned_tables(self, materials: Materials) -> dict[str, PlannedTable]:
         return {"timings": PlannedTable(TIMING_COLUMNS, [])}
 
-    def cells(self, model: str) -> Iterator[Cell]:
+    def cells(self, model: Model) -> Iterator[Cell]:
         settings = self.section
         for split in range(settings.splits):
             yield Cell(split, "row_order", "single_pass", 0, 0)
-            if is_among(model, settings.rcp_models):
+            if model.is_among(settings.rcp_models):
                 # Two independently shuffled predictions, whose divergence measures the dependence.
                 yield from (Cell(split, "row_order", "rcp", draw, 0) for draw in (0, 1))
 
-    def members(self, model: str) -> tuple[int, ...]:
+    def members(self, model: Model) -> tuple[int, ...]:
         settings = self.section
-        return settings.rcp_members if is_among(model, settings.rcp_models) else (1,)
+        return settings.rcp_members if model.is_among(settings.rcp_models) else (1,)
 
     def probes(self, materials: Materials) -> Iterator[Time]:
         timing, folder = self.section.timing, self.settings.results / "jobs" / "timing"
-        definitions = (
-            self.settings.definitions[model] for model in materials.weights if not seed_of(model)
-        )
-        recipes = dict.fromkeys(d.recipe for d in definitions if isinstance(d, RowModel))
-        for recipe in (recipe for recipe in recipes if recipe not in self.section.untimed):
-            network = self.settings.recipes[recipe].network
+        networks = {
+            model.recipe_name: model.recipe.network
+            for model in materials.models.values()
+            if model.recipe and isinstance(model.definition, RowModel)
+            if not (model.pretraining_seed or model.recipe_name in self.section.untimed)
+        }
+        for recipe, network in networks.items():
             assert isinstance(network, RowNetwork)
             if timing.columns > network.max_features:
                 raise TabsymError(
@@ -157,7 +156,7 @@ class Sequence(Study[SequenceSettings]):
                 network.plain(), timing.plain(), RowModel.prediction_revision, *source
             )
             for full in (False, True) if network.mixer == "attention" else (False,):
-                model = f"{recipe}_full_attention" if full else recipe
+                model = with_full_attention(recipe) if full else recipe
                 yield Time(
                     output=folder / f"{model}-{identity}.parquet",
                     own_code=own_code,

@@ -45,17 +45,21 @@ class Size(NamedTuple):
 
 def of_pretraining(recipe: Recipe, *, on_gpu: bool, workers: int) -> Needs:
     """A job that may get a GPU or not is given the memory for either."""
-    network, trainer = recipe.network, recipe.trainer
+    network = recipe.network
     rows, features = max(recipe.prior.rows.sizes), recipe.prior.max_features or 100
     tokens = network.tokens(rows, features) * recipe.tasks_at_once(rows)
     kept_layers = 2 if getattr(network, "recompute", False) else getattr(network, "layers", 1)
     activations = 0 if on_gpu else tokens * network.width * kept_layers * BYTES_PER_ACTIVATION
     state = network.parameter_count() * BYTES_PER_TRAINED_PARAMETER
     processes = TORCH_PROCESS + CUDA_CONTEXT + workers * PRIOR_WORKER
-    tasks = recipe.tasks_at_once(rows) * trainer.micro_batches * trainer.steps
-    operations = 6 * network.multiplications(rows, features) * tasks
-    seconds = operations / (GPU_FLOPS if on_gpu else CPU_FLOPS)
+    seconds = operations(recipe, rows) / (GPU_FLOPS if on_gpu else CPU_FLOPS)
     return Needs(processes + (state + activations) / MEGABYTE, 15 + seconds / 60)
+
+
+def operations(recipe: Recipe, rows: int) -> int:
+    """Count those of a whole pretraining whose tasks all have this length."""
+    tasks = recipe.tasks_at_once(rows) * recipe.trainer.micro_batches * recipe.trainer.steps
+    return 6 * recipe.network.multiplications(rows, recipe.prior.max_features or 100) * tasks
 
 
 def memory_of_fit(table: Size, rows_used: int, network: Network | None) -> float:
@@ -69,18 +73,27 @@ def memory_of_fit(table: Size, rows_used: int, network: Network | None) -> float
 
 class Job(Section):
     step: ClassVar[str]
+    table_name: ClassVar[str] = "scores"  # the measured table that it gives rows to
     output: Path
     own_code: tuple[OwnCode, ...] = ()  # which it runs
     own_files: dict[Path, str] = Field(default={})  # which it reads, with their checksums
 
     @property
-    def name(self) -> str:
-        """The words of its command, which tell it from the other jobs of its study."""
-        return f"{self.step} {self.output.stem}"
+    def identifier(self) -> str:
+        """The wildcard of its rule that tells it from every other job."""
+        return self.output.stem
 
     @property
-    def inputs(self) -> list[Path]:
-        """The files that other jobs must have made first."""
+    def subject(self) -> tuple[str, str]:
+        """The task and the model whose result it has a part of."""
+        return "", ""
+
+    @property
+    def tables(self) -> list[Path]:
+        return []
+
+    @property
+    def checkpoints(self) -> list[Path]:
         return []
 
     @property

@@ -40,5 +40,9 @@ class FetchWeights(Job):
     step = "fetch_weights"
     kind: str
 
+    @property
+    def identifier(self) -> str:
+        return self.output.name
+
     def run(self) -> None:
         HUB_FILES[self.kind].copy_to(self.output)

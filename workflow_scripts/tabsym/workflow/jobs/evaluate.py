@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.models.kinds import FoundationModel, Imported, ModelDefinition
+from tabsym.models.names import at_step
 from tabsym.models.registry import build_model
 from tabsym.networks.checkpoints import snapshot_of
 from tabsym.progress import say
@@ -34,15 +35,6 @@ if TYPE_CHECKING:
 OUR_SECONDS, OTHERS_SECONDS = 15, 120
 
 
-class Predictions(NamedTuple):
-    """The file that an evaluation writes, and the cells that it must hold."""
-
-    task: str
-    model: str
-    path: Path
-    cells: tuple[Cell, ...]
-
-
 class ModelJob(Job):
     task: str
     task_key: int
@@ -52,13 +44,15 @@ class ModelJob(Job):
     definition: ModelDefinition
     network: AnyNetwork | None
     weights: Path | None
-    weights_are_made: bool
     gpu: bool
-    packages: dict[str, str]  # the versions of those behind the model
 
     @property
-    def name(self) -> str:
-        return f"{self.step} task={self.task} model={self.model} {self.output.stem}"
+    def identifier(self) -> str:
+        return self.output.stem.rpartition("-")[2]
+
+    @property
+    def subject(self) -> tuple[str, str]:
+        return self.task, self.model
 
     @property
     @abstractmethod
@@ -76,20 +70,24 @@ class ModelJob(Job):
         seconds = OUR_SECONDS
         if isinstance(self.definition, FoundationModel | Imported):
             process, seconds = UNKNOWN_PROCESS, OTHERS_SECONDS
+        if self.gpu:
+            process += CUDA_CONTEXT
         memory = memory_of_fit(self.size, sum(self.rows_used), self.network)
         # 10,000 rows of 20 features count as one; wider tables take longer, smaller ones less.
         scale = min(max(self.size.rows * self.size.features / 200_000, 0.1), 5)
-        return Needs(
-            process + CUDA_CONTEXT * self.gpu + memory, 10 + self.fits * scale * seconds / 60
-        )
+        return Needs(process + memory, 10 + self.fits * scale * seconds / 60)
 
     @property
     def wants_gpu(self) -> bool:
         return self.gpu
 
     @property
-    def inputs(self) -> list[Path]:
-        return [self.table, *([self.weights] if self.weights and self.weights_are_made else [])]
+    def tables(self) -> list[Path]:
+        return [self.table]
+
+    @property
+    def checkpoints(self) -> list[Path]:
+        return [self.weights] if self.weights else []
 
     def estimator(
         self, weights: Path | None, columns: list[str] | None = None, *, encode: bool = False
@@ -127,8 +125,8 @@ class Evaluate(ModelJob):
     retrained_start: Path | None = None  # the checkpoint that has them, if `weights` is shipped
 
     @property
-    def inputs(self) -> list[Path]:
-        return [*super().inputs, *([self.retrained_start] if self.retrained_start else [])]
+    def checkpoints(self) -> list[Path]:
+        return [*super().checkpoints, *([self.retrained_start] if self.retrained_start else [])]
 
     @property
     def fits(self) -> int:
@@ -181,7 +179,7 @@ class Evaluate(ModelJob):
         if self.weights is None:
             return {self.model: None}
         trained = self.retrained_start or self.weights
-        early = {f"{self.model}@{step}": snapshot_of(trained, step) for step in self.snapshots}
+        early = {at_step(self.model, step): snapshot_of(trained, step) for step in self.snapshots}
         for path in early.values():
             if not path.exists():
                 raise TabsymError(
@@ -192,9 +190,12 @@ class Evaluate(ModelJob):
 
 
 class Probe(Job):
-    table_name: ClassVar[str]
     # Raise this when only this probe's rows come out differently.
     revision: ClassVar[int] = 1
+
+    @property
+    def subject(self) -> tuple[str, str]:
+        return "", getattr(self, "model", self.table_name)
 
     @abstractmethod
     def measure(self) -> "pd.DataFrame": ...

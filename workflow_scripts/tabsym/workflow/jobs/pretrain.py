@@ -1,14 +1,23 @@
-"""The job that pretrains a recipe."""
+"""The jobs that write a recipe's checkpoint: after pretraining, or before."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tabsym.errors import TabsymError
 from tabsym.importing import import_object
 from tabsym.models.kinds import build_network, kind_of
+from tabsym.networks.checkpoints import save_checkpoint
 from tabsym.progress import say
-from tabsym.settings.recipes import Recipe
+from tabsym.settings.recipes import Recipe, RowNetwork
 from tabsym.settings.splits import Validation
-from tabsym.workflow.jobs.base import Job, Needs, of_pretraining
+from tabsym.workflow.jobs.base import Job, Needs, of_pretraining, operations
+
+if TYPE_CHECKING:
+    from torch.nn import Module
+
+# One core pretrains our three sizes at about this rate, within a factor of three.
+OPERATIONS_PER_CPU_HOUR = 2.5e14
+MOST_CPU_HOURS = 8
 
 
 def no_cuda(cause: str = "") -> TabsymError:
@@ -23,7 +32,8 @@ class Pretrain(Job):
     step = "pretrain"
     recipe_name: str
     recipe: Recipe
-    require_cuda: bool
+    rival: tuple[str, Recipe] | None  # the built-in Transformer that it is compared with
+    require_cuda: bool | None
     workers: int
     validation: Validation | None
     validation_tables: dict[str, Path]
@@ -33,7 +43,7 @@ class Pretrain(Job):
         return True
 
     @property
-    def inputs(self) -> list[Path]:
+    def tables(self) -> list[Path]:
         return list(self.validation_tables.values())
 
     @property
@@ -42,7 +52,25 @@ class Pretrain(Job):
 
     @property
     def needs(self) -> Needs:
-        return of_pretraining(self.recipe, on_gpu=self.require_cuda, workers=self.workers)
+        return of_pretraining(self.recipe, on_gpu=self.needs_cuda, workers=self.workers)
+
+    @property
+    def cpu_hours(self) -> float:
+        rows = self.recipe.prior.rows
+        chances = zip(rows.sizes, rows.probabilities, strict=True)
+        return sum(p * operations(self.recipe, n) for n, p in chances) / OPERATIONS_PER_CPU_HOUR
+
+    @property
+    def needs_cuda(self) -> bool:
+        return self.cpu_hours > MOST_CPU_HOURS if self.require_cuda is None else self.require_cuda
+
+    def too_slow(self) -> TabsymError:
+        return TabsymError(
+            f"Pretraining {self.recipe_name} would take a CPU about {self.cpu_hours:,.0f} hours, "
+            "and there is no GPU. Use a smaller recipe, such as `like: transformer_pfn_small`, or "
+            "list an unchanged one of ours in `published`. To train it all the same, set "
+            "require_cuda=false."
+        )
 
     def run_as_planned(self) -> None:
         """The code is loaded once, so an edit during the hours that follow does no harm."""
@@ -57,12 +85,17 @@ class Pretrain(Job):
         from tabsym.workflow.jobs.validation import ValidationTables
 
         device = best_device()
-        if self.require_cuda and device.type != "cuda":
-            raise no_cuda()
+        if self.needs_cuda and device.type != "cuda":
+            raise no_cuda() if self.require_cuda else self.too_slow()
         say(f"pretrain {self.recipe_name}: on {describe_backend(self.recipe.network, device)}")
         tables = self.validation and ValidationTables(self.validation, self.validation_tables)
         revision = kind_of(self.recipe.network).training_revision
         network = build_network(self.recipe.network, self.recipe.seed)
+        sizes = _sizes(self.recipe_name, self.recipe, network)
+        if self.rival:
+            rival = build_network(self.rival[1].network, seed=0)
+            sizes += f" For comparison, {_sizes(*self.rival, rival)}"
+        say(f"Note: pretraining begins. {sizes}")
         details: dict[str, object] = {"training_revision": revision}
         if own := self.recipe.network.own_code:
             takes_it = any(getattr(part, "takes_the_start", False) for part in network.modules())
@@ -82,3 +115,30 @@ class Pretrain(Job):
             validate=tables.score if tables else None,
             details=details | ({"validation_checksums": tables.checksums} if tables else {}),
         )
+
+
+def _sizes(name: str, recipe: Recipe, network: "Module") -> str:
+    sizes = f"{name} has {_parameters(network):,} parameters and {recipe.trainer.steps:,} steps"
+    if isinstance(recipe.network, RowNetwork) and recipe.network.backbone:
+        return (
+            f"{sizes}, with a copy of the backbone in each of its {recipe.network.layers} blocks."
+        )
+    return f"{sizes}."
+
+
+def _parameters(network: "Module") -> int:
+    return sum(parameter.numel() for parameter in network.parameters())
+
+
+class Initialise(Job):
+    """Write the weights of step 0, for the untrained control."""
+
+    step = "initialise"
+    recipe: Recipe
+
+    def run(self) -> None:
+        from tabsym.networks.loading import to_arrays
+
+        network = build_network(self.recipe.network, self.recipe.seed)
+        header = {"recipe": self.recipe.plain(), "parameters": _parameters(network)}
+        save_checkpoint(to_arrays(network.state_dict()), self.output, header)

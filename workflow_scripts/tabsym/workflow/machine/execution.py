@@ -1,6 +1,7 @@
-"""Running one job in this process, from a file that describes it in full.
+"""Running one job in this process.
 
-Those files lie in `.snakemake`, are named after their content, and are written by a dry run too.
+A computing job is described in full by a plan file. Those lie in `.snakemake`, are named after
+their content, and are written by a dry run too.
 """
 
 import gc
@@ -16,7 +17,7 @@ from typing import Any
 
 from tabsym.errors import TabsymError
 from tabsym.files import digest, write_text
-from tabsym.progress import say
+from tabsym.progress import consoles, say
 from tabsym.workflow.jobs.base import Job
 from tabsym.workflow.machine import run_lock
 from tabsym.workflow.machine.gpus import use_gpu
@@ -25,7 +26,7 @@ from tabsym.workflow.machine.run_lock import STATE
 
 def save_jobs(jobs: Iterable[Job]) -> Path:
     described = {
-        job.name: [f"{type(job).__module__}:{type(job).__name__}", job.model_dump_json()]
+        job.output.name: [f"{type(job).__module__}:{type(job).__name__}", job.model_dump_json()]
         for job in jobs
     }
     path = STATE / "tabsym" / f"{digest(described)}.json"
@@ -34,7 +35,9 @@ def save_jobs(jobs: Iterable[Job]) -> Path:
     return path
 
 
-def load_job(plan: str, name: str) -> Job:
+def load_job(plan: str, outputs: list[str]) -> Job:
+    """A job without an output has a plan to itself."""
+    name = Path(outputs[0]).name if outputs else next(iter(_described(plan)))
     if not Path(plan).exists() or name not in _described(plan):
         raise TabsymError(
             f"{plan} describes no job {name!r}. Run this in the folder of the run that printed it, "
@@ -50,7 +53,14 @@ def _described(plan: str) -> Any:
     return json.loads(Path(plan).read_bytes())
 
 
-def execute(plan: str, name: str, log: str | None) -> int:
+def execute(
+    step: str,
+    words: list[str],
+    inputs: list[str],
+    outputs: list[str],
+    plan: str | None,
+    log: str | None,
+) -> int:
     """The exit status. A failure's last line is its cause, which the run's closing list repeats."""
     # Scanning the objects that torch and scikit-learn create on import, again and again and once
     # more at exit, would cost every job about a second.
@@ -59,9 +69,13 @@ def execute(plan: str, name: str, log: str | None) -> int:
         if log:
             _write_output_to(Path(log))
         run_lock.announce()
-        job = load_job(plan, name)
-        use_gpu(job.wants_gpu)
-        job.run_as_planned()
+        if plan:
+            job = load_job(plan, outputs)
+            use_gpu(job.wants_gpu)
+            job.run_as_planned()
+        else:
+            run = resolve_name(f"tabsym.reporting.steps:{step}")
+            run(*words, inputs=list(map(Path, inputs)), outputs=list(map(Path, outputs)))
     except Exception as error:
         cause = str(error)
         if not isinstance(error, TabsymError):
@@ -76,6 +90,7 @@ def execute(plan: str, name: str, log: str | None) -> int:
 
 
 def _write_output_to(log: Path) -> None:
+    consoles.append(os.fdopen(os.dup(sys.stderr.fileno()), "w"))
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("w") as file:
         for stream in (sys.stdout, sys.stderr):

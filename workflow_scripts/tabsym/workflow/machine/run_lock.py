@@ -25,7 +25,7 @@ def announce() -> None:
         fcntl.flock(_opened(STATE / "tabsym.alive"), fcntl.LOCK_SH)
 
 
-def recover(results: Path) -> str | None:
+def recover() -> str | None:
     """Clear the lock of a run that is gone. Returns what the user should know, if anything."""
     if not any(STATE.glob("locks/*")):
         return None
@@ -41,8 +41,6 @@ def recover(results: Path) -> str | None:
     if obstacle := _jobs_on_the_cluster():
         return obstacle
     shutil.rmtree(STATE / "locks")
-    for scrap in results.rglob(".*.part"):
-        scrap.unlink()
     return "The last run in this folder was killed. Going on from where it stopped."
 
 
@@ -56,6 +54,8 @@ def claim(results: Path) -> None:
         ) from None
     except OSError:
         return
+    for scrap in results.rglob(".*.part"):  # of a run that was killed
+        scrap.unlink()
 
 
 def _jobs_on_the_cluster() -> str | None:

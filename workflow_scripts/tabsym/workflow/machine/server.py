@@ -23,6 +23,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from tabsym.provenance import PACKAGE
 from tabsym.workflow.machine.execution import execute, load_job
 from tabsym.workflow.machine.gpus import VISIBLE, devices
 from tabsym.workflow.machine.server_client import ADDRESS, send
@@ -31,8 +32,9 @@ THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 LONGEST_SOCKET_PATH = 100
 
 
-def start(source: Path) -> None:
-    """Start a server, which imports tabsym from `source` and ends with this process."""
+def start() -> None:
+    """Start a server, which ends with this process."""
+    os.environ.pop(ADDRESS, None)
     if sys.platform != "linux":  # macOS's system libraries do not survive a fork
         return
     folder = Path(tempfile.mkdtemp(prefix="tabsym-"))
@@ -44,7 +46,7 @@ def start(source: Path) -> None:
     except OSError:  # where sockets are forbidden, each job has its own process
         return
     os.environ[ADDRESS] = str(address)
-    path = os.pathsep.join(filter(None, [str(source), os.environ.get("PYTHONPATH")]))
+    path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
     with listener:
         server = subprocess.Popen(
             [sys.executable, "-m", __name__, str(listener.fileno())],
@@ -79,8 +81,10 @@ def serve(listener: socket.socket) -> None:
 
 
 def _may_fork(request: dict[str, Any], has_gpus: bool) -> bool:
+    if request["plan"] is None:
+        return True
     try:
-        job = load_job(request["plan"], request["name"])
+        job = load_job(request["plan"], request["outputs"])
     except Exception:  # in its own process, the job reports this in its log
         return False
     return not (job.needs_own_process or (job.wants_gpu and has_gpus))

@@ -8,18 +8,19 @@ from typing import Any, NamedTuple
 from tabsym.data.catalogue import OF_NO_PAPER, OpenMLTask, Task, all_tasks, find_task
 from tabsym.errors import TabsymError
 from tabsym.files import digest, write_text
+from tabsym.models.catalogue import Model
 from tabsym.progress import say
-from tabsym.repeats import is_among
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.sources import OwnTable
 from tabsym.settings.values import file_name
+from tabsym.workflow.machine.run_lock import STATE
 from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.planning.study import AnyStudy
 
 
 class Selection(NamedTuple):
     tasks: list[Task]
-    models: list[str]
+    models: list[Model]
 
 
 def select(settings: Settings, studies: Mapping[str, type[AnyStudy]]) -> dict[str, Selection]:
@@ -28,23 +29,25 @@ def select(settings: Settings, studies: Mapping[str, type[AnyStudy]]) -> dict[st
         if _is_taken(name):
             raise TabsymError(f"tabsym has a task or data id {name}. Give your table another name.")
     find = partial(find_task, own=settings.tables)
-    sections = {name: study(settings).lineup for name, study in studies.items()}
     wanted_tasks = None if settings.tasks is None else list(map(find, settings.tasks))
+    named = [settings.model(settings.model(name).first_seed) for name in settings.models or ()]
 
-    def is_wanted(model: str) -> bool:
-        is_named = settings.models is None or is_among(model, settings.models)
-        return is_named and not is_among(model, settings.skip_models)
+    def is_wanted(model: Model) -> bool:
+        is_named = settings.models is None or model.is_among(settings.models)
+        return is_named and not model.is_among(settings.skip_models)
 
-    selections = {}
-    for name, section in sections.items():
-        tasks = list(dict.fromkeys(map(find, section.tasks)))
+    selections, offered_models = {}, set[str]()
+    for name, study in ((name, study_class(settings)) for name, study_class in studies.items()):
+        tasks = list(dict.fromkeys(map(find, study.tasks())))
         if wanted_tasks is not None:
             tasks = [task for task in tasks if task in wanted_tasks]
-        offered = section.models if settings.models is None else section.models + section.on_request
-        if studies[name].takes_seeds:
-            seeds = (settings.seeds_of(model)[: section.most_seeds] for model in offered)
-            offered = tuple(seed for of_model in seeds for seed in of_model)
-        selections[name] = Selection(tasks, list(filter(is_wanted, dict.fromkeys(offered))))
+        offered = [*study.models(), *filter(study.takes, named)]
+        if study.takes_seeds:
+            seeds = (settings.seeds_of(model)[: study.section.most_seeds] for model in offered)
+            offered = [seed for of_model in seeds for seed in of_model]
+        by_name = {model.name: model for model in offered}
+        selections[name] = Selection(tasks, list(filter(is_wanted, by_name.values())))
+        offered_models |= by_name.keys()
 
     offered_tasks = {task.name for selection in selections.values() for task in selection.tasks}
     for task in wanted_tasks or ():
@@ -54,7 +57,7 @@ def select(settings: Settings, studies: Mapping[str, type[AnyStudy]]) -> dict[st
                 "papers' tasks are in preset=standard; or add it to a study's `tasks`."
             )
     for model in settings.models or ():
-        if not any(is_among(model, s.models + s.on_request) for s in sections.values()):
+        if model not in offered_models:
             raise TabsymError(f"No study has the model {model!r}. Add it to a study's `models`.")
     selected = {name: chosen for name, chosen in selections.items() if all(chosen)}
     if not selected:
@@ -94,8 +97,11 @@ def _is_taken(name: str) -> bool:
 
 
 def _listed(suite: int, settings: Settings) -> list[dict[str, Any]]:
-    """OpenML is asked once for each results folder, so later runs and cluster jobs need not."""
-    path = settings.results / "suites" / f"{suite}-{digest(settings.openml.server)}.json"
+    """OpenML is asked once in each working folder, so later runs and cluster jobs need not."""
+    name = f"suites/{suite}-{digest(settings.openml.server)}.json"
+    path = (
+        settings.results / name if (settings.results / name).exists() else STATE / "tabsym" / name
+    )
     if not path.exists():
         from tabsym.data.openml_source import tasks_of_suite
 

@@ -7,10 +7,9 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from tabsym.errors import require_known
-from tabsym.models.catalogue import Catalogue
-from tabsym.models.kinds import Pretrained
-from tabsym.networks.checkpoints import load_header, published_checkpoint
-from tabsym.repeats import is_among, seed_of, with_seed
+from tabsym.models.catalogue import Catalogue, Model
+from tabsym.models.names import ALIASES
+from tabsym.networks.checkpoints import published_checkpoint, ships
 from tabsym.settings.figures import Figures
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.loading import Config, Layered, validated
@@ -19,6 +18,15 @@ from tabsym.settings.section import Section
 from tabsym.settings.sources import OpenML, OwnTable
 from tabsym.settings.splits import Validation
 from tabsym.settings.values import FileName, Folder, Names, as_list, as_text
+
+LISTS_OF_MODELS = (
+    "models",
+    "skip_models",
+    "more_models",
+    "gpu_models",
+    "rcp_models",
+    "borrow_only",
+)
 
 
 class Slurm(Section):
@@ -53,10 +61,8 @@ class Settings(Catalogue):
     verify_seed: NonNegativeInt = 0
     draws_per_job: PositiveInt
     splits_per_job: PositiveInt
-    published: Names
     retrain_for_snapshots: bool = False
-    pretraining_seeds: PositiveInt = 1
-    require_cuda: bool
+    require_cuda: bool | None
     gpu_models: Names
     pretraining_threads: PositiveInt
     prior_workers: NonNegativeInt = 0
@@ -78,29 +84,43 @@ class Settings(Catalogue):
         return openml
 
     @model_validator(mode="after")
-    def _out_is_for_redrawing(self) -> Self:
+    def _redraws_or_computes(self) -> Self:
         if self.out and not self.cached:
             raise ValueError("`out` needs cached=true; other runs write to `results`")
+        if self.cached and self.baselines:
+            raise ValueError(
+                "a cached redraw shows the folder as its run left it, with what that borrowed. "
+                "Add baselines=null, or leave out cached=true."
+            )
         return self
 
     @classmethod
     def from_layers(cls, layered: Layered) -> Self:
-        settings = validated(cls, layered.config)
+        own = layered.edits.get("definitions") or {}
+        aliases = {a: str(name) for a, name in ALIASES.items() if "kind" not in own.get(a, {})}
+        settings = validated(cls, _without_aliases(layered.config, aliases))
         if settings.cached:  # a redraw takes its models from the folder
             return settings
-        settings = settings._with_published_recipes(layered)._with_further_seeds()
-        settings.check_references()
-        settings._named_models = _models_named_in(layered.edits)
+        if "published" not in layered.edits:  # a recipe that the user has edited is trained
+            edited = [
+                name
+                for name in settings.published
+                if published_checkpoint(name).exists() and not ships(name, settings.recipes[name])
+            ]
+            published = tuple(name for name in settings.published if name not in edited)
+            settings = settings.model_copy(update={"published": published})
+        settings.check_definitions()
+        settings._check_names()
+        settings._named_models = _models_named_in(_without_aliases(layered.edits, aliases))
         return settings
 
-    def check_references(self) -> None:
-        super().check_references()
+    def _check_names(self) -> None:
         lineups = [section for _, section in self if isinstance(section, Lineup)]
         require_known(
             "model",
-            self.definitions,
+            self.generated,
             *(self.models or ()),
-            *(name for name in self.skip_models if name not in self.recipes),
+            *(name for name in self.skip_models if name not in self.every_recipe),
             *self.gpu_models,
             *(self.figures.models or ()),
             *self.figures.skip_models,
@@ -109,61 +129,49 @@ class Settings(Catalogue):
         named = (name for lineup in lineups for name in lineup.recipes_named())
         require_known("recipe", self.recipes, *self.published, *named)
 
-    def _with_published_recipes(self, layered: Layered) -> Self:
-        """A recipe that the preset publishes is the shipped checkpoint's, until the user edits it.
-
-        Then it is trained, as the preset and the edits describe it. If the user's own `published`
-        lists it all the same, planning refuses the contradiction.
-        """
-        recipes, published = dict(self.recipes), list(self.published)
-        for name in set(published) & set(as_list(layered.preset.get("published"))) & set(recipes):
-            if not published_checkpoint(name).exists():
-                continue
-            shipped = Recipe.model_validate(load_header(published_checkpoint(name))["recipe"])
-            if not _is_edited(name, shipped, layered):
-                recipes[name] = shipped
-            elif recipes[name] != shipped and "published" not in layered.edits:
-                published.remove(name)
-        return self.model_copy(update={"recipes": recipes, "published": tuple(published)})
-
-    def _with_further_seeds(self) -> Self:
-        """A recipe and a model for each further seed. Those that the settings spell out are kept,
-        which is also how a published recipe gets further seeds."""
-        recipes, definitions = dict(self.recipes), dict(self.definitions)
-        for seed in range(1, self.pretraining_seeds):
-            for name, recipe in self.recipes.items():
-                if name not in self.published and not seed_of(name):
-                    reseeded = recipe.model_copy(update={"seed": recipe.seed + seed})
-                    recipes.setdefault(with_seed(name, seed), reseeded)
-            for name, model in self.definitions.items():
-                if isinstance(model, Pretrained) and with_seed(model.recipe, seed) in recipes:
-                    repeat = model.model_copy(update={"recipe": with_seed(model.recipe, seed)})
-                    definitions.setdefault(with_seed(name, seed), repeat)
-        return self.model_copy(update={"recipes": recipes, "definitions": definitions})
-
-    def asks_for(self, model: str) -> bool:
-        """Whether the user's own settings name the model or its weights."""
-        return is_among(model, self._named_models) or bool(
-            getattr(self.definitions[model], "weights", None)
+    @property
+    def shown(self) -> Figures:
+        """In a redraw, `models` and `skip_models` narrow the figures."""
+        if not self.cached:
+            return self.figures
+        models, skipped = self.figures.models or self.models, self.figures.skip_models
+        return self.figures.model_copy(
+            update={"models": models, "skip_models": skipped + self.skip_models}
         )
 
-    def seeds_of(self, model: str) -> list[str]:
-        names = (with_seed(model, seed) for seed in range(self.pretraining_seeds))
-        return [name for name in names if name in self.definitions]
+    def own_models(self) -> list[Model]:
+        """Return the defined models that run a user's code, or were trained with it."""
+        models = map(self.model, self.definitions)
+        return [model for model in models if model.runs_own_code and not model.pretraining_seed]
+
+    def transformers(self) -> dict[str, Recipe]:
+        """Return the recipes of our Transformer's sizes."""
+        base = self.definitions["transformer_pfn"]
+        names = base.get("recipe"), *base.get("sizes", {}).values()
+        return {name: self.recipes[name] for name in names if name in self.recipes}
+
+    def asks_for(self, model: Model) -> bool:
+        """Whether the user's own settings name the model or its weights."""
+        return model.is_among(self._named_models) or bool(
+            getattr(model.definition, "weights", None)
+        )
 
     def portable(self) -> dict[str, Any]:
-        """The settings for a provenance header: without what belongs to this machine."""
-        local: Any = dict.fromkeys(("results", "data_dir", "out", "slurm"), True) | {
-            "definitions": {"__all__": {"weights", "conda"}},
-            "tables": {"__all__": {"path"}},
-        }
-        return self.model_dump(mode="json", exclude_defaults=True, exclude=local)
+        """Return the studies' sections, for the header of their scores."""
+        return {name: section.plain() for name, section in self if isinstance(section, Lineup)}
 
 
-def _is_edited(name: str, shipped: Recipe, layered: Layered) -> bool:
-    """By the user's settings, or in config.yaml itself."""
-    default: Mapping[str, Any] = layered.defaults["recipes"].get(name, {})
-    return name in layered.edits.get("recipes", {}) or validated(Recipe, default) != shipped
+def _without_aliases(section: Config, aliases: Mapping[str, str]) -> Config:
+    """Put each model's generated name in place of its other ones, so that it runs once."""
+    found = dict(section)
+    for key, value in section.items():
+        if key == "labels" and isinstance(value, Mapping):
+            found[key] = {aliases.get(name, name): label for name, label in value.items()}
+        elif key not in ("definitions", "recipes", "tables") and isinstance(value, Mapping):
+            found[key] = _without_aliases(value, aliases)
+        elif key in LISTS_OF_MODELS and value and isinstance(names := as_list(value), list):
+            found[key] = [aliases.get(name, name) for name in names]
+    return found
 
 
 def _models_named_in(edits: Config) -> frozenset[str]:

@@ -1,11 +1,13 @@
 """Where each task's table comes from, and the name that its content gives it."""
 
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 from tabsym.data.catalogue import BundledTask, OpenMLTask, Task, find_task
 from tabsym.errors import TabsymError
 from tabsym.files import checksum, digest
+from tabsym.provenance import PACKAGE, version_of
 from tabsym.workflow.jobs.base import Size
 from tabsym.workflow.jobs.download import Download
 from tabsym.workflow.planning.settings import Settings
@@ -18,6 +20,21 @@ ROWS_OF_AN_UNKNOWN_TABLE = 500_000
 
 def download_job(task: Task, settings: Settings) -> Download:
     own, file = settings.tables.get(task.name), _file_of(task, settings)
+    name = source_name(task, settings)
+    if own:  # a stored copy must not outlive a change in how its file is read
+        name += f"-{_reader()}"
+    return Download(
+        output=settings.results / "data" / f"{name}.parquet",
+        task=task.name,
+        copy_of_table=file,
+        openml=settings.openml,
+        own=own,
+        own_files={file: checksum(file)} if file else {},
+    )
+
+
+def source_name(task: Task, settings: Settings) -> str:
+    own, file = settings.tables.get(task.name), _file_of(task, settings)
     identity: object
     if isinstance(task, BundledTask):
         identity = f"{task.library} {metadata.version(task.library)}"
@@ -27,14 +44,14 @@ def download_job(task: Task, settings: Settings) -> Download:
         identity = f"OpenML {_data_id(task, settings)}"  # a data id's content never changes
     if own:
         identity = [identity, own.target, *own.reading.items()]
-    return Download(
-        output=settings.results / "data" / f"{task.name}-{digest(identity, DATA_REVISION)}.parquet",
-        task=task.name,
-        copy_of_table=file,
-        openml=settings.openml,
-        own=own,
-        own_files={file: checksum(file)} if file else {},
-    )
+    return f"{task.name}-{digest(identity, DATA_REVISION)}"
+
+
+@cache
+def _reader() -> str:
+    """Identify the code between a user's file and its stored copy."""
+    sources = sorted((PACKAGE / "data").rglob("*.py"))
+    return digest(list(map(checksum, sources)), version_of("pandas"))[:6]
 
 
 def size_of(task: Task, settings: Settings) -> Size:

@@ -1,22 +1,19 @@
-"""What the workflow needs to know about a study."""
+"""What a study computes. Its rule file says what is made of that."""
 
 from collections.abc import Iterator
-from importlib import import_module
-from importlib.util import find_spec
 from itertools import product
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from tabsym.evaluation.protocols import Cell
-from tabsym.repeats import seed_of
+from tabsym.models.catalogue import Model
+from tabsym.provenance import Header
 from tabsym.settings.lineup import Lineup
+from tabsym.settings.loading import validated
 from tabsym.settings.splits import SplitDesign
-from tabsym.workflow.jobs.evaluate import ModelProbe, Probe
+from tabsym.workflow.jobs.evaluate import Probe
 from tabsym.workflow.planning.materials import EVALUATOR_REVISION, PROBE_REVISION, Materials
 from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.planning.sources import DATA_REVISION
-
-if TYPE_CHECKING:
-    from tabsym.reporting.analysis import Analysis
 
 OwnSettings = TypeVar("OwnSettings", bound=Lineup)
 
@@ -26,33 +23,15 @@ class PlannedTable(NamedTuple):
     rows: list[tuple[Any, ...]]
 
 
-class Step(NamedTuple):
-    """A function of the study's `statistics`, and the rule `<study>_<name>` that runs it."""
-
-    name: str
-    message: str
-    writes: tuple[str, ...]
-
-
 class Study(Generic[OwnSettings]):
-    """All that the workflow knows of a study. Its name is its target and its section's."""
+    """Its name is its target and its section of the settings."""
 
     name: ClassVar[str]
     settings_class: ClassVar[type[Lineup]]
     probe_kinds: ClassVar[tuple[type[Probe], ...]] = ()
     planned: ClassVar[tuple[str, ...]] = ()  # the names of its other `planned_tables`
-    # In order. Each gets the measured tables and those of the steps before it.
-    steps: ClassVar[tuple[Step, ...]]
-    # Functions of its `presentation`, or of `figures` where it keeps those apart. Their names,
-    # after the study's, are those of their files.
-    figures: ClassVar[tuple[str, ...]]
-    typeset: ClassVar[tuple[str, ...]] = ()
-    results: ClassVar[str] = "scores"  # the table that has a row for each thing that a model did
-    compares_models: ClassVar[bool] = True  # so `figures.models` narrows its figures
     # Users' own tables and models join it unasked.
     takes_own: ClassVar[bool] = False
-    # Users' own models join it if `models` names them.
-    offers_own: ClassVar[bool] = False
     # Its statistics pool the pretraining seeds. Other studies run only seed 0.
     takes_seeds: ClassVar[bool] = False
 
@@ -61,55 +40,37 @@ class Study(Generic[OwnSettings]):
         self.section: OwnSettings = getattr(settings, self.name)
 
     @classmethod
-    def measured_tables(cls) -> tuple[str, ...]:
-        """Collected beside the scores."""
-        common = "datasets", "models", "recipes", "curves", "not_run", "keys"
-        return (*common, *cls.planned, *(kind.table_name for kind in cls.probe_kinds))
-
-    @classmethod
-    def analysis(cls) -> "Analysis":
-        """Imported only now, so that planning loads neither pandas nor matplotlib."""
-        from tabsym.reporting.analysis import Analysis
-
-        home = cls.__module__.rpartition(".")[0]
-        statistics, shown = (import_module(f"{home}.{m}") for m in ("statistics", "presentation"))
-        drawn = import_module(f"{home}.figures") if find_spec(f"{home}.figures") else shown
-        return Analysis(
-            statistics=[getattr(statistics, step.name) for step in cls.steps],
-            figures=[getattr(drawn, name) for name in cls.figures],
-            typeset=[getattr(shown, name) for name in cls.typeset],
-            findings=shown.findings,
-            effects=getattr(shown, "effects", lambda _: ()),
-            paper=getattr(shown, "PAPER", None),
-            overviews=getattr(shown, "OVERVIEWS", ()),
-            results=cls.results,
-            compares_models=cls.compares_models,
-        )
+    def own_tables(cls) -> list[str]:
+        """Name the tables that it measures beside those of every study."""
+        return [*cls.planned, *(kind.table_name for kind in cls.probe_kinds)]
 
     @classmethod
     def revisions(cls) -> dict[str, int]:
-        """Of the code behind all its rows."""
+        """Return those of the code behind all its rows."""
         found = {"tables": DATA_REVISION, "cells": EVALUATOR_REVISION}
         for kind in cls.probe_kinds:
             found |= {"probes": PROBE_REVISION, kind.table_name: kind.revision}
         return found
 
-    @classmethod
-    def file_stem(cls, table: str) -> str:
-        return f"{cls.name}_{table}"
+    def as_recorded(self, record: Header) -> Self:
+        """Return the study with the settings of a stored run of it."""
+        sections = {
+            part.name: validated(part.settings_class, record["settings"][part.name])
+            for part in (self.protocol_source, self)
+        }
+        return type(self)(self.settings.model_copy(update=sections))
 
-    @property
-    def lineup(self) -> Lineup:
-        """The study's tasks and models, and the user's own if it takes those."""
-        lineup = self.section
-        own = [m for m in self.settings.definitions if self.settings.is_own(m) and not seed_of(m)]
-        if self.offers_own:
-            return lineup.model_copy(update={"on_request": (*lineup.on_request, *own)})
-        if not self.takes_own:
-            return lineup
-        models = dict.fromkeys([*lineup.models, *(m for m in own if m not in lineup.on_request)])
-        tasks = (*lineup.tasks, *self.settings.tables)
-        return lineup.model_copy(update={"tasks": tasks, "models": tuple(models)})
+    def tasks(self) -> list[str]:
+        return [*self.section.tasks, *(self.settings.tables if self.takes_own else ())]
+
+    def models(self) -> list[Model]:
+        """Return those that it runs unasked."""
+        listed = map(self.settings.model, self.section.models)
+        return [*listed, *(self.settings.own_models() if self.takes_own else ())]
+
+    def takes(self, model: Model) -> bool:
+        """Whether a model joins it when the run's `models` names it."""
+        return bool(self.section.models)
 
     @property
     def protocol_source(self) -> "AnyStudy":
@@ -125,40 +86,47 @@ class Study(Generic[OwnSettings]):
     def member_seed(self) -> int:
         return getattr(self.protocol_source.section, "subcontext_seed", 0)
 
-    def cells(self, model: str) -> Iterator[Cell]:
-        """The cells of `model` on any one task."""
+    def cells(self, model: Model) -> Iterator[Cell]:
+        """Yield the cells of `model` on any one task."""
         return iter(())
 
-    def members(self, model: str) -> tuple[int, ...]:
-        """The numbers of members at which the model's averages are recorded."""
+    def members(self, model: Model) -> tuple[int, ...]:
+        """Return the numbers of members at which the model's averages are recorded."""
         return (1,)
 
-    def design(self, model: str) -> object:
-        """All the study's settings that the model's rows on a task depend on."""
+    def design(self, model: Model) -> Header:
+        """Return all the study's settings that the model's rows on a task depend on."""
         if options := getattr(self.section, "options", None):
-            return options.plain()
-        return [list(self.cells(model)), self.members(model), self.split.plain(), self.member_seed]
+            return {"options": options.plain(), "revisions": self.revisions()}
+        return {
+            "cells": list(self.cells(model)),
+            "members": self.members(model),
+            "split": self.split.plain(),
+            "member_seed": self.member_seed,
+            "revision": EVALUATOR_REVISION,
+        }
 
-    def owner(self, model: str) -> "AnyStudy":
-        """The study whose jobs compute the cells of `model`. Two studies can share them."""
+    def owner(self, model: Model) -> "AnyStudy":
+        """Return the study whose jobs compute the cells of `model`. Two studies can share them."""
         return self
 
-    def snapshots(self, model: str) -> tuple[int, ...]:
-        """The steps of pretraining at which the model runs its cells too."""
+    def snapshots(self, model: Model) -> tuple[int, ...]:
+        """Return the steps of pretraining at which the model runs its cells too."""
         return ()
 
     def recipes(self) -> list[str]:
-        """The recipes that the study wants for their curves, beside those of its models."""
+        """Name the recipes that the study wants for their curves, beside those of its models."""
         return []
 
     def probes(self, materials: Materials) -> Iterator[Probe]:
         """By default, each kind for each model on each task, with the section's `options`."""
-        for kind, model, task in product(self.probe_kinds, materials.weights, materials.tables):
-            assert issubclass(kind, ModelProbe)
-            yield materials.model_probe(kind, self.name, task, model, self.section.options)  # type: ignore[attr-defined]
+        for kind, model, task in product(self.probe_kinds, materials.models, materials.tables):
+            key = materials.key(task, model, self.design(materials.models[model]))
+            fields = materials.model_fields(self.name, task, model, f"{kind.step}-{key}")
+            yield kind.model_validate(fields | {"options": self.section.options})  # type: ignore[attr-defined]
 
     def planned_tables(self, materials: Materials) -> dict[str, PlannedTable]:
-        """Measured tables that follow from the settings, or stand in where no probe runs."""
+        """Return measured tables that follow from the settings, or stand in where no probe runs."""
         return {}
 
 

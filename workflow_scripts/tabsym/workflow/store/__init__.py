@@ -1,1 +1,1 @@
-"""A results folder: reading, reusing, adding to and verifying its rows."""
+"""The jobs that write a folder's measured tables, and that check or publish them."""

@@ -5,40 +5,36 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tabsym.files import digest
+from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.networks.checkpoints import load_header
+from tabsym.progress import say, with_progress
 from tabsym.provenance import Header
-from tabsym.repeats import without_step
-from tabsym.tables import load_table, save_table, table_header
+from tabsym.results.folder import Folder
+from tabsym.results.keys import Key, keys_table
+from tabsym.results.records import tables_of
+from tabsym.tables import load_table, table_header
 from tabsym.workflow.jobs.base import Job
-from tabsym.workflow.jobs.evaluate import Predictions
 from tabsym.workflow.planning.study import PlannedTable
-from tabsym.workflow.store.keys import Key, keys_table
-from tabsym.workflow.store.records import FROM_RECORD
-from tabsym.workflow.store.reuse import Reuse, is_same_table
+from tabsym.workflow.store.loan import Loan
+from tabsym.workflow.store.saving import save_study
 
 if TYPE_CHECKING:
     import pandas as pd
 
-DATASET_COLUMNS = ["task", "rows", "features", "classes", "missing", "smallest_class", "rows_used"]
+    from tabsym.data.store import Dataset
+
 CURVE_COLUMNS = ["model", "step", "train_loss", "held_out_loss", "validation_auroc", "selected"]
-LACKING = "The baselines lack it there. To compute it, name it in `models`."
-OTHER_DATA = "The baselines have other data. To compute it, run again with it in `models`."
 
 
-class ProbeFile(NamedTuple):
-    task: str  # empty, like the model, for a probe of no one task
+class Result(NamedTuple):
+    """The files of one model on one task, or of a probe of no task."""
+
+    task: str
     model: str
-    path: Path
     table: str  # the measured table that it has rows of
-
-
-class Computed(NamedTuple):
-    """What a computed model's keys depend on, beside its description and the table."""
-
-    design: str
-    recipe: str | None
-    packages: dict[str, str]
+    files: list[Path]
+    key: str = ""
+    packages: dict[str, str] = {}  # noqa: RUF012
 
 
 class CollectScores(Job):
@@ -47,153 +43,126 @@ class CollectScores(Job):
     step = "collect"
     study: str
     record: Header
-    computed: dict[str, Computed]
+    results: list[Result]
     datasets: dict[str, Path]
-    checkpoints: dict[str, Path]
-    predictions: list[Predictions]
-    probes: list[ProbeFile]
+    weights: dict[str, Path]  # by model
+    curves: dict[str, Path]  # the checkpoints, by recipe
     planned_tables: dict[str, PlannedTable]
-    measured: dict[str, Path]
-    reuse: Reuse | None = None
-
-    @property
-    def name(self) -> str:
-        return f"{self.step} {self.study}"
+    loan: Loan | None = None
 
     def run(self) -> None:
         import pandas as pd
 
         from tabsym.data.store import content_checksum, load_dataset
-        from tabsym.workflow.jobs.scoring import score_files
 
         datasets = {task: load_dataset(path) for task, path in self.datasets.items()}
         contents = {task: content_checksum(d.features, d.labels) for task, d in datasets.items()}
-        checkpoints = {recipe: load_header(path) for recipe, path in self.checkpoints.items()}
+        checkpoints = {recipe: load_header(path) for recipe, path in self.curves.items()}
         curves = [
             point | {"model": recipe, "selected": point["step"] == checkpoint["selected_step"]}
             for recipe, checkpoint in checkpoints.items()
             for point in checkpoint.pop("curve")
         ]
-        scores, not_run = score_files(self.study, self.predictions)
-        record: Header = self.record | {"data_checksums": contents, "checkpoints": checkpoints}
-        record |= {"not_run": record["not_run"] + not_run, "other_data": []}
-        keys = self._keys(record)
+        notes = [n for path in self.datasets.values() for n in table_header(path).get("notes", ())]
+        record = self.record | {"data_checksums": contents, "checkpoints": checkpoints}
+        record["notes"] = notes
+        weights = {model: load_header(path) for model, path in self.weights.items()}
+        for model, header in weights.items():
+            record["descriptions"][model]["parameters"] = header["parameters"]
 
-        tables = {name: pd.DataFrame() for name in self.measured.keys() - {"keys", *FROM_RECORD}}
-        tables |= {
-            n: pd.DataFrame(t.rows, columns=t.columns) for n, t in self.planned_tables.items()
+        tables = self._measured(record["not_run"])
+        tables["curves"] = pd.DataFrame(curves, columns=CURVE_COLUMNS)
+        keys = [self._key(result, contents, weights) for result in self.results]
+        if self.loan:
+            keys += _borrow(self.loan, tables, record)
+        described = tables_of(record, set(tables["scores"].model))
+        if self.loan:
+            tables = {name: _in_order(t, record, described["models"]) for name, t in tables.items()}
+        sizes = pd.DataFrame(_sizes(task, dataset) for task, dataset in datasets.items())
+        tables |= described | {"datasets": sizes, "keys": keys_table(keys)}
+        results = self.output.parents[1]
+        # This tells a folder that was computed here from a copy of someone's tables.
+        (results / "jobs" / self.study).mkdir(parents=True, exist_ok=True)
+        save_study(results, self.study, tables, record)
+
+    def _measured(self, not_run: list[Header]) -> dict[str, "pd.DataFrame"]:
+        import pandas as pd
+
+        from tabsym.workflow.store.scoring import SCORE_COLUMNS, score_files
+
+        parts = defaultdict(list)
+        for task, model, table, files, key, _ in with_progress(self.results, f"score {self.study}"):
+            if table != "scores":
+                rows = load_table(files[0])[0]
+                parts[table].append(rows.assign(key=key) if task else rows)
+                continue
+            try:
+                scores = score_files(files).assign(study=self.study, task=task, key=key)
+                parts[table].append(scores[SCORE_COLUMNS])
+            except BeyondLimitsError as reason:
+                not_run.append({"task": task, "model": model, "reason": str(reason)})
+        tables = {name: pd.DataFrame() for name in self.record["measured"]}
+        tables["scores"] = pd.DataFrame(columns=SCORE_COLUMNS)
+        for name, planned in self.planned_tables.items():
+            tables[name] = pd.DataFrame(planned.rows, columns=planned.columns)
+        return tables | {name: pd.concat(rows, ignore_index=True) for name, rows in parts.items()}
+
+    def _key(self, result: Result, contents: dict[str, str], weights: dict[str, Header]) -> Key:
+        """A fit's time is the median, so that warming up does not count."""
+        jobs = list(map(table_header, result.files))
+        fits = [seconds for header in jobs for seconds in header.get("seconds", [])]
+        origin: dict[str, Any] = {
+            field: " or ".join(dict.fromkeys(filter(None, (header.get(field) for header in jobs))))
+            for field in ("commit", "code", "device")
         }
-        tables |= {"scores": scores, "curves": pd.DataFrame(curves, columns=CURVE_COLUMNS)}
-        for name in {probe.table for probe in self.probes}:
-            parts = (_rows_of(probe) for probe in self.probes if probe.table == name)
-            tables[name] = pd.concat(parts, ignore_index=True)
-        key_of = {key[:2]: key.key for key in keys}
-        for rows in (rows for rows in tables.values() if "task" in rows):
-            rows["key"] = [key_of[pair] for pair in zip(rows.task, _models(rows), strict=True)]
-        del tables["datasets"]
-        if self.reuse:
-            sums = {
-                t: {"checksum": d.checksum, "content": contents[t]} for t, d in datasets.items()
-            }
-            borrowed = self.reuse.keys(sums)
-            tables = {name: self.reuse.joined(name, t, borrowed) for name, t in tables.items()}
-            keys += borrowed
-            record = _with_borrowed(record, self.reuse, keys, sums)
-            tables = {name: _in_order(rows, record) for name, rows in tables.items()}
-
-        described = [_describe(task, dataset) for task, dataset in datasets.items()]
-        tables |= {"datasets": pd.DataFrame(described, columns=DATASET_COLUMNS)}
-        tables |= {"keys": keys_table(keys)} | {n: make(record) for n, make in FROM_RECORD.items()}
-        preset = record["preset"]
-        for name, path in self.measured.items():
-            save_table(tables[name].assign(preset=preset), path, {"plan": record["plan"]})
-        save_table(
-            tables["scores"].assign(preset=preset), self.output, {"studies": {self.study: record}}
+        return Key(
+            *(result.task, result.model, result.key),
+            table=contents.get(result.task, ""),
+            weights=weights.get(result.model, {}).get("checksum", ""),
+            packages=result.packages,
+            versions=jobs[-1]["versions"],
+            seconds=float(f"{median(fits):.3g}") if fits else None,
+            cpu_seconds=round(sum(header.get("cpu_seconds", 0) for header in jobs), 1),
+            files=[str(path.relative_to(self.output.parents[1])) for path in result.files],
+            **origin,
         )
 
-    def _keys(self, record: Header) -> list[Key]:
-        headers = defaultdict(list)
-        for file in self.predictions:
-            headers[file.task, file.model].append(table_header(file.path))
-        for probe in self.probes:
-            header = table_header(probe.path)
-            headers[probe.task, probe.model or header["settings"].get("model", probe.table)].append(
-                header
-            )
-        keys = []
-        for (task, model), of_jobs in headers.items():
-            key = Key(task, model, "", **_origin(of_jobs))
-            if task:
-                design, recipe, packages = self.computed[model]
-                weights = record["checkpoints"].get(recipe, {}).get("checksum", "")
-                made_of = {"table": record["data_checksums"][task], "weights": weights}
-                described = record["descriptions"][model], design, record["revisions"]
-                name = digest(task, model, described, made_of, packages)
-                key = key._replace(key=name, packages=packages, **made_of)
-            keys.append(key)
-        return keys
+
+def _borrow(loan: Loan, tables: dict[str, "pd.DataFrame"], record: Header) -> list[Key]:
+    """Add the borrowed rows to `tables` and what is known of them to `record`."""
+    folder = Folder(loan.folder)
+    theirs = folder.studies[loan.study]
+    if theirs["plan"] != loan.plan:
+        raise TabsymError(f"{loan.folder} has changed since this run began. Run again.")
+    keys = loan.keys(folder.keys(loan.study), record["data_checksums"], record["measured"])
+    stored, pairs = folder.measured(loan.study), set(loan.pairs)
+    for name, rows in tables.items():
+        tables[name] = loan.joined(name, rows, stored[name], keys, theirs)
+    checkpoints = {recipe: theirs["checkpoints"][recipe] for recipe in loan.recipes}
+    record["checkpoints"] = checkpoints | record["checkpoints"]
+    record["not_run"] += [row for row in theirs["not_run"] if (row["task"], row["model"]) in pairs]
+    if loan.other_data:
+        record["notes"].append(
+            f"On {', '.join(loan.other_data)} the data differ from those of the baselines, so "
+            "nothing is borrowed there. Only the models that ran here are compared on those data."
+        )
+        say(f"Note: {record['notes'][-1]}")
+    return keys
 
 
-def _origin(jobs: list[Header]) -> dict[str, Any]:
-    """A fit's time is the median, so that warming up does not count."""
-    fits = [seconds for header in jobs for seconds in header.get("seconds", [])]
-    spent = [header["cpu_seconds"] for header in jobs if "cpu_seconds" in header]
-    found = {
-        field: " or ".join(dict.fromkeys(filter(None, (header.get(field) for header in jobs))))
-        for field in ("commit", "code", "device")
-    }
-    return found | {
-        "versions": jobs[-1]["versions"],
-        "seconds": float(f"{median(fits):.3g}") if fits else None,
-        "cpu_seconds": round(sum(spent), 1) if spent else None,
-    }
-
-
-def _rows_of(probe: ProbeFile) -> "pd.DataFrame":
-    rows = load_table(probe.path)[0]
-    return rows.assign(model=probe.model) if probe.model else rows
-
-
-def _with_borrowed(record: Header, reuse: Reuse, keys: list[Key], tables: Header) -> Header:
-    theirs, done = reuse.baselines.studies[reuse.study.name], {key[:2] for key in keys}
-    borrowed = {key[:2] for key in keys if key.borrowed}
-    stored = theirs["data_checksums"]
-    other = [t for t in tables if t in stored and not is_same_table(stored[t], tables[t])]
-    not_run = record["not_run"] + [
-        r for r in theirs["not_run"] if (r["task"], r["model"]) in borrowed
-    ]
-    done |= {(row["task"], row["model"]) for row in not_run}
-    not_run += [
-        {"task": task, "model": model, "reason": OTHER_DATA if task in other else LACKING}
-        for model in reuse.models
-        for task in tables
-        if (task, model) not in done
-    ]
-    checkpoints = {recipe: theirs["checkpoints"][recipe] for recipe in reuse.recipes}
-    return record | {
-        "checkpoints": checkpoints | record["checkpoints"],
-        "not_run": not_run,
-        "other_data": other,
-    }
-
-
-def _models(rows: "pd.DataFrame") -> "pd.Series":
-    return rows.model.map({model: without_step(model) for model in rows.model.unique()})
-
-
-def _in_order(rows: "pd.DataFrame", record: Header) -> "pd.DataFrame":
-    """The order that a run which computed them all would give."""
+def _in_order(rows: "pd.DataFrame", record: Header, models: "pd.DataFrame") -> "pd.DataFrame":
+    """Sort the rows as a run that computed them all would have."""
     import numpy as np
     import pandas as pd
 
     if "task" not in rows or rows.empty:
         return rows
-    models = pd.Index(list(record["descriptions"])).get_indexer(_models(rows))
+    places = pd.Series(np.cumsum(models.snapshot_of == "").to_numpy(), models.model)
     tasks = pd.Index(list(record["data_checksums"])).get_indexer(rows.task)
-    return rows.iloc[np.lexsort([tasks, models])].reset_index(drop=True)
+    return rows.iloc[np.lexsort([tasks, rows.model.map(places)])].reset_index(drop=True)
 
 
-def _describe(task: str, dataset: Any) -> dict[str, Any]:
+def _sizes(task: str, dataset: "Dataset") -> dict[str, Any]:
     import numpy as np
 
     rows, features = dataset.features.shape

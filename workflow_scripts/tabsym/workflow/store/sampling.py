@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from tabsym.data.catalogue import all_tasks, find_task
-from tabsym.files import digest
-from tabsym.models.kinds import Definition, FoundationModel, Imported, PerTaskNetwork, Pretrained
+from tabsym.models.catalogue import Model
+from tabsym.models.kinds import FoundationModel, PerTaskNetwork
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.provenance import Header, code_digest
+from tabsym.results.folder import Folder
+from tabsym.results.records import models_of
 from tabsym.workflow.jobs.base import Job
 from tabsym.workflow.jobs.evaluate import Evaluate
 from tabsym.workflow.planning.left_out import HasExtra, lacking_extra
@@ -16,8 +18,7 @@ from tabsym.workflow.planning.materials import Materials
 from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.planning.sources import lacks_copy
 from tabsym.workflow.planning.study import AnyStudy
-from tabsym.workflow.store.folder import Folder
-from tabsym.workflow.store.verify import TOLERANCE, TRAINED_TOLERANCE, Sample, Verify
+from tabsym.workflow.store.verify import TOLERANCE, TRAINED_TOLERANCE, Sample
 
 
 class SamplePlan:
@@ -28,51 +29,46 @@ class SamplePlan:
         folder: Folder,
         has_extra: HasExtra,
     ) -> None:
+        self.folder = folder
         self.jobs: dict[Path, Job] = {}
-        samples, reasons = [], {}
+        self.samples: list[Sample] = []
+        self.reasons: list[tuple[str, str, str]] = []
         for name, record in folder.studies.items():
             shipped = tuple(r for r, stored in record["checkpoints"].items() if _ships(r, stored))
-            own = registry[name](settings.model_copy(update={"published": shipped}))
-            study = folder.as_stored(own)
-            for model in record["descriptions"]:
-                if reason := _obstacle(study.settings.definitions[model], shipped, has_extra):
-                    reasons[name, model] = reason
-                elif sample := self._sample(study, model, record):
-                    samples.append(sample)
-        self.check = Verify(
-            output=folder.results,
-            studies=[study for name, study in registry.items() if name in folder.studies],
-            samples=samples,
-            reasons=[(*key, reason) for key, reason in reasons.items()],
-        )
+            study = registry[name](settings.model_copy(update={"published": shipped}))
+            for model in models_of(record).values():
+                if reason := _obstacle(model, shipped, has_extra):
+                    self.reasons.append((name, model.name, reason))
+                else:
+                    self._sample(study.as_recorded(record), model, record)
 
-    def _sample(self, study: AnyStudy, model: str, record: Header) -> Sample | None:
-        settings, owner = study.settings, study.owner(model)
-        left_out = {row["task"] for row in record["not_run"] if row["model"] == model}
+    def _sample(self, study: AnyStudy, model: Model, record: Header) -> None:
+        settings, owner, name = study.settings, study.owner(model), model.name
+        left_out = {row["task"] for row in record["not_run"] if row["model"] == name}
         tasks = [t for t in record["data_checksums"] if t in all_tasks() and t not in left_out]
         tasks = [task for task in tasks if not lacks_copy(task, settings)] or tasks
         if not tasks or not (cells := list(owner.cells(model))):
-            return None
+            return
         # Whether a study shared a model's jobs depends on that run. Its own cells it always has.
         if (own := list(study.cells(model))) and set(own) <= set(cells):
             owner, cells = study, own
-        chance = random.Random(f"{settings.verify_seed} {study.name} {model}")
+        chance = random.Random(f"{settings.verify_seed} {study.name} {name}")
         task, cell = chance.choice(tasks), chance.choice(cells)
-        materials = Materials(settings, [find_task(task)], [model], [])
-        table = materials.tables[task]
-        # With the code in the name, no prediction of an earlier version is reused.
-        name = digest(materials.model_identity(model), table.name, cell, record, code_digest())
+        cells = list(dict.fromkeys([cell._replace(draw=0), cell]))  # changes are from draw 0
+        materials = Materials(settings, [find_task(task)], [model])
+        # With the code in the key, no prediction of an earlier version is reused.
+        key = materials.key(task, name, owner.design(model) | {"cells": cells, "": code_digest()})
+        stem = f"seed{cell.seed}-split{cell.split}-draw{cell.draw}-{key}"
         job = Evaluate(
-            output=settings.results / "jobs/verify" / task / model / f"{study.name}-{name}.parquet",
-            **materials.model_fields(task, model),
+            **materials.model_fields("verify", task, name, stem),
             split=owner.split,
             members=owner.members(model),
             member_seed=owner.member_seed,
-            cells=tuple(dict.fromkeys([cell._replace(draw=0), cell])),  # changes are from draw 0
+            cells=tuple(cells),
         )
         self.jobs |= materials.jobs | {job.output: job}
         is_trained = isinstance(job.definition, PerTaskNetwork)
-        return Sample(study.name, job, TRAINED_TOLERANCE if is_trained else TOLERANCE)
+        self.samples.append(Sample(study.name, job, TRAINED_TOLERANCE if is_trained else TOLERANCE))
 
 
 def _ships(recipe: str, stored: Header) -> bool:
@@ -82,11 +78,11 @@ def _ships(recipe: str, stored: Header) -> bool:
     return stored == {key: value for key, value in shipped.items() if key != "curve"}
 
 
-def _obstacle(definition: Definition, shipped: tuple[str, ...], has_extra: HasExtra) -> str | None:
-    if isinstance(definition, Imported | FoundationModel):
+def _obstacle(model: Model, shipped: tuple[str, ...], has_extra: HasExtra) -> str | None:
+    if model.runs_own_code or isinstance(model.definition, FoundationModel):
         return "the code or weights are someone else's"
-    if isinstance(definition, Pretrained) and definition.recipe not in shipped:
+    if model.recipe and model.is_trained and model.recipe_name not in shipped:
         return "the package does not ship those weights"
-    if extra := lacking_extra(definition, has_extra):
+    if extra := lacking_extra(model.definition, has_extra):
         return f"tabsym's `{extra}` extra is not installed"
     return None

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from pydantic import ImportString
+from typing import TYPE_CHECKING, NamedTuple
 
 from tabsym.errors import TabsymError
 from tabsym.evaluation.protocols import Cell
+from tabsym.provenance import FORMAT_VERSION
+from tabsym.results import load_results
+from tabsym.results.folder import Folder
+from tabsym.results.layout import all_scores, table_of
 from tabsym.tables import table_header
 from tabsym.workflow.jobs.base import Job
-from tabsym.workflow.jobs.evaluate import Evaluate, Predictions
-from tabsym.workflow.store.folder import Folder
-from tabsym.workflow.store.layout import table_of
-from tabsym.workflow.store.migrations import load_migrated
+from tabsym.workflow.jobs.evaluate import Evaluate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,13 +44,9 @@ class Verify(Job):
     """`output` is the folder that it checks. It writes nothing there."""
 
     step = "verify"
-    studies: list[ImportString[Any]]
+    statistics: dict[str, list[str]]  # the functions of each study's rules, in order
     samples: list[Sample]
     reasons: list[tuple[str, str, str]]  # a study, a model, and why none of its rows is recomputed
-
-    @property
-    def name(self) -> str:
-        return self.step
 
     @property
     def needs_own_process(self) -> bool:
@@ -81,12 +76,11 @@ class Verify(Job):
     def _of_sample(self, sample: Sample, folder: Folder) -> Difference:
         import pandas as pd
 
-        from tabsym.workflow.jobs.scoring import score_files
+        from tabsym.workflow.store.scoring import score_files
 
-        job, study = sample.job, next(study for study in self.studies if study.name == sample.study)
-        file = Predictions(job.task, job.model, job.output, job.cells)
-        found = score_files(sample.study, [file])[0].set_index(CELL)[METRICS]
-        stored = folder.stored(study, "scores").query("task == @job.task and model == @job.model")
+        job = sample.job
+        found = score_files([job.output]).set_index(CELL)[METRICS]
+        stored = folder.scores(sample.study).query("task == @job.task and model == @job.model")
         gaps = (found - stored.set_index(CELL)[METRICS].reindex(found.index)).abs()
         gaps = gaps.fillna(float("inf")).max().fillna(float("inf"))
         tolerance = pd.Series(sample.tolerance, METRICS)
@@ -97,25 +91,25 @@ class Verify(Job):
         return Difference(gaps[worst], tolerance[worst], place)
 
     def _of_statistics(self, folder: Folder) -> Iterator[Difference]:
-        from tabsym.reporting.ledger.judging import judge
+        from tabsym.reporting.inputs import for_analysis
+        from tabsym.reporting.steps import function_named
 
-        evidence: dict[str, pd.DataFrame] = {}
-        papers: list[Any] = []
-        for study in self.studies:
-            analysis, measured = study.analysis(), folder.measured(study)
-            papers += filter(None, [analysis.paper])
-            if not analysis.has_results(measured):
-                continue
-            derived = analysis.derive(measured)
-            for name, table in derived.items():
-                stored = load_migrated(table_of(self.output, study, name))[0]
-                yield _between(table, stored, study.file_stem(name))
-            tables = analysis.on_the_papers_tasks({**measured, **derived})
-            evidence |= {f"{study.name}_{name}": table for name, table in tables.items()}
-        stored = load_migrated(self.output / "tables/claims.parquet")[0]
-        if papers:  # a paper's other claims belong to a study that the folder lacks
-            found = judge(papers, evidence)
-            yield _between(found, stored[stored.claim.isin(found.claim)], "claims")
+        stored, evidence = load_results(folder.results), {}
+        # An earlier release worded its findings differently.
+        has_our_words = table_header(all_scores(folder.results))["format_version"] == FORMAT_VERSION
+        for study in filter(folder.studies.__contains__, self.statistics):
+            tables = for_analysis(folder.measured(study))
+            if "status" in stored[f"{study}_summary"] and "model" not in stored[f"{study}_summary"]:
+                continue  # no model took any task
+            for function in self.statistics[study]:
+                derived = function_named(function)(tables)
+                tables |= derived
+                for name, table in derived.items():
+                    stem = table_of(folder.results, study, name).stem
+                    yield _between(table, stored[stem], stem, has_our_words)
+            evidence |= {f"{study}_{name}": table for name, table in tables.items()}
+        claims = function_named("summary:claims")(evidence)["claims"]
+        yield _between(claims, stored["claims"], "claims", has_our_words)
 
     def _unchecked(self, folder: Folder, checked: list[Sample]) -> Iterator[str]:
         reasons = {(study, model): reason for study, model, reason in self.reasons}
@@ -123,19 +117,22 @@ class Verify(Job):
             task, model = sample.job.task, sample.job.model
             other_data = f"this copy of {task} is not the table that was scored"
             reasons[sample.study, model] = "" if sample in checked else other_data
-        for study in self.studies:
-            scores = folder.stored(study, "scores")
+        for study, record in folder.studies.items():
+            scores, otherwise = folder.scores(study), "their tables are a user's"
             why = [
-                "the package does not ship snapshots"
-                if "@" in model
-                else reasons.get((study.name, model), "their tables are a user's")
+                reasons.get((study, model), otherwise)
+                if model in record["descriptions"]
+                else "the package does not ship snapshots"
                 for model in scores.model
             ]
             for reason, models in scores.model.groupby(why, sort=False) if why else ():
                 if reason:
                     names = ", ".join(models.unique())
-                    yield f"{len(models):,} scores of {names} ({study.name}): {reason}."
-        own = (s.file_stem(kind.table_name) for s in self.studies for kind in s.probe_kinds)
+                    yield f"{len(models):,} scores of {names} ({study}): {reason}."
+        measured = (
+            (s, name) for s, record in folder.studies.items() for name in record["measured"]
+        )
+        own = (table_of(folder.results, *names).stem for names in measured)
         yield f"{', '.join(own)}: these tables are no scores. Running their study remakes them."
 
 
@@ -163,7 +160,9 @@ def _moved_by_rounding(job: Evaluate, found: "pd.DataFrame") -> "pd.Series":
     return (cells.max() - cells.min()).max()
 
 
-def _between(found: "pd.DataFrame", stored: "pd.DataFrame", name: str) -> Difference:
+def _between(
+    found: "pd.DataFrame", stored: "pd.DataFrame", name: str, with_words: bool
+) -> Difference:
     """A word, a gap or a shape that differs counts as an infinite difference."""
     import numpy as np
     import pandas as pd
@@ -171,7 +170,7 @@ def _between(found: "pd.DataFrame", stored: "pd.DataFrame", name: str) -> Differ
     largest = Difference(0.0, STATISTICS_TOLERANCE, name)
     if len(found) != len(stored) or not set(found) <= set(stored):
         return largest._replace(size=np.inf)
-    for column in found:
+    for column in found if with_words else found.select_dtypes(["number", "bool"]):
         ours, theirs = (table[column].reset_index(drop=True) for table in (found, stored))
         differs = ~(ours.eq(theirs) | (ours.isna() & theirs.isna()))
         ours, theirs = (

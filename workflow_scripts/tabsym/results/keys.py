@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
 
 class Key(NamedTuple):
-    """Without a task, it only records CPU time: that of a probe, by the name of its table."""
+    """Without a task, it only records the CPU time of a probe."""
 
     task: str
     model: str
-    key: str  # a digest of the model's description, the protocol, and the next three
+    key: str
     table: str = ""  # the checksum of its content
     weights: str = ""  # the checksum of the checkpoint
     packages: dict[str, str] = {}  # noqa: RUF012 (those behind the model)
@@ -27,9 +27,10 @@ class Key(NamedTuple):
     seconds: float | None = None  # the median CPU time of one fit and prediction
     cpu_seconds: float | None = None  # that of all its jobs
     borrowed: str = ""  # the baselines that it was taken from
+    files: list[str] = []  # noqa: RUF012 (what its jobs wrote, within the results folder)
 
 
-AS_JSON = ("packages", "versions")
+AS_JSON = ("packages", "versions", "files")
 
 
 def keys_table(keys: list[Key]) -> "pd.DataFrame":
@@ -40,7 +41,7 @@ def keys_table(keys: list[Key]) -> "pd.DataFrame":
 
 
 def read_keys(path: Path) -> list[Key]:
-    """Without pandas, which planning does not wait for."""
+    """Read them without pandas, which planning does not wait for."""
     with pq.ParquetFile(path) as file:
         rows = file.read(list(Key._fields)).to_pylist()
-    return [Key(**row | {name: json.loads(row[name]) for name in AS_JSON}) for row in rows]
+    return [Key(**row | {n: json.loads(row[n]) for n in AS_JSON if n in row}) for row in rows]

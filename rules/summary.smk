@@ -1,0 +1,82 @@
+# What spans the studies. Each rule takes those of its studies that the report has.
+
+
+rule merge_scores:
+    input:
+        every_studys_scores,
+    output:
+        update(RESULTS / "tables/scores.parquet"),
+    log:
+        LOGS / "merge_scores.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        tabsym=job_command,
+        plan=plan_for(lambda output: MergeScores(output=output[0])),
+    message:
+        "Merge the scores"
+    shell:
+        "{params.tabsym} merge --output {output:q} --plan {params.plan:q} --log {log:q}"
+
+
+use rule run_statistics as judge_claims with:
+    input:
+        of_studies(["rotation", "sequence", "prior"]),
+    output:
+        multiext(str(OUT / "tables/claims"), ".parquet", ".csv"),
+        OUT / "findings/ledger.txt",
+    log:
+        LOGS / "summary/claims.log",
+    params:
+        function=[SUMMARY, "summary:claims"],
+
+
+use rule run_statistics as estimate_effects with:
+    input:
+        of_studies(["rotation", "confirmatory", "sequence"]),
+        OUT / "settings/figures.json",
+    output:
+        OUT / "tables/effects.parquet",
+    log:
+        LOGS / "summary/effects.log",
+    params:
+        function=[SUMMARY, "summary:effects"],
+
+
+use rule run_statistics as rank_models with:
+    input:
+        of_studies(["sequence", "rotation"], "summary", "keys", "models"),
+        of_studies(["audit"], "verdicts", "keys", "models"),
+        OUT / "settings/figures.json",
+    output:
+        OUT / "tables/leaderboard.csv",
+    log:
+        LOGS / "summary/leaderboard.log",
+    params:
+        function=[SUMMARY, "summary:leaderboard"],
+
+
+# The rotation paper's Table 1, with measured columns.
+use rule run_statistics as measure_taxonomy with:
+    input:
+        of_studies(["rotation", "prior"]),
+    output:
+        OUT / "tables/taxonomy.parquet",
+    log:
+        LOGS / "summary/taxonomy.log",
+    params:
+        function=[SUMMARY, "summary:taxonomy"],
+
+
+RANKED = ["sequence", "rotation"]
+FIGURES |= {
+    "effects": summed_up("effects_figure", "effects.parquet"),
+    "leaderboard": summed_up("leaderboard_figure", "leaderboard.csv", RANKED),
+}
+TYPESET |= {
+    "effects": summed_up("effects_table", "effects.parquet"),
+    "leaderboard": summed_up("leaderboard_table", "leaderboard.csv", RANKED),
+    "leaderboard_rotation": summed_up("leaderboard_rotation_table", "leaderboard.csv", RANKED),
+    "taxonomy_table": summed_up("taxonomy_table", "taxonomy.parquet", ["rotation", "prior"]),
+}
