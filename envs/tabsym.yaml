@@ -15,12 +15,12 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - openml==0.15.1
-      - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - python-calamine==0.12.0
       - PyYAML==6.0.5
       - safetensors==0.8.0
       - scikit-learn==1.9.1

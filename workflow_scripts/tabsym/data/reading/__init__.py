@@ -49,7 +49,7 @@ def read_table(
 
 
 def _read_frame(content: bytes, encoding: str | None, request: Request) -> pd.DataFrame:
-    if (kind := format_of(content)) == "xlsx":
+    if (kind := format_of(content)) == "Excel":
         from tabsym.data.reading.workbooks import read_workbook
 
         return typed_frame(read_workbook(content, request), request)

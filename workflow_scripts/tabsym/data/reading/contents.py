@@ -18,9 +18,9 @@ from tabsym.data.reading.request import Request, quoted
 from tabsym.errors import TabsymError
 
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh[1-9](1AY&SY|\x17rE8P)": "bz2", rb"\x28\xb5\x2f\xfd": "zstd"}
-_TABLE = r"(?i).*\.(csv|tsv|tab|data|parquet|pq|arff|xls[xm]|feather|orc|dta|sas7bdat|xpt)(\.|$)"
+_TABLE = r"(?i).*\.(csv|tsv|tab|data|parquet|pq|arff|xls[xmb]?|feather|orc|dta|sas7bdat|xpt)(\.|$)"
 _READ = {
-    rb"PK(\x03\x04|\x05\x06)": "xlsx",  # unpacking leaves no other zip file
+    rb"PK(\x03\x04|\x05\x06)|\xd0\xcf\x11\xe0": "Excel",  # unpacking leaves no other zip file
     rb"PAR1(\x15|.*PAR1\Z)": "Parquet",  # a CSV file may start with a column PAR1
     rb"ARROW1\0|FEA1.*FEA1\Z": "Feather",
     rb"ORC.*\x03ORC.\Z": "ORC",
@@ -29,7 +29,7 @@ _READ = {
     rb"HEADER RECORD\*{7}LIBRARY": "XPORT",
 }
 _REFUSED = {
-    rb"\xd0\xcf\x11\xe0": "an old Excel workbook (xls), or has a password. Open it in Excel",
+    rb"(?s:PK\x03\x04.{26}mimetype)": "OpenDocument (ods). Open it in a spreadsheet program",
     rb"(?i:\s*<(!doctype|html|\?xml|table))": "a web page or XML. Load it with pandas.read_html",
     rb'\s*(\[\s*)?\{\s*"': "JSON. Load it with pandas.read_json",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the file with `git lfs pull`",

@@ -2,15 +2,15 @@
 
 import re
 import unicodedata
-import warnings
-from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+from functools import reduce
 from io import BytesIO
 from itertools import islice
-from typing import Any
+from xml.etree.ElementTree import XML
+from zipfile import ZipFile
 
-from openpyxl import load_workbook
-from openpyxl.utils import range_boundaries
+from python_calamine import CalamineSheet, SheetVisibleEnum, load_workbook
 
 from tabsym.data.reading.grid import Grid, Row, gather
 from tabsym.data.reading.header import SAMPLE_ROWS, extent, find_header
@@ -18,44 +18,40 @@ from tabsym.data.reading.limits import reported_as
 from tabsym.data.reading.request import Request, listed
 from tabsym.errors import TabsymError
 
-# When it streams a sheet, openpyxl reports both of these as empty cells.
-_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_UNCOMPUTED = re.compile(
-    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
-)
+# calamine reports no formulas, and drops the day of a date before 1900, whose number is negative.
+_FORMULA = rb'<c r="([A-Z]+)(\d+)"([^>]*)>\s*<f\b[^>]*(?:/>|>[^<]*</f>)\s*(?:<v>([^<]*))?'
+_NEGATIVE = rb'<c r="([A-Z]+)(\d+)" s="[1-9][^>]*><v>(-[^<]+)'
 
 
 def read_workbook(content: bytes, request: Request) -> Grid:
-    damage = "The file is not an xlsx workbook, or it is damaged ({}). Save it as xlsx or CSV."
-    with reported_as(damage), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # styles that it does not know
-        book = load_workbook(BytesIO(content), read_only=True, data_only=True)
-        sheet = _the_sheet(book.worksheets, request)
-        return gather(_whole_rows(sheet, request), None, request)
+    damage = "The file is not a readable xlsx or xls workbook ({}). Save it as xlsx or CSV."
+    with reported_as(damage), load_workbook(BytesIO(content)) as book:
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names]
+        visible = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
+        sheet = _the_sheet(sheets, visible, request)
+        xml = _computed_xml(content, sheets.index(sheet)) if b"xl/workbook.xml" in content else b""
+        return gather(_rows(sheet, xml, request), None, request)
 
 
-def _the_sheet(sheets: list[Any], request: Request) -> Any:
-    samples = {}
-    for sheet in sheets:
-        sheet.reset_dimensions()  # some programs state them wrongly
-        filled = (cells for _, cells in _rows(sheet) if extent(cells))
-        samples[sheet] = list(islice(filled, SAMPLE_ROWS))
-    tables = [sheet for sheet, sample in samples.items() if _is_table(sample, request)]
-    tables = [sheet for sheet in tables if sheet.sheet_state == "visible"] or tables
+def _the_sheet(sheets: list[CalamineSheet], visible: set[str], request: Request) -> CalamineSheet:
+    tables = [sheet for sheet in sheets if _is_table(sheet, request)]
+    tables = [sheet for sheet in tables if sheet.name in visible] or tables
     if not tables:
-        return max(sheets, key=lambda sheet: sum(map(extent, samples[sheet])))
+        return max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if len(tables) > 1:
         raise TabsymError(
-            f"The {listed('sheet', [sheet.title for sheet in tables])} each have a column "
+            f"The {listed('sheet', [sheet.name for sheet in tables])} each have a column "
             f"{request.target!r}. Save the one that you mean as a file of its own."
         )
-    if sum(map(bool, samples.values())) > 1:
-        request.note(f"Read the sheet {tables[0].title!r}, and no other.")
+    if sum(sheet.height > 0 for sheet in sheets) > 1:
+        request.note(f"Read the sheet {tables[0].name!r}, and no other.")
     return tables[0]
 
 
-def _is_table(sample: list[list[str]], request: Request) -> bool:
+def _is_table(sheet: CalamineSheet, request: Request) -> bool:
     """A sheet that describes the columns names the target too, but below a header of its own."""
+    rows = (list(map(_text, values)) for values in sheet.iter_rows())
+    sample = list(islice(filter(extent, rows), SAMPLE_ROWS))
     start = 0 if sample and request.header is False else find_header(sample, request)
     if start is None or start == len(sample) - 1:
         return False
@@ -64,40 +60,40 @@ def _is_table(sample: list[list[str]], request: Request) -> bool:
     return width > 1 and not is_legend
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        cells = [_text(value) for value in values]
-        yield number, cells[: extent(cells)]
+def _computed_xml(content: bytes, position: int) -> bytes:
+    """Libraries store a formula with no value, or with 0 and a request to recalculate the book."""
+    read = ZipFile(BytesIO(content)).read
+    book, links = read("xl/workbook.xml").decode(), XML(read("xl/_rels/workbook.xml.rels"))
+    wanted = re.findall(r'\bsheet\s[^>]*:id="([^"]*)', book)[position]
+    (path,) = (link.attrib["Target"] for link in links if link.get("Id") == wanted)
+    formulas = re.findall(_FORMULA, xml := read("xl/" + path.removeprefix("/xl/")))
+    is_stale = re.search('fullCalcOnLoad="(1|true)"', book)
+    computed = {column for column, _, _, value in formulas if value not in (b"", b"0")}
+    for column, row, attributes, value in formulas:
+        if (is_stale and column not in computed) or not (value or b't="str"' in attributes):
+            raise TabsymError(
+                f"The formula in cell {(column + row).decode()} was never computed. "
+                "Open the workbook in a spreadsheet program, recalculate it and save it."
+            )
+    return xml
 
 
-def _whole_rows(sheet: Any, request: Request) -> Iterator[Row]:
-    """With the value of a cell that is merged downwards repeated in each of its rows."""
-    with sheet._get_source() as source:
-        xml = source.read()
-    if b"</f>" in xml and (formula := _UNCOMPUTED.search(xml)):
-        raise TabsymError(
-            f"The formula in cell {formula[1].decode()} was never computed. "
-            "Open the workbook in a spreadsheet program and save it."
-        )
-    merges = defaultdict(list)
-    for reference in _MERGED.findall(xml):
-        left, top, _, bottom = range_boundaries(reference.decode())
-        merges[top].append((left - 1, bottom))
-    del xml
-    spanning: dict[int, tuple[int, str]] = {}
-    for number, cells in _rows(sheet):
-        for column, (bottom, value) in spanning.items():
-            if cells and number <= bottom:
-                cells.extend([""] * (column + 1 - len(cells)))
-                cells[column] = value
+def _rows(sheet: CalamineSheet, xml: bytes, request: Request) -> Iterator[Row]:
+    rows = sheet.to_python(skip_empty_area=False)
+    for letters, number, days in re.findall(_NEGATIVE, xml):
+        row, column = rows[int(number) - 1], reduce(lambda n, c: 26 * n + c - 64, letters, 0) - 1
+        if isinstance(row[column], time):
+            row[column] = datetime(1899, 12, 30) + timedelta(seconds=round(float(days) * 86400))
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for row in rows[top + 1 : bottom + 1]:
+            if left < len(row) and any(value != "" for value in row):
+                row[left] = rows[top][left]
                 request.note("Repeated the value of each merged cell in the rows that it spans.")
-        spanning |= {c: (last, cells[c]) for c, last in merges.get(number, []) if c < len(cells)}
-        yield number, cells
+    return enumerate((list(map(_text, row)) for row in rows), 1)
 
 
 def _text(value: object) -> str:
     if isinstance(value, float):
         # Unlike text, a number such as 1.234 cannot be in thousands, and 1.2340 shows that.
-        return re.sub(r"(\.\d{3})$", r"\g<1>0", str(value))
-    text = "" if value is None else str(value).removesuffix(" 00:00:00")  # a date at midnight
-    return unicodedata.normalize("NFC", text)
+        return re.sub(r"(\.\d{3})$", r"\g<1>0", str(value).removesuffix(".0"))
+    return unicodedata.normalize("NFC", str(value))
