@@ -17,6 +17,7 @@ import arff
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -137,6 +138,7 @@ FORMATS = {
     "xlsx": as_workbook(data=ROWS),
     "arff": ARFF.encode(),
     "feather": written(TABLE.to_feather),
+    "arrow": written(pl.from_pandas(TABLE).write_ipc_stream),
     "orc": written(TABLE.to_orc),
     "stata": written(TABLE.to_stata, write_index=False, version=118),
 }
@@ -485,6 +487,8 @@ REFUSED = [
     (CSV.encode() + bytes(4096), "not text"),
     (TABLE.to_json(orient="records"), "JSON"),
     (TABLE.to_html(), "web page"),
+    (as_zip({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}), "OpenDocument"),
+    (as_workbook(data=[*ROWS, [1, 2, "a", "b", "c", "check"]]), "5 columns, but row 7"),
     (b"\xd0\xcf\x11\xe0" + bytes(100), "xls"),
     (as_zip({"train.csv": CSV, "test.csv": CSV}), "'train.csv', 'test.csv'"),
     (as_workbook(train=ROWS, test=ROWS), "sheets 'train', 'test'"),
@@ -513,7 +517,7 @@ def test_a_refusal_names_the_file_and_the_cause(read, content, cause):
 
 
 BINARY = {name: compress(CSV.encode()) for name, compress in COMPRESSORS.items()} | {
-    name: FORMATS[name] for name in ("parquet", "xlsx", "feather")
+    name: FORMATS[name] for name in ("parquet", "xlsx", "feather", "arrow")
 }
 
 

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import feather, orc
 
-from tabsym.data.reading import read_table
+from tabsym.data.reading import dates, read_table
 from tabsym.errors import TabsymError
 
 EVE, FAR = datetime(2020, 12, 31), datetime(9999, 12, 31)
@@ -91,7 +91,7 @@ CLOCKS = {
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(
-    st.lists(st.none() | st.datetimes(datetime(1969, 1, 1), datetime(2068, 12, 31)), max_size=5),
+    st.lists(st.none() | st.datetimes(datetime(1969, 1, 1), datetime(2025, 12, 31)), max_size=5),
     st.sampled_from(DAYS),
     st.sampled_from(list(CLOCKS)),
     st.sampled_from([str, str.upper]),
@@ -181,6 +181,53 @@ def test_a_stray_among_dates_is_refused(read, stray):
         read(as_csv(x=["31/12/2020", None, "30/12/2020", stray, stray]))
 
 
+@pytest.fixture
+def in_2026(monkeypatch):
+    class Clock(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime(2026, 6, 1, tzinfo=tz)
+
+    monkeypatch.setattr(dates, "datetime", Clock)
+
+
+SHORT_YEARS = {
+    "excel": lambda years: as_csv(x=[f"15-Mar-{year % 100:02}" for year in years]),
+    "us": lambda years: as_csv(x=[f"3/15/{year % 100:02} 0:00+0000" for year in years]),
+    "german": lambda years: as_csv(x=[f"15.03.{year % 100:02}" for year in years]),
+    "arff": lambda years: as_arff("date yyMMdd", *(f"{year % 100:02}0315" for year in years)),
+}
+
+
+@pytest.mark.usefixtures("in_2026")
+@pytest.mark.parametrize("write", SHORT_YEARS.values(), ids=SHORT_YEARS)
+@pytest.mark.parametrize(
+    "years",
+    [[1965, 1982, 1949, 1999], range(1931, 2008), [1975, 2001, 2026], range(2019, 2033)],
+    ids=["a few births", "many births", "the past", "due dates"],
+)
+def test_a_two_digit_year_takes_the_century_of_its_column(read, write, years):
+    assert times(read(write(years))[0].x) == [datetime(year, 3, 15) for year in years]
+
+
+@pytest.mark.usefixtures("in_2026")
+@pytest.mark.parametrize("write", SHORT_YEARS.values(), ids=SHORT_YEARS)
+@pytest.mark.parametrize(
+    "years",
+    [range(1935, 1966), range(1922, 1966), range(1920, 2006), range(2025, 2056)],
+    ids=["all old", "old and very old", "all ages", "long loans"],
+)
+def test_a_century_that_nothing_settles_is_refused(read, write, years):
+    with pytest.raises(TabsymError, match=r"'x' .* may be 19(\d\d) or 20\1.* four digits"):
+        read(write(years))
+
+
+@pytest.mark.usefixtures("in_2026")
+def test_a_four_digit_year_is_never_moved(read):
+    found = read(as_csv(x=["15-Mar-65", None, "15-Mar-2065", "15-Mar-1980", "31-Dec-9999"]))[0].x
+    assert found.dropna().dt.year.tolist() == [1965, 2065, 1980, 9999]
+
+
 def test_a_date_among_words_is_noted(read):
     features, _ = read(as_csv(x=["call back", "2020-12-31", "paid"]))
     assert features.attrs["notes"] == [
@@ -213,6 +260,12 @@ def test_typed_far_dates_durations_and_times_of_day(read, kind):
     assert times(read(write(time(1, 30), time(0), None))[0].x) == [spans[0], timedelta(0), None]
     if kind != "spark":  # which has no durations
         assert times(read(write(*spans))[0].x) == spans
+
+
+def test_a_sheet_keeps_dates_before_1900(read):
+    moments = [datetime(1850, 1, 2), datetime(1899, 12, 1, 3, 4), datetime(1901, 5, 6)]
+    assert times(read(as_workbook(*moments))[0].x) == moments
+    assert times(read(as_workbook(*moments[:2]))[0].x) == moments[:2]
 
 
 def test_a_typed_zone_is_kept(read):

@@ -9,15 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from tabsym.data.reading.arff_files import read_arff
-from tabsym.data.reading.columns import typed_frame
-from tabsym.data.reading.contents import as_utf8, format_of, unpack
-from tabsym.data.reading.delimited import read_delimited
+from tabsym.data.reading import arff_files, columns, contents, delimited, typed_files
 from tabsym.data.reading.request import Request
-from tabsym.data.reading.typed_files import read_typed
 from tabsym.errors import TabsymError
-
-__all__ = ["read_table"]
 
 
 def read_table(
@@ -32,7 +26,7 @@ def read_table(
     """
     request = Request(str(target), header)
     try:
-        features = _read_frame(unpack(Path(path), request), encoding, request)
+        features = _read_frame(contents.unpack(Path(path), request), encoding, request)
         name = request.find_target(list(features.columns))
         if len(features) == 0:
             raise TabsymError("The table has a header but no rows. Export it again with its rows.")
@@ -49,13 +43,13 @@ def read_table(
 
 
 def _read_frame(content: bytes, encoding: str | None, request: Request) -> pd.DataFrame:
-    if (kind := format_of(content)) == "Excel":
+    if (kind := contents.format_of(content)) == "Excel":
         from tabsym.data.reading.workbooks import read_workbook
 
-        return typed_frame(read_workbook(content, request), request)
+        return columns.typed_frame(read_workbook(content, request), request)
     if kind:
-        return read_typed(kind, content, request)
-    content = as_utf8(content, encoding, request)
+        return typed_files.read_typed(kind, content, request)
+    content = contents.as_utf8(content, encoding, request)
     if re.match(rb"(?i)(\s|%[^\r\n]*+)*+@relation\b", content):
-        return read_arff(content, request)
-    return typed_frame(read_delimited(content, request), request)
+        return arff_files.read_arff(content, request)
+    return columns.typed_frame(delimited.read_delimited(content, request), request)

@@ -2,16 +2,14 @@
 
 import csv
 import re
-from io import BytesIO, TextIOWrapper
 from operator import length_hint
 
 import arff
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from tabsym.data.reading.dates import with_formats
-from tabsym.data.reading.limits import check_shape, reported_as
+from tabsym.data.reading import dates
+from tabsym.data.reading.limits import check_size, reported_as
 from tabsym.data.reading.request import Request
 from tabsym.errors import TabsymError
 
@@ -24,11 +22,11 @@ _CODES |= {"h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X"
 
 
 def read_arff(content: bytes, request: Request) -> pd.DataFrame:
-    file = TextIOWrapper(BytesIO(content), encoding="utf-8")
+    file = map(bytes.decode, content.splitlines())
     lines = [(_COMMENT.sub(r"\1", line) if "%" in line else line).strip() for line in file]
     declared = [found.groups() for line in lines if (found := _ATTRIBUTE.match(line))]
     # A sparse file is small on disk, however large it is in memory.
-    check_shape(sum(line[:1] not in "%@" for line in lines), len(declared))
+    check_size(sum(line[:1] not in "%@" for line in lines), len(declared))
     unread = iter(lines)
     try:
         table = arff.load(map(_plain, unread, range(len(lines))), return_type=arff.DENSE_GEN)
@@ -43,9 +41,7 @@ def read_arff(content: bytes, request: Request) -> pd.DataFrame:
             "one comma between them, not spaces or tabs, and none after the last."
         ) from error
     names = request.distinct([name.strip("'\"") for name, _ in declared])
-    columns = (rows[f"f{i}"] for i in range(len(names)))
-    cells = [c if c.dtype == float else pa.array(c, pa.large_string()) for c in columns]
-    frame = pa.table(cells, names).to_pandas()
+    frame = pd.DataFrame(rows).set_axis(names, axis=1)
     for name, (_, kind) in zip(names, declared, strict=True):
         if pattern := re.fullmatch(r"""(?i)date\s*(["']?)(.*)\1""", kind):
             frame[name] = _times(frame[name], pattern[2] or "yyyy-MM-dd'T'HH:mm:ss")
@@ -64,7 +60,7 @@ def _times(texts: pd.Series, pattern: str) -> pd.Series:
     parts = re.findall(r"'([^']*)'|((.)\3*)", pattern.replace("\\", ""))
     codes = (text or _CODES.get(run) or _CODES.get(letter, run) for text, run, letter in parts)
     with reported_as(f"Column {texts.name!r} does not fit its format {pattern!r} ({{}}). Mend it."):
-        times = with_formats(texts, "".join(codes), "ISO8601")
+        times = dates.with_formats(texts, "".join(codes), "ISO8601")
         if unread := texts[times.isna()].dropna().tolist():
             raise ValueError(unread[0])
-    return times
+    return dates.in_their_century(texts.name, times, "yy" in pattern and "yyy" not in pattern)

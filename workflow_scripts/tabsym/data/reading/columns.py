@@ -4,10 +4,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tabsym.data.reading import missing
-from tabsym.data.reading.dates import read_times
+from tabsym.data.reading import dates, intruders, missing
 from tabsym.data.reading.grid import Grid
-from tabsym.data.reading.intruders import refuse_other_rows, refuse_stray_words, refuse_totals
 from tabsym.data.reading.numerals import Numerals, as_numerals, every, some
 from tabsym.data.reading.request import Request, quoted
 from tabsym.errors import TabsymError
@@ -15,31 +13,31 @@ from tabsym.errors import TabsymError
 
 def typed_frame(grid: Grid, request: Request) -> pd.DataFrame:
     label = request.find_target(list(grid.columns))
-    refuse_other_rows(grid, label)
+    intruders.refuse_other_rows(grid, label)
     gaps = {name: missing.spellings_among_numbers(cells) for name, cells in grid.columns.items()}
     filled = {name: missing.without(cells, gaps[name]) for name, cells in grid.columns.items()}
     numerals = {name: as_numerals(cells) for name, cells in filled.items()}
+    if any(map(str.isalpha, numerals[label].unit)):  # "36 months" names a class
+        numerals[label] = Numerals(filled[label], "")
     texts = {name: filled[name] for name in filled if not numerals[name].marks and name != label}
-    times = read_times(grid._replace(columns=texts), request)
-    marks_in_use = {column.marks for column in numerals.values() if len(column.marks) == 1}
+    times = dates.read_times(grid._replace(columns=texts), request)
+    in_use = {column.marks for column in numerals.values() if len(column.marks) == 1}
     typed = {}
     for name, column in numerals.items():
         spellings, cells = gaps[name], grid.columns[name]
         has_values = column.cells.null_count < len(cells)
-        are_codes = _are_codes(column.cells) or (name == label and _would_merge(column.cells))
+        are_codes = _are_codes(column) or (name == label and _would_merge(column.cells))
         if name in times:
             typed[name] = times[name]
         elif has_values and column.marks and not are_codes:
-            typed[name] = _numbers(name, column, marks_in_use, grid, request)
+            typed[name] = _numbers(name, column, _decimal_mark(name, column, in_use, grid), request)
         elif has_values and every(column.cells, "^(?i:true|false)$"):
             flags = pc.equal(pc.ascii_lower(column.cells), "true").to_pandas()
             typed[name] = flags.astype("boolean" if column.cells.null_count else bool)
         else:
             spellings = missing.spellings_among_words(cells, spellings)
             words = missing.without(cells, spellings)
-            typed[name] = (
-                words if words.null_count < len(words) else column.values(".")
-            ).to_pandas()
+            typed[name] = (words if len(words.drop_null()) else words.cast("double")).to_pandas()
             if kept := [word for word in gaps[name] if word not in spellings]:
                 request.note(f"kept {quoted(kept)} as a category, not as a missing value", name)
             if has_values and column.marks:
@@ -47,11 +45,11 @@ def typed_frame(grid: Grid, request: Request) -> pd.DataFrame:
             elif name == label:
                 _note_lookalikes(name, cells, request)
             elif has_values:
-                refuse_stray_words(name, column.cells, grid, request)
+                intruders.refuse_stray_words(name, column.cells, grid, request)
         if spellings:
             request.note(f"read {quoted(spellings)} as missing", name)
     frame = pd.DataFrame(typed)
-    refuse_totals(frame, label, grid)
+    intruders.refuse_totals(frame, label, grid)
     return frame
 
 
@@ -61,14 +59,11 @@ def _note_lookalikes(name: str, labels: pa.Array, request: Request) -> None:
         request.note(f"kept {quoted(alike)} apart, though they look alike", name)
 
 
-def _are_codes(cells: pa.Array) -> bool:
-    """Digits alone, with a leading zero or more of them than a number would keep."""
-    too_long = 16 if cells.null_count else 19
-    if pc.ascii_is_decimal(cells).false_count:
-        return False
-    length = pc.binary_length(cells)
-    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(length, 1))
-    return bool(pc.or_(padded, pc.greater_equal(length, too_long)).true_count)
+def _are_codes(column: Numerals) -> bool:
+    """Digits with a leading zero, or more of them than a number would keep. Not so "06 months"."""
+    pattern = rf"^0\d|\d{{{16 if column.cells.null_count else 19}}}"
+    are_digits = len(column.unit) < 2 and not pc.ascii_is_decimal(column.cells).false_count
+    return are_digits and some(column.cells, pattern)
 
 
 def _would_merge(labels: pa.Array) -> bool:
@@ -77,10 +72,8 @@ def _would_merge(labels: pa.Array) -> bool:
     return len(pc.ascii_rtrim(fractions, "0").unique()) < len(fractions)
 
 
-def _numbers(
-    name: str, column: Numerals, marks_in_use: set[str], grid: Grid, request: Request
-) -> pd.Series:
-    if (mark := _decimal_mark(name, column, marks_in_use, grid)) == ",":
+def _numbers(name: str, column: Numerals, mark: str, request: Request) -> pd.Series:
+    if mark == ",":
         request.note("read with a comma as the decimal mark", name)
     elif column.plain is None and not every(column.cells, r"^[\w.+-]*$"):
         request.note("dropped thousands separators, or respelt the minus", name)

@@ -13,16 +13,17 @@ from typing import Any
 import chardet
 import pyarrow as pa
 
-from tabsym.data.reading.limits import check_bytes, reported_as
+from tabsym.data.reading import limits
 from tabsym.data.reading.request import Request, quoted
 from tabsym.errors import TabsymError
 
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh[1-9](1AY&SY|\x17rE8P)": "bz2", rb"\x28\xb5\x2f\xfd": "zstd"}
-_TABLE = r"(?i).*\.(csv|tsv|tab|data|parquet|pq|arff|xls[xmb]?|feather|orc|dta|sas7bdat|xpt)(\.|$)"
+_TABLE = r"(?i)\.([ct]sv|tab|data|parquet|pq|arff|xls.?|feather|arrows?|orc|dta|sas7bdat|xpt)(\.|$)"
 _READ = {
     rb"PK(\x03\x04|\x05\x06)|\xd0\xcf\x11\xe0": "Excel",  # unpacking leaves no other zip file
     rb"PAR1(\x15|.*PAR1\Z)": "Parquet",  # a CSV file may start with a column PAR1
     rb"ARROW1\0|FEA1.*FEA1\Z": "Feather",
+    rb"\xff{4}...\0": "Arrow",  # a stream
     rb"ORC.*\x03ORC.\Z": "ORC",
     rb"<stata_dta>|[\x66-\x73][\0-\x02]\x01\0": "Stata",
     rb"\0{12}\xc2\xea\x81\x60": "sas7bdat",
@@ -49,13 +50,16 @@ _ENCODINGS = [
 
 
 def unpack(path: Path, request: Request) -> bytes:
-    with reported_as("The file cannot be opened ({}). Check the path."):
-        content = _within_limit(path.expanduser().open("rb"))
-    with reported_as("The archive is damaged, cut short or locked ({}). Copy or unpack it again."):
-        for _ in range(4):
-            if (inner := _open_outer_layer(content, request)) is None:
-                return content
-            content = _within_limit(inner)
+    with limits.reported_as("The file cannot be opened ({}). Check the path."):
+        stream = path.expanduser().open("rb")
+    with limits.reported_as("The archive is damaged, cut short or locked ({}). Copy it again."):
+        for _ in range(5):
+            content = BytesIO()
+            with stream:
+                while block := stream.read(2**22):
+                    limits.check_size(nbytes=content.tell() + content.write(block))
+            if (stream := _open_outer_layer(content.getvalue(), request)) is None:
+                return content.getvalue()
     raise TabsymError("The file is an archive within archives. Unpack it yourself.")
 
 
@@ -70,7 +74,7 @@ def _open_outer_layer(content: bytes, request: Request) -> Any:
         if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
             files = [member.filename for member in archive.infolist() if not member.is_dir()]
             return archive.open(_the_table(files, request))
-        check_bytes(sum(member.file_size for member in archive.infolist()))  # a workbook
+        limits.check_size(nbytes=sum(part.file_size for part in archive.infolist()))  # a workbook
     if content[257:263] in (b"ustar\0", b"ustar ") and b"\0" in content[:257]:
         tar = tarfile.TarFile(fileobj=BytesIO(content))
         return tar.extractfile(_the_table([m.name for m in tar if m.isfile()], request))
@@ -79,19 +83,12 @@ def _open_outer_layer(content: bytes, request: Request) -> Any:
 
 def _the_table(names: list[str], request: Request) -> str:
     files = [name for name in names if not PurePosixPath(name).name.startswith(".")]  # from macOS
-    tables = [name for name in files if re.match(_TABLE, PurePosixPath(name).name)] or files
+    tables = [name for name in files if re.search(_TABLE, PurePosixPath(name).name)] or files
     if len(tables) != 1:
         raise TabsymError(f"The archive holds {quoted(tables) or 'no file'}. Unpack one table.")
     if len(files) > 1:
         request.note(f"Read {tables[0]!r}, the only table in the archive.")
     return tables[0]
-
-
-def _within_limit(stream: Any) -> bytes:
-    with stream, BytesIO() as content:
-        while block := stream.read(2**22):
-            check_bytes(content.tell() + content.write(block))
-        return content.getvalue()
 
 
 def format_of(content: bytes) -> str | None:
@@ -109,7 +106,7 @@ def as_utf8(content: bytes, encoding: str | None, request: Request) -> bytes:
         if not encoding.startswith(("ascii", "utf")):
             request.note(f"Read as {encoding}, a guess. If letters look wrong, give `encoding`.")
     remedy = "Save the table as CSV in UTF-8, or give its `encoding` (--encoding)."
-    with reported_as(f"The text cannot be read, or is cut: {{}}. {remedy}"):
+    with limits.reported_as(f"The text cannot be read, or is cut: {{}}. {remedy}"):
         text = content.decode(encoding).removeprefix("\ufeff")
     if "\0" in text:
         raise TabsymError(f"The file is not text, or it is damaged. {remedy}")

@@ -26,6 +26,7 @@ _DATE_AND_CLOCK = r"(?s)^(?P<date>.*?)(?:[T:, ]+(?P<clock>\d\d?:\d\d.*))?$"
 _DURATION = r"^(-?\d+ days?,? \+?)?\d+:[0-5]\d:[0-5]\d(\.\d+)?$"
 _FORMATS = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d", "%b %Y")
 _ORDERS = {"day first": ("%d %m %Y", "%d %m %y"), "month first": ("%m %d %Y", "%m %d %y")}
+_NEAR_YEARS = 10  # dates so close to each other are in one century
 # Versions, part numbers and seasons, as in 3.11.10, 2-4-10 and 2011-12.
 _LIKE_A_CODE = r"^([1-9]\d?(\.[1-9]\d?\.|-[1-9]\d?-)[1-9]\d|\d{4}(-\d\d|(\.[1-9]\d?){2}))$"
 
@@ -42,7 +43,10 @@ def read_times(grid: Grid, request: Request) -> dict[str, pd.Series]:
                 "and month cannot be told apart, and no other date settles it. Write the dates as "
                 "in 2020-12-31, or save them as dates in xlsx or Parquet."
             )
-        typed[name] = found[order := min(orders)]
+        typed[name] = times = found[order := min(orders)]
+        if times.dtype.kind == "M":
+            has_year = pc.match_substring_regex(grid.columns[name], r"^[^:]*\d{4}").fill_null(True)
+            typed[name] = in_their_century(name, times, ~has_year.to_pandas())
         request.note(f"read as times, with the {order}" if order else "read as times", name)
     return typed
 
@@ -59,6 +63,20 @@ def with_formats(texts: pd.Series, *formats: str) -> pd.Series:
                 moment = datetime.strptime(text, codes)
                 times[index] = moment.replace(tzinfo=moment.tzinfo or UTC)
     return times.dt.tz_localize(None)
+
+
+def in_their_century(name: str, times: pd.Series, has_two_digits: pd.Series | bool) -> pd.Series:
+    """Two digits were read as 1969 to 2068. Where that is in the future, the other dates decide."""
+    years, now = times.dt.year, datetime.now(UTC).year
+    ahead, past = years[(years > now) & has_two_digits], years[years <= now]
+    if ahead.empty or ahead.max() - past.max() <= _NEAR_YEARS:
+        return times
+    if ahead.min() - past.max() > max(_NEAR_YEARS, past.min() - (ahead.max() - 100)):
+        return times.mask((years > now) & has_two_digits, times - pd.DateOffset(years=100))
+    raise TabsymError(
+        f"Column {name!r} has a two-digit year that may be {ahead.max() - 100:.0f} or "
+        f"{ahead.max():.0f}, and its other dates do not settle it. Write years with four digits."
+    )
 
 
 def _readings(name: str, grid: Grid, request: Request) -> dict[str, pd.Series]:

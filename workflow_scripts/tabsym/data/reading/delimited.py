@@ -6,16 +6,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from io import BytesIO, TextIOWrapper
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from statistics import mode
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from tabsym.data.reading import limits
+from tabsym.data.reading import limits, numerals
 from tabsym.data.reading.grid import Columns, Grid, Row, gather
 from tabsym.data.reading.header import SAMPLE_ROWS, extent, find_header
 from tabsym.data.reading.request import Request
@@ -35,7 +34,7 @@ def read_delimited(content: bytes, request: Request) -> Grid:
     if b'\\"' in content and b'"' in re.sub(_QUOTED % b'""', b"", content):  # as R escapes quotes
         escaped = re.compile(_QUOTED % rb'\\"')
         content = escaped.sub(lambda cell: b'"%b"' % cell[1].replace(b'\\"', b'""'), content)
-    limits.check_shape(lines := content.count(b"\n"), 1)
+    limits.check_size(lines := content.count(b"\n"), 1)
     head, dialects = content[: 2**23], [(s, q) for q in "\"'" for s in separators if s != q]
     dialects = [d for d in dialects if d[0].encode() in head] or dialects
     separator, quote = max(dialects, key=lambda pair: _fit(head, pair[0], pair[1], request))
@@ -64,11 +63,10 @@ def _regular_columns(
         )
     except (TabsymError, pa.ArrowInvalid):
         return None
-    columns, blank = [cells.combine_chunks() for cells in table.columns], np.arange(len(table))
-    for cells in columns:
-        blank = blank[np.asarray(pc.match_substring_regex(cells.take(blank), r"^[\s\pZ-]*$"))]
+    columns = [cells.combine_chunks() for cells in table.columns]
+    may_have_gap = all(numerals.some(cells, r"^[\s\pZ-]*$") for cells in columns)
     longest = max(pc.max(pc.binary_length(cells)).as_py() for cells in columns)
-    is_tidy = len(table) == lines and not len(blank) and longest <= csv.field_size_limit()
+    is_tidy = len(table) == lines and not may_have_gap and longest <= csv.field_size_limit()
     return (first + np.arange(lines), columns) if is_tidy else None
 
 
@@ -85,23 +83,17 @@ def _fit(head: bytes, separator: str, quote: str, request: Request) -> tuple[flo
 
 
 def _rows(content: bytes, separator: str, quote: str) -> Iterator[Row]:
-    dialect: dict[str, Any] = {"delimiter": separator, "quotechar": quote, "skipinitialspace": True}
-    number, record = 1, list[str]()
-
-    def lines() -> Iterator[str]:
-        # A sample may end inside a character. The extra line shows a quote left open at the end.
-        for line in chain(TextIOWrapper(BytesIO(content), "utf-8", errors="ignore"), ["\n"]):
-            record.append(line)
-            yield line
-
+    split = partial(csv.reader, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    # A sample may end inside a character. The extra line shows a quote left open at the end.
+    lines, again = tee(chain(TextIOWrapper(BytesIO(content), "utf-8", errors="ignore"), ["\n"]))
+    reader, number = split(lines), 1
     try:
-        for cells in csv.reader(lines(), **dialect):
-            if len(record) > 1:
+        for cells in reader:
+            if len(record := list(islice(again, reader.line_num + 1 - number))) > 1:
                 # A stray quote inside a line is harmless, but this one may have swallowed rows.
-                list(csv.reader(record, strict=True, **dialect))
+                list(split(record, strict=True))
             yield number, cells
             number += len(record)
-            record.clear()
     except csv.Error as error:
         raise TabsymError(
             f"Line {number} opens a quote that is not closed properly, or has a value of more than "

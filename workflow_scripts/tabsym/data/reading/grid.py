@@ -11,10 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
+from tabsym.data.reading import limits, missing, numerals
 from tabsym.data.reading.header import SAMPLE_ROWS, checked_header, extent
-from tabsym.data.reading.limits import check_bytes, check_shape
-from tabsym.data.reading.missing import without
-from tabsym.data.reading.numerals import some
 from tabsym.data.reading.request import Request, listed, tidy
 from tabsym.errors import TabsymError
 
@@ -57,25 +55,23 @@ def gather(
         raise TabsymError("The file is empty. Export the table again.")
     sample = [cells for _, cells in head]
     if request.header is False:
-        width = max(map(extent, sample))
-        header = _by_position(min(width, len(sample[0])) if separator else width, request)
+        header = _by_position(min(max(map(extent, sample)), len(sample[0])), request)
         first, body = head[0][0], head
     else:
         if start := checked_header(sample, request):
             titles = [number for number, _ in head[:start]]
             request.note(f"Skipped {listed(unit, titles)}, above the header.")
         (first, header), body = head[start], head[start + 1 :]
-        if separator and _lacks_row_names(header, sample[start + 1 :]):
+        header = header if separator else header[: extent(header)]  # a sheet's rows are padded
+        if _lacks_row_names(header, sample[start + 1 :]):
             header = ["", *header]
     at_once = shortcut(body[0][0], len(header)) if shortcut and body else None
     numbers, columns = at_once or _transpose(chain(body, records), header, separator)
-    check_shape(len(numbers), len(header))
+    limits.check_size(len(numbers), len(header))
     if gaps := [number for number in empty if len(numbers) and first < number < numbers[-1]]:
         request.note(f"Dropped the empty {listed(unit, gaps)}.")
-    columns = [without(pc.utf8_trim_whitespace(cells), [""]) for cells in columns]
-    kept = _without_fillers([tidy(name) for name in header], columns, request)
-    names = request.distinct([name for name, _ in kept])
-    return Grid(dict(zip(names, (cells for _, cells in kept), strict=True)), numbers, separator)
+    columns = [missing.without(pc.utf8_trim_whitespace(cells), [""]) for cells in columns]
+    return Grid(_named(header, columns, request), numbers, separator)
 
 
 def _without_empty(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
@@ -108,25 +104,25 @@ def _lacks_row_names(header: list[str], body: list[list[str]]) -> bool:
 
 def _transpose(rows: Iterator[Row], header: list[str], separator: str | None) -> Columns:
     width, named = len(header), extent(header)
-    numbers, batches, padded, size = list[int](), [], [], 0
+    numbers, padded, whole = list[int](), [], pa.chunked_array([], pa.large_string())
     while batch := list(islice(rows, 1 + _BATCH_CELLS // width)):
         flat = []
         for number, cells in batch:
-            check_bytes(size := size + sum(map(len, cells)))  # a workbook stores a text once
-            if extent(cells) > width or (separator and len(cells) < named):
+            if extent(cells) > width or len(cells) < named:
                 raise TabsymError(
                     f"The table has {named} columns, but {'line' if separator else 'row'} {number}"
                     f", which starts with {cells[0][:40]!r}, has {len(cells)}. "
                     + (_TOO_FEW if len(cells) < named else _TOO_MANY)
                 )
-            padded += [number] * (len(cells) > width)
+            if len(cells) > width:
+                padded.append(number)
             numbers.append(number)
             flat += cells[:width] + [""] * (width - len(cells))
-        check_shape(len(numbers), width)
-        batches.append(pa.array(flat, pa.large_string()))
-    whole = pa.chunked_array(batches, pa.large_string()).combine_chunks()
+        whole = pa.chunked_array([*whole.chunks, flat], whole.type)
+        limits.check_size(len(numbers), width, whole.nbytes)
+    whole = whole.combine_chunks()
     columns = [whole.take(np.arange(column, len(whole), width)) for column in range(width)]
-    if 0 < len(padded) < len(numbers) and some(columns[-1], r"^\s*$"):
+    if 0 < len(padded) < len(numbers) and numerals.some(columns[-1], r"^\s*$"):
         # Its last value may be missing, and an unquoted separator have shifted the others.
         raise TabsymError(
             f"Line {padded[0]} has more separators than the header and other lines. Delete the "
@@ -135,21 +131,19 @@ def _transpose(rows: Iterator[Row], header: list[str], separator: str | None) ->
     return np.array(numbers), columns
 
 
-def _without_fillers(
-    names: list[str], columns: list[pa.Array], request: Request
-) -> list[tuple[str, pa.Array]]:
-    """Without the nameless columns that are empty, or that lead the table and name its rows."""
-    kept: list[tuple[str, pa.Array]] = []
-    for position, (name, cells) in enumerate(zip(names, columns, strict=True), 1):
+def _named(header: list[str], columns: list[pa.Array], request: Request) -> dict[str, pa.Array]:
+    """Drop the nameless columns that are empty, or that lead the table and name its rows."""
+    kept: dict[int, str] = {}
+    for place, (name, cells) in enumerate(zip(map(tidy, header), columns, strict=True)):
         nameless = re.fullmatch(r"|Unnamed: \d+(\.\d+)*", name) and not request.positions([name])
         if nameless and not kept and _is_index(cells):
-            request.note(f"Dropped column {position}, which has no name: it is a saved index.")
+            request.note(f"Dropped column {place + 1}, which has no name: it is a saved index.")
         elif not nameless or cells.null_count < len(cells):
-            kept.append((name, cells))
-    return kept
+            kept[place] = name
+    return dict(zip(request.distinct([*kept.values()]), (columns[i] for i in kept), strict=True))
 
 
 def _is_index(cells: pa.Array) -> bool:
     """Whole numbers or text, and hardly a value twice; tables that were stacked repeat a few."""
-    has_fractions = some(cells, r"^[+-]?\d*[.,]\d+$")
+    has_fractions = numerals.some(cells, r"^[+-]?\d*[.,]\d+$")
     return not has_fractions and not cells.null_count and 4 * len(cells.unique()) > len(cells)

@@ -36,8 +36,7 @@ def find_header(sample: Sample, request: Request) -> int | None:
 def checked_header(sample: Sample, request: Request) -> int:
     """A row that is like those below it is never taken for the header unasked."""
     found, width = find_header(sample, request), mode(map(extent, sample))
-    first = next(i for i, row in enumerate(sample) if extent(row) >= width)
-    start = first if found is None else found
+    start = [extent(row) >= width for row in sample].index(True) if found is None else found
     like, unlike = _likeness(sample[start], sample[start + 1 :])
     is_value = found is None and request.positions(sample[start])
     if not request.header and (like > unlike or is_value):

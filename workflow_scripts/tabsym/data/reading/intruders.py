@@ -14,14 +14,14 @@ _TOTAL = (
     r"^(?i:(grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|somme|suma|average|mean|"
     r"итого|合计|合計):?$"
 )
+_AMOUNT = r"^(\p{Sc}?)[+-]?\d+(?:[.,]\d{3})*(?:[.,]\d+)? ?(?:([\pL%°]\S*?(?: [a-z.]+?)*)s?)?$"
+_CODE = r"^[A-Z]+\d|^\d+([A-Za-z]|st|nd|rd|th)$"  # as V57 beside 250, or seats 12A and 14B
 _FEW_VALUES = 10  # so few distinct numbers may be levels, as in 0, 1, 2, "3+"
 
 
 def refuse_other_rows(grid: Grid, label: str) -> None:
     """A second header, a row that calls itself a total, or a remark below the table."""
     labels = grid.columns[label]
-    if len(labels) == 0:
-        return
     headers = pc.equal(labels, label)
     # A class may be called "average", but then it has more rows than the last.
     totals = pc.match_substring_regex(labels, _TOTAL)
@@ -29,8 +29,7 @@ def refuse_other_rows(grid: Grid, label: str) -> None:
     unlabelled = totals.fill_null(True) if is_lone else labels.is_null()
     for name, cells in grid.columns.items():
         if headers.true_count and cells is not labels:
-            same = pc.equal(pc.utf8_ltrim(cells, "\ufeff"), name)
-            headers = pc.and_kleene(headers, same)
+            headers = pc.and_kleene(headers, pc.equal(pc.utf8_ltrim(cells, "\ufeff"), name))
         if unlabelled.true_count:
             totals = pc.match_substring_regex(cells, _TOTAL)
             # "Average" is a category if a row with a label has it too.
@@ -38,7 +37,7 @@ def refuse_other_rows(grid: Grid, label: str) -> None:
                 raise _not_data(grid, pc.index(totals, True).as_py(), "seems to be a total")
     if len(grid.columns) > 1 and headers.true_count:
         raise _not_data(grid, pc.index(headers, True).as_py(), "repeats the header")
-    last = [cells[-1].as_py() for cells in grid.columns.values()]
+    last = [cells[-1].as_py() for cells in grid.columns.values() if len(cells)]
     if len(last) > 2 and not any(last[1:]) and " " in (last[0] or "") and not labels[-1].is_valid:
         raise _not_data(grid, -1, f"seems to be a remark, {last[0][:40]!r}")
 
@@ -57,20 +56,22 @@ def refuse_totals(frame: pd.DataFrame, label: str, grid: Grid) -> None:
 
 
 def refuse_stray_words(name: str, cells: pa.Array, grid: Grid, request: Request) -> None:
-    """A word among measurements would turn them all into categories."""
+    """A word or a second unit among measurements would turn them all into categories."""
+    shapes = pc.replace_substring_regex(cells, _AMOUNT, r"#\1\2")  # 71.5 kg becomes #kg
+    usual = shapes.filter(pc.starts_with(shapes, "#")).to_pandas().mode().get(0, "#")
     masks = (pc.match_substring_regex(cells, number_pattern(mark)) for mark in ".,")
-    numeric = max(masks, key=lambda mask: mask.true_count)
+    numeric = max(masks, key=lambda m: m.true_count) if usual == "#" else pc.equal(shapes, usual)
     numbers, words = cells.filter(numeric), cells.filter(pc.invert(numeric))
-    if len(numbers) < len(words) and not every(cells, r"^[+-]?[\d.,]*\d$"):
+    if len(numbers) < len(words) and not every(cells, rf"^[+-]?[\d.,]*\d$|{_AMOUNT}"):
         return
-    if len(numbers) == 0 or every(cells, r"^\d+(\.\d+){2,}$"):
+    if not len(numbers) or not len(words) or every(cells, r"^\d+(\.\d+){2,}$"):
         return  # addresses or versions
     measured = len(numbers.unique()) > _FEW_VALUES
-    rare = len(words.unique()) <= 3 or len(numbers) >= 9 * len(words)
-    two_marks = every(words, r"^[+-]?\d*[.,]\d+$")
-    stray = (measured and rare) or two_marks or (len(words) == 1 and len(numbers) >= 3)
-    if stray and not every(words, r"^[A-Z]+\d"):  # codes, such as 250 and V57
-        raise grid.stray(name, pc.invert(numeric).fill_null(False), "numbers")
+    rare = len(shapes.filter(pc.invert(numeric)).unique()) <= 3 or len(numbers) >= 9 * len(words)
+    is_typo = every(words, r"^[+-]?\d*[.,]\d+$") or (len(words) == 1 and len(numbers) >= 3)
+    if ((measured and rare) or (is_typo and usual == "#")) and not every(words, _CODE):
+        kind = "numbers" if usual == "#" else f"numbers like {numbers[0].as_py()!r}"
+        raise grid.stray(name, pc.invert(numeric).fill_null(False), kind)
     request.note(f"kept as text, since {words[0].as_py()[:40]!r} stands among its numbers", name)
 
 

@@ -11,19 +11,14 @@ MAX_COLUMNS = 100_000
 MAX_CELLS = 100_000_000
 
 
-def check_bytes(size: int) -> None:
-    _check(size, MAX_BYTES, "bytes uncompressed")
-
-
-def check_shape(rows: int, columns: int) -> None:
-    _check(columns, MAX_COLUMNS, "columns")
-    _check(rows, MAX_ROWS, "rows")
-    _check(rows * columns, MAX_CELLS, "cells")
-
-
-def _check(count: int, limit: int, noun: str) -> None:
-    if count > limit:
-        raise TabsymError(f"The table has more than {limit:,} {noun}, the limit. Save a part.")
+def check_size(rows: int = 0, columns: int = 0, nbytes: int = 0) -> None:
+    counts = {"columns": columns, "rows": rows, "cells": rows * columns, "bytes": nbytes}
+    limits = (MAX_COLUMNS, MAX_ROWS, MAX_CELLS, MAX_BYTES)
+    for (noun, count), limit in zip(counts.items(), limits, strict=True):
+        if count > limit:
+            raise TabsymError(
+                f"The uncompressed table has more than {limit:,} {noun}. Save a part."
+            )
 
 
 @contextmanager

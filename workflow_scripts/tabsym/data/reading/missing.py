@@ -34,5 +34,4 @@ def spellings_among_words(cells: pa.Array, candidates: list[str]) -> list[str]:
 
 
 def without(cells: pa.Array, spellings: list[str]) -> pa.Array:
-    found = pc.is_in(cells, pa.array(spellings, cells.type)) if spellings else pa.array([False])
-    return pc.if_else(found, None, cells) if found.true_count else cells
+    return pc.if_else(pc.is_in(cells, pa.array(spellings)), None, cells) if spellings else cells

@@ -1,4 +1,4 @@
-"""Numbers as they are written: decimal points or commas, thousands separators, % and currencies."""
+"""Numbers as they are written: decimal points or commas, thousands separators, % and units."""
 
 import re
 from contextlib import suppress
@@ -11,6 +11,12 @@ _GAPS = " '\u2019\u00a0\u2009\u202f\uf8f0"  # the last is cp932's reading of a n
 _DASHES = "[\u2010-\u2014\u2212\uff0d]"
 # Other code pages have these for £, ¥, € and ¢. Any other letter before digits makes a code.
 _TWINS = "ŁЈĄҐЂˆўΆ"
+_CURRENCY = r"|%|[A-Z]{0,3}\$|USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|Rs\.?|kr\.?"
+# A unit has no colon and does not end in two digits, so that 15 Mar 2020 stays a date.
+_AMOUNT = (
+    rf"(?:(\()|[+-])?(?P<sign>[^\d{_GAPS}]{{0,6}}?)[-+.,({_GAPS}]*\d[\d.,{_GAPS}]*+(?:[eE][+-]?\d+)?+"
+    rf"(?:\)|-\B)?[{_GAPS}]*(?P<unit>|\"|/?[^\s!-#&-@][^:]{{0,19}}?(?<!\d\d))(?(1)\)?)"
+)
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -36,10 +42,10 @@ class Numerals(NamedTuple):
             return self.plain
         cells = pc.replace_substring_regex(self.cells, f"[{_OTHER_MARK[mark]}{_GAPS}]", "")
         cells = pc.replace_substring(cells, ",", ".")
-        if self.unit == "%":
+        if self.unit == "%" and not some(cells, "[eE]"):
             # Moving the point in the text gives the very float that 0.123 would.
-            cells = pc.replace_substring_regex(cells, r"([\d.])$", r"\1e-2")
-        return _parsed(cells)
+            return _parsed(pc.replace_substring_regex(cells, r"([\d.])$", r"\1e-2"))
+        return pc.divide(_parsed(cells), 100.0) if self.unit == "%" else _parsed(cells)
 
 
 def _parsed(cells: pa.Array) -> pa.Array:
@@ -58,9 +64,8 @@ def as_numerals(cells: pa.Array) -> Numerals:
     cells, unit = _without_unit(pc.replace_substring_regex(cells, _DASHES, "-"))
     # Accountants bracket a negative number, and SAP puts the minus last.
     cells = pc.replace_substring_regex(cells, r"^(?:\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2")
-    return Numerals(
-        cells, "".join(mark for mark in ".," if every(cells, number_pattern(mark))), unit
-    )
+    marks = "".join(mark for mark in ".," if every(cells, number_pattern(mark)))
+    return Numerals(cells, marks, unit)
 
 
 def every(cells: pa.Array, pattern: str) -> bool:
@@ -74,16 +79,24 @@ def some(cells: pa.Array, pattern: str) -> bool:
 
 
 def _without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
-    """A unit is %, $ or a short mark beyond ASCII, and every number has the same one.
+    """Drop the currency before the numbers and the unit after them, if all but 0 share these."""
+    filled = cells.filter(pc.invert(pc.match_substring_regex(cells, r"^0([.,]0*)?$")))
+    amounts = filled.filter(pc.match_substring_regex(filled, r"\d"))
+    if not (first := re.fullmatch(_AMOUNT, amounts[0].as_py() if len(amounts) else "")):
+        return cells, ""
+    sign, unit, gap = first["sign"], first["unit"], f"[{_GAPS}]*"
+    # Which mark beyond ASCII it is must not matter: a wrong guess of the encoding changes it.
+    is_code = sign[:1].isalpha() and sign[0] not in _TWINS and not some(amounts, "[.,]")
+    is_sign = re.fullmatch(_CURRENCY, sign) or not (sign.isascii() or is_code)
+    # Beside other words, or alone, 4WD is a category.
+    is_level = re.search("[A-Za-z]", unit) and not 1 < len(amounts.unique()) == len(filled.unique())
+    spelt = rf"^([+(-]?){_any_form(sign)}{gap}(.*\d(?:\)|-\B)?){gap}{_any_form(unit)}(\)?)$"
+    if not is_sign or is_level or not every(amounts, spelt):
+        return cells, ""
+    return pc.replace_substring_regex(cells, spelt, r"\1\2\3"), sign + unit
 
-    Which mark it is must not matter, since a wrong guess of the encoding turns one into another.
-    """
-    numbers = cells.filter(pc.match_substring_regex(cells, r"\d"))
-    unit = re.sub(f"[-+().,0-9{_GAPS}]", "", numbers[0].as_py()) if len(numbers) else ""
-    if len(unit) > 6 or (unit.isascii() and unit not in ("%", "$")):
-        return cells, ""
-    sign = f"[{_GAPS}]*{re.escape(unit)}[{_GAPS}]*"
-    are_codes = unit[0].isalpha() and unit[0] not in _TWINS and every(numbers, f"^{sign}[^.,]*$")
-    if are_codes or not every(numbers, sign) or (unit == "%" and some(cells, "[eE]")):
-        return cells, ""
-    return pc.replace_substring_regex(cells, rf"^([+(-]?){sign}|{sign}(\)?)$", r"\1\2"), unit
+
+def _any_form(unit: str) -> str:
+    """A pattern for the unit in any case, in the singular or the plural, with a point or none."""
+    pattern = re.sub(r"(?i)(?<=[a-z]{2})e?s?\b(\\\.)?", r"e?s?\\.?", re.escape(unit))
+    return pattern if re.fullmatch("(?i).|m..?", unit) else f"(?i:{pattern})"  # mW is not MW

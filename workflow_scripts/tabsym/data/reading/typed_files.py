@@ -1,61 +1,71 @@
 """Binary files, whose columns keep the types that they declare."""
 
-from functools import partial
+from base64 import b64decode
+from collections import Counter
 from io import BytesIO
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from tabsym.data.reading.limits import check_bytes, check_shape, reported_as
+from tabsym.data.reading.limits import check_size, reported_as
 from tabsym.data.reading.request import Request
 from tabsym.errors import TabsymError
 
-_BYTES = (pa.binary(), pa.large_binary())
-_TEXT = (pa.string(), pa.large_string(), *_BYTES)
+_BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 # In Stata and SAS an empty text is missing, and pandas reads XPORT's zero as 16 to the -65.
 _RESPELT = {"": None, b"": None, 16.0**-65: 0.0}
 
 
 def read_typed(kind: str, content: bytes, request: Request) -> pd.DataFrame:
+    pa.array(pd.array([], "period[D]"))  # registers pandas' types, or periods would be numbers
+    readers = {
+        "Parquet": _parquet,
+        "Arrow": lambda file: pa.ipc.open_stream(file).read_all(),
+        "Feather": pd.read_feather,
+        "ORC": pd.read_orc,
+        "Stata": lambda file: _stata(file, request).replace(_RESPELT),
+        "sas7bdat": lambda file: pd.read_sas(file, format=kind, encoding="infer").replace(_RESPELT),
+        "XPORT": lambda file: pd.read_sas(file, format=kind).replace(_RESPELT),
+    }
     with reported_as(f"The {kind} file is damaged or cut short ({{}}). Copy or write it again."):
-        table = _parquet(content) if kind == "Parquet" else _by_pandas(kind, BytesIO(content))
-        indices = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        table = pa.table(readers[kind](BytesIO(content)))
     for field in table.schema:
         if pa.types.is_nested(getattr(field.type, "storage_type", field.type)):
             raise TabsymError(f"Column {field.name!r} holds lists or records. Drop or spread it.")
-    check_shape(*table.shape)
-    check_bytes(table.nbytes)
+    check_size(table.num_rows, table.num_columns, table.nbytes)
     # An index with a name is a column like any other.
-    if unnamed := [n for n in table.column_names if n in indices and n.startswith("__index")]:
+    if unnamed := [name for name in table.column_names if name.startswith("__index_level_")]:
         request.note("Dropped the saved index, which has no name.")
         table = table.drop_columns(unnamed)
     return pd.concat(map(_series, table.columns), axis=1, keys=request.distinct(table.column_names))
 
 
-def _by_pandas(kind: str, file: BytesIO) -> pa.Table:
-    read = {"Feather": pd.read_feather, "ORC": pd.read_orc, "Stata": pd.read_stata}.get(kind)
-    encoding = "infer" if kind == "sas7bdat" else None  # XPORT records none
-    frame = read(file) if read else pd.read_sas(file, format=kind.lower(), encoding=encoding)
-    if kind == "Stata":  # codes without a label stay numbers among the labels
-        frame = frame.apply(lambda c: c.cat.rename_categories(str) if c.dtype == "category" else c)
-    return pa.Table.from_pandas(frame if kind in ("Feather", "ORC") else frame.replace(_RESPELT))
+def _parquet(file: BytesIO) -> pa.Table:
+    parquet = pq.ParquetFile(file, coerce_int96_timestamp_unit="us")  # Spark's overflow in ns
+    groups = map((footer := parquet.metadata).row_group, range(footer.num_row_groups))
+    check_size(footer.num_rows, footer.num_columns, sum(group.total_byte_size for group in groups))
+    table, stored = parquet.read(), (footer.metadata or {}).get(b"ARROW:schema")
+    # Of the categories that the file declares, Arrow restores only those of text.
+    for i, field in enumerate(pa.ipc.read_schema(BytesIO(b64decode(stored))) if stored else []):
+        if pa.types.is_dictionary(field.type) and not pa.types.is_dictionary(table[i].type):
+            levels = pd.Categorical(table[i].to_pylist(), ordered=field.type.ordered)
+            table = table.set_column(i, field.name, pa.array(levels))
+    return table
 
 
-def _parquet(content: bytes) -> pa.Table:
-    # Spark's timestamps overflow in nanoseconds.
-    opened = partial(pq.ParquetFile, pa.BufferReader(content), coerce_int96_timestamp_unit="us")
-    footer, schema = opened().metadata, opened().schema_arrow
-    check_shape(footer.num_rows, footer.num_columns)
-    check_bytes(sum(footer.row_group(i).total_byte_size for i in range(footer.num_row_groups)))
-    # The footer counts a repeated text once, so measure text before spelling it out in each row.
-    texts = [i for i, field in enumerate(schema) if field.type in _TEXT]
-    table = opened(read_dictionary=texts).read()
-    chunks = (c for i in texts for c in table[i].chunks if pa.types.is_dictionary(c.type))
-    sizes = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in chunks)
-    check_bytes(sum(pc.sum(size, min_count=0).as_py() for size in sizes))
-    return table.cast(schema)
+def _stata(file: BytesIO, request: Request) -> pd.DataFrame:
+    """Labels make categories of the target, and of a column in which most codes have one."""
+    with pd.read_stata(file, convert_categoricals=False, iterator=True) as reader:
+        frame, label_sets = reader.read(), reader.value_labels()
+    for name, labels in zip(list(frame), map(label_sets.get, reader._lbllist), strict=True):
+        codes = sorted(frame[name].dropna().unique()) if labels else []
+        if codes and (2 * len(labels.keys() & codes) > len(codes) or request.positions([name])):
+            named = {f"{code:.15g}": labels.get(code, f"{code:.15g}") for code in codes}
+            uses = Counter(named.values())
+            names = [text if uses[text] == 1 else f"{text} ({n})" for n, text in named.items()]
+            frame[name] = pd.Categorical(frame[name], codes, ordered=True).rename_categories(names)
+    return frame
 
 
 def _series(cells: pa.ChunkedArray) -> pd.Series:

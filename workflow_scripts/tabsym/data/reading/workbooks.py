@@ -36,8 +36,7 @@ def read_workbook(content: bytes, request: Request) -> Grid:
 def _the_sheet(sheets: list[CalamineSheet], visible: set[str], request: Request) -> CalamineSheet:
     tables = [sheet for sheet in sheets if _is_table(sheet, request)]
     tables = [sheet for sheet in tables if sheet.name in visible] or tables
-    if not tables:
-        return max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    tables = tables or [max(sheets, key=lambda sheet: sheet.height * sheet.width)]
     if len(tables) > 1:
         raise TabsymError(
             f"The {listed('sheet', [sheet.name for sheet in tables])} each have a column "
@@ -53,9 +52,7 @@ def _is_table(sheet: CalamineSheet, request: Request) -> bool:
     rows = (list(map(_text, values)) for values in sheet.iter_rows())
     sample = list(islice(filter(extent, rows), SAMPLE_ROWS))
     start = 0 if sample and request.header is False else find_header(sample, request)
-    if start is None or start == len(sample) - 1:
-        return False
-    width = extent(sample[start])
+    width = 0 if start is None or start == len(sample) - 1 else extent(sample[start])
     is_legend = any(all(row[:width]) and extent(row) == width for row in sample[:start])
     return width > 1 and not is_legend
 
