@@ -157,6 +157,7 @@ SAME_TABLE = {
     "currency": with_incomes("$1,234.50", "-$20,500.25", "n/a", "$0.125", "$7,000,000"),
     **{name: CSV.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
     "decomposed accents": CSV.replace("ü", "u\u0308"),
+    "no-break space": CSV.replace("São ", "São\xa0"),
     "crlf": CSV.replace("\n", "\r\n"),
     "cr": CSV.replace("\n", "\r"),
     "no last newline": CSV.strip(),

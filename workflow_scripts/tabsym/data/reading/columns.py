@@ -36,7 +36,7 @@ def typed_frame(grid: Grid, request: Request) -> pd.DataFrame:
             typed[name] = flags.astype("boolean" if column.cells.null_count else bool)
         else:
             spellings = missing.spellings_among_words(cells, spellings)
-            words = missing.without(cells, spellings)
+            words = pc.replace_substring(missing.without(cells, spellings), "\u00a0", " ")
             typed[name] = (words if len(words.drop_null()) else words.cast("double")).to_pandas()
             if kept := [word for word in gaps[name] if word not in spellings]:
                 request.note(f"kept {quoted(kept)} as a category, not as a missing value", name)

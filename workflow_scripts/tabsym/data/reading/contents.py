@@ -54,12 +54,11 @@ def unpack(path: Path, request: Request) -> bytes:
         stream = path.expanduser().open("rb")
     with limits.reported_as("The archive is damaged, cut short or locked ({}). Copy it again."):
         for _ in range(5):
-            content = BytesIO()
-            with stream:
+            with stream, BytesIO() as content:
                 while block := stream.read(2**22):
                     limits.check_size(nbytes=content.tell() + content.write(block))
-            if (stream := _open_outer_layer(content.getvalue(), request)) is None:
-                return content.getvalue()
+                if (stream := _open_outer_layer(content.getvalue(), request)) is None:
+                    return content.getvalue()
     raise TabsymError("The file is an archive within archives. Unpack it yourself.")
 
 

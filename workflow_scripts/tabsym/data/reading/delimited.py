@@ -50,7 +50,7 @@ def _regular_columns(
     """Arrow's reader is ten times as fast as `_rows`, and agrees with it on tidy lines."""
     lines = last + 1 - first
     is_padded = separator == " " or (quote.encode() in content and f" {quote}".encode() in content)
-    if is_padded or lines * width > limits.MAX_CELLS:
+    if is_padded or width > limits.MAX_COLUMNS or lines * width > limits.MAX_CELLS:
         return None
     names = list(map(str, range(width)))
     try:

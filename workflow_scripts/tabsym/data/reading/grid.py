@@ -67,7 +67,6 @@ def gather(
             header = ["", *header]
     at_once = shortcut(body[0][0], len(header)) if shortcut and body else None
     numbers, columns = at_once or _transpose(chain(body, records), header, separator)
-    limits.check_size(len(numbers), len(header))
     if gaps := [number for number in empty if len(numbers) and first < number < numbers[-1]]:
         request.note(f"Dropped the empty {listed(unit, gaps)}.")
     columns = [missing.without(pc.utf8_trim_whitespace(cells), [""]) for cells in columns]
@@ -106,7 +105,6 @@ def _transpose(rows: Iterator[Row], header: list[str], separator: str | None) ->
     width, named = len(header), extent(header)
     numbers, padded, whole = list[int](), [], pa.chunked_array([], pa.large_string())
     while batch := list(islice(rows, 1 + _BATCH_CELLS // width)):
-        flat = []
         for number, cells in batch:
             if extent(cells) > width or len(cells) < named:
                 raise TabsymError(
@@ -117,7 +115,7 @@ def _transpose(rows: Iterator[Row], header: list[str], separator: str | None) ->
             if len(cells) > width:
                 padded.append(number)
             numbers.append(number)
-            flat += cells[:width] + [""] * (width - len(cells))
+        flat = [cell for _, row in batch for cell in row[:width] + [""] * (width - len(row))]
         whole = pa.chunked_array([*whole.chunks, flat], whole.type)
         limits.check_size(len(numbers), width, whole.nbytes)
     whole = whole.combine_chunks()

@@ -15,7 +15,8 @@ _TOTAL = (
     r"итого|合计|合計):?$"
 )
 _AMOUNT = r"^(\p{Sc}?)[+-]?\d+(?:[.,]\d{3})*(?:[.,]\d+)? ?(?:([\pL%°]\S*?(?: [a-z.]+?)*)s?)?$"
-_CODE = r"^[A-Z]+\d|^\d+([A-Za-z]|st|nd|rd|th)$"  # as V57 beside 250, or seats 12A and 14B
+# Seats, ranks, quarters and dates in parts, as in 12A, 3rd, 1974Q1, 2020 Spring and 9 AM.
+_NO_UNIT = r"^\d+([A-Za-z]\d*|st|nd|rd|th| ?([A-Z][a-z]{2,}|[A-Z]\d+|[AP]M))$"
 _FEW_VALUES = 10  # so few distinct numbers may be levels, as in 0, 1, 2, "3+"
 
 
@@ -66,10 +67,11 @@ def refuse_stray_words(name: str, cells: pa.Array, grid: Grid, request: Request)
         return
     if not len(numbers) or not len(words) or every(cells, r"^\d+(\.\d+){2,}$"):
         return  # addresses or versions
-    measured = len(numbers.unique()) > _FEW_VALUES
-    rare = len(shapes.filter(pc.invert(numeric)).unique()) <= 3 or len(numbers) >= 9 * len(words)
+    has_few_kinds = len(shapes.filter(pc.invert(numeric)).unique()) <= 3
+    rare = len(numbers) >= 9 * len(words) or (has_few_kinds and not every(words, _NO_UNIT))
     is_typo = every(words, r"^[+-]?\d*[.,]\d+$") or (len(words) == 1 and len(numbers) >= 3)
-    if ((measured and rare) or (is_typo and usual == "#")) and not every(words, _CODE):
+    stray = (rare and len(numbers.unique()) > _FEW_VALUES) or (is_typo and usual == "#")
+    if stray and not every(words, r"^[A-Z]+\d"):  # codes, such as 250 and V57
         kind = "numbers" if usual == "#" else f"numbers like {numbers[0].as_py()!r}"
         raise grid.stray(name, pc.invert(numeric).fill_null(False), kind)
     request.note(f"kept as text, since {words[0].as_py()[:40]!r} stands among its numbers", name)

@@ -80,7 +80,8 @@ def some(cells: pa.Array, pattern: str) -> bool:
 
 def _without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
     """Drop the currency before the numbers and the unit after them, if all but 0 share these."""
-    filled = cells.filter(pc.invert(pc.match_substring_regex(cells, r"^0([.,]0*)?$")))
+    distinct = cells.unique()
+    filled = distinct.filter(pc.invert(pc.match_substring_regex(distinct, r"^0([.,]0*)?$")))
     amounts = filled.filter(pc.match_substring_regex(filled, r"\d"))
     if not (first := re.fullmatch(_AMOUNT, amounts[0].as_py() if len(amounts) else "")):
         return cells, ""
@@ -89,7 +90,7 @@ def _without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
     is_code = sign[:1].isalpha() and sign[0] not in _TWINS and not some(amounts, "[.,]")
     is_sign = re.fullmatch(_CURRENCY, sign) or not (sign.isascii() or is_code)
     # Beside other words, or alone, 4WD is a category.
-    is_level = re.search("[A-Za-z]", unit) and not 1 < len(amounts.unique()) == len(filled.unique())
+    is_level = re.search("[A-Za-z]", unit) and not 1 < len(amounts) == len(filled)
     spelt = rf"^([+(-]?){_any_form(sign)}{gap}(.*\d(?:\)|-\B)?){gap}{_any_form(unit)}(\)?)$"
     if not is_sign or is_level or not every(amounts, spelt):
         return cells, ""

@@ -33,7 +33,7 @@ def read_typed(kind: str, content: bytes, request: Request) -> pd.DataFrame:
     for field in table.schema:
         if pa.types.is_nested(getattr(field.type, "storage_type", field.type)):
             raise TabsymError(f"Column {field.name!r} holds lists or records. Drop or spread it.")
-    check_size(table.num_rows, table.num_columns, table.nbytes)
+    check_size(table.num_rows, table.num_columns, table.get_total_buffer_size())
     # An index with a name is a column like any other.
     if unnamed := [name for name in table.column_names if name.startswith("__index_level_")]:
         request.note("Dropped the saved index, which has no name.")
@@ -45,7 +45,8 @@ def _parquet(file: BytesIO) -> pa.Table:
     parquet = pq.ParquetFile(file, coerce_int96_timestamp_unit="us")  # Spark's overflow in ns
     groups = map((footer := parquet.metadata).row_group, range(footer.num_row_groups))
     check_size(footer.num_rows, footer.num_columns, sum(group.total_byte_size for group in groups))
-    table, stored = parquet.read(), (footer.metadata or {}).get(b"ARROW:schema")
+    table = parquet.read(use_threads=False)  # pyarrow 17's threads can abort Python as it exits
+    stored = (footer.metadata or {}).get(b"ARROW:schema")
     # Of the categories that the file declares, Arrow restores only those of text.
     for i, field in enumerate(pa.ipc.read_schema(BytesIO(b64decode(stored))) if stored else []):
         if pa.types.is_dictionary(field.type) and not pa.types.is_dictionary(table[i].type):
