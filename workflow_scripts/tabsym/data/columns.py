@@ -41,7 +41,13 @@ def kind_of(column: pd.Series) -> Kind:
 def has_named_levels(column: pd.Series) -> bool:
     """A flag has no other names, and the levels of an ordered category cannot trade theirs."""
     is_fixed = types.infer_dtype(column) == "boolean" or getattr(column.dtype, "ordered", False)
-    return kind_of(column) == "category" and not is_fixed
+    return kind_of(column) == "category" and not is_fixed and not holds_collections(column)
+
+
+def holds_collections(column: pd.Series) -> bool:
+    """Whether a cell is a list, a dict or the like. These have no hash, and are read as text."""
+    is_odd = column.dtype.kind == "O" and types.infer_dtype(column).startswith(("mixed", "unknown"))
+    return is_odd and not all(map(types.is_hashable, column))
 
 
 def frame_of(X: Any) -> pd.DataFrame:
@@ -143,7 +149,7 @@ def category_codes(column: pd.Series) -> tuple[Codes, pd.Index]:
     """Each row's code, -1 if it is missing, and the sorted values. A mixture is read as text."""
     if types.is_object_dtype(column) and types.infer_dtype(column).startswith("mixed"):
         column = column.map(_as_text, na_action="ignore")
-    codes, values = pd.factorize(column, sort=True)
+    codes, values = pd.factorize(_hashable(column), sort=True)
     return codes.astype(np.int64), values
 
 
@@ -157,8 +163,14 @@ def _is_number(value: object) -> bool:
     return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
+def _hashable(column: pd.Series) -> pd.Series:
+    if holds_collections(column):
+        return column.astype(object).map(_as_text, na_action="ignore")
+    return column
+
+
 def _factorised(column: pd.Series) -> tuple[Codes, pd.Index]:
-    codes, values = pd.factorize(column)
+    codes, values = pd.factorize(_hashable(column))
     return codes, pd.Index(values, tupleize_cols=False).astype(object)
 
 
