@@ -15,8 +15,8 @@ from tabsym.auditing.locating import locate
 from tabsym.auditing.verdicts import Row, measure, summarise
 from tabsym.data.on_columns import OnColumns
 from tabsym.models.ignored_columns import ignored_columns
+from tabsym.models.instructions import fit_instruction, instructions
 from tabsym.progress import say
-from tabsym.repair.instructions import fit_instruction, instructions
 from tabsym.symmetries import Codes, Element, RowOrder, Symmetry, changes
 
 WARNINGS_SHOWN = 3

@@ -8,7 +8,7 @@ from pickle import PicklingError
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from sklearn.utils.parallel import Parallel, delayed
 
 from tabsym.auditing.fits import Answers, Draw, Fit, Fitter, Predictions
 from tabsym.auditing.outputs import SCORES
@@ -148,10 +148,11 @@ class Experiment:
         return [found.draws[int(number)] for number in np.resize(chosen, self.options.draws)]
 
     def run(self, fits: Sequence[Fit], stage: str) -> Predictions:
+        # Unlike joblib's, it takes scikit-learn's configuration to the other processes.
         parallel = Parallel(self.options.n_jobs, return_as="generator")
         steps = with_progress(fits, f"{self.label}: {stage}") if self.label else fits
         try:
-            answers = parallel(delayed(self.fitter)(fit) for fit in fits)
+            answers = parallel(delayed(self.fitter.__call__)(fit) for fit in fits)
             done = list(zip(steps, answers, strict=True))
         except (PicklingError, BrokenExecutor) as error:
             raise TabsymError(

@@ -1,11 +1,21 @@
 """Setting every seed of a model, however deeply it is nested."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from numbers import Integral
 from typing import Any
 
+from numpy.random import Generator, RandomState, default_rng
+
+from tabsym.models.parts import parts_of, settings_of
+
 SEED_NAMES = ("random_state", "seed", "random_seed")
+# A seed for one purpose, such as LightGBM's `bagging_seed`, overrides the model's main seed.
+SPECIFIC_SEED = re.compile(r"(?i:(^|_)seed$|random_state|^rng$)|[a-z]Seed$")
+# A dict of settings that a model passes on to a library.
+PASSED_ON = re.compile(r"(params|parameters|args|config|options)$")
 
 
 def set_seeds(model: Any, seed_of: Callable[[Any], object]) -> int:
@@ -13,29 +23,45 @@ def set_seeds(model: Any, seed_of: Callable[[Any], object]) -> int:
     seeded = 0
     for part in parts_of(model):
         settings = settings_of(part)
-        if names := [name for name in SEED_NAMES if name in settings]:
-            seeds = dict.fromkeys(names, seed_of(part))
+        if seeds := {name: value for name, value in settings.items() if _is_seed(name, value)}:
+            seeds = _renewed(seeds, seed_of(part))
             if hasattr(part, "set_params"):
                 part.set_params(**seeds)
             else:
                 vars(part).update(seeds)
-            seeded += 1
-        elif name := _unlisted_seed(part):
+        if not seeds.keys() & SEED_NAMES and (name := _unlisted_seed(part)):
             with suppress(Exception):  # a fitted CatBoost, which a model may hold frozen, refuses
-                part.set_params(**{name: seed_of(part)})
-                seeded += 1
+                part.set_params(**(unlisted := {name: seed_of(part)}))
+                seeds |= unlisted
+        seeded += bool(seeds)
     return seeded
 
 
-def parts_of(model: Any) -> list[Any]:
-    """The estimators and cross-validation splitters in `model`, outermost first."""
-    return list(_parts(model, set()))
+def _is_seed(name: object, value: Any) -> bool:
+    if name in SEED_NAMES or isinstance(value, Generator | RandomState):
+        return True
+    if isinstance(value, dict) and PASSED_ON.search(str(name)):
+        return any(_is_seed(*item) for item in value.items())
+    is_number = isinstance(value, Integral | None) and not isinstance(value, bool)
+    return is_number and bool(SPECIFIC_SEED.search(str(name)))
 
 
-def settings_of(part: Any) -> Mapping[str, Any]:
-    if hasattr(part, "get_params"):
-        return dict(part.get_params(deep=False))
-    return getattr(part, "__dict__", {})
+def _renewed(settings: Mapping[str, Any], seed: Any) -> dict[str, Any]:
+    """The main seed's names all get `seed`. Each other seed gets a number of its own from it."""
+    new, rng = dict(settings), default_rng(seed)
+    for name, value in settings.items():
+        if not _is_seed(name, value):
+            continue
+        own = seed if name in SEED_NAMES else int(rng.integers(2**31))
+        if isinstance(value, dict):
+            new[name] = _renewed(value, own)
+        elif isinstance(value, Generator):
+            new[name] = default_rng(own)
+        elif isinstance(value, RandomState) and name not in SEED_NAMES:
+            new[name] = RandomState(own)
+        else:
+            new[name] = own
+    return new
 
 
 def _unlisted_seed(part: Any) -> str | None:
@@ -46,19 +72,3 @@ def _unlisted_seed(part: Any) -> str | None:
         return None
     accepted = inspect.signature(constructor).parameters
     return next((name for name in SEED_NAMES if name in accepted), None)
-
-
-def _parts(value: Any, seen: set[int]) -> Iterator[Any]:
-    """The estimators and cross-validation splitters in `value`, outermost first."""
-    if isinstance(value, Mapping | list | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _parts(item, seen)
-    elif _is_part(value) and id(value) not in seen:
-        seen.add(id(value))
-        yield value
-        yield from _parts(settings_of(value), seen)
-
-
-def _is_part(value: Any) -> bool:
-    methods = ("fit", "get_params", "get_n_splits")
-    return not isinstance(value, type) and any(hasattr(value, method) for method in methods)

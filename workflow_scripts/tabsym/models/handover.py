@@ -69,10 +69,14 @@ def laid_out_like(table: Any, other: Any) -> Any:
 class FitArguments:
     """Those with an entry for each row travel with their rows. Evaluation sets change as X does."""
 
-    def __init__(self, fit_params: Mapping[str, Any] | None, table: Any, rows: int) -> None:
+    def __init__(
+        self, fit_params: Mapping[str, Any] | None, table: Any, rows: int, sample_weight: Any = None
+    ) -> None:
         if not isinstance(fit_params, Mapping | None):
             raise TabsymError("fit_params must be a dict, as in {'sample_weight': weights}.")
         self.values, self.layout = dict(fit_params or {}), by_position(table)[:1]
+        if sample_weight is not None:
+            self.values["sample_weight"] = np.asarray(sample_weight)
         self.row_wise: list[str] = []
         self.evaluation: list[str] = []
         self.stuck: list[str] = []

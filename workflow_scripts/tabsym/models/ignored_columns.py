@@ -28,7 +28,7 @@ Fit = Callable[[Any, Codes], Any]
 def ignored_columns(fit: Fit, give: Callable[[Any], Any], table: Any, y: Any) -> list[int]:
     """Their positions, or none if the trial cannot tell. `give` prepares a table for prediction."""
     if 1 < table.shape[1] <= MOST_COLUMNS:
-        labels = np.unique(y, return_inverse=True)[1]
+        labels = category_codes(pd.Series(y))[0]
         # Some models fail on few rows, or learn nothing from them.
         for size in sorted({min(TRIAL_ROWS, len(y)), len(y)}):
             with suppress(Exception), warnings.catch_warnings(action="ignore"):

@@ -1,7 +1,6 @@
 """Averaging a model over the orbit of a symmetry."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -9,21 +8,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils import get_tags
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tabsym.data.columns import frame_of, kind_of
 from tabsym.data.on_columns import ON_NUMBERS, OnColumns
 from tabsym.errors import TabsymError, require_known
+from tabsym.models import transparent
 from tabsym.models.base import Average, Classifier, check_members
 from tabsym.models.handover import FitArguments, as_polars, polars_schema, private_copy
 from tabsym.models.ignored_columns import ignored_columns, with_ignored
+from tabsym.models.instructions import names_a_class
+from tabsym.models.parts import parts_of, settings_of
 from tabsym.symmetries import SYMMETRIES, Codes, Element, Shape, Table
 
 ON_COLUMNS = (*ON_NUMBERS, "column_order")
 
 
-class OrbitAverage(Average):
+class OrbitAverage(transparent.Transparent, Average):
     """The mean prediction of `model` over `members` random elements of `symmetry`.
 
     Over `"rotation"` this is the orbit-averaged predictor of the rotation paper's Theorem 1. Over
@@ -52,37 +55,54 @@ class OrbitAverage(Average):
         self.members = members
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, **fit_params: Any) -> Self:
+    @transparent.weighted_if_the_model_is
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None, **fit_params: Any) -> Self:
         """Weights travel with their rows, and evaluation sets change as the table does."""
         require_known("symmetry", SYMMETRIES, self.symmetry)
         check_members(self.members)
+        transparent.refuse_other_kinds(self.model, "OrbitAverage", "classifier")
         self._takes_frames, self._schema = hasattr(X, "columns"), polars_schema(X)
         table, self._encoder = self._as_table(X), None
         validate_data(self, X, y, skip_check_array=True)
-        self._fit(table, self._class_codes(table, y), **fit_params)
+        target = transparent.one_target(y, "OrbitAverage")
+        check_consistent_length(table, target)
+        has_label = transparent.labelled_rows(self.model, table, target, self._given)
+        labels = np.full(len(target), transparent.NO_LABEL)
+        labels[has_label] = self._class_codes(target[has_label], target[has_label])
+        self._fit(table, labels, sample_weight, **fit_params)
         return self
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        if hasattr(self.model, "__sklearn_tags__"):
-            inner = get_tags(self.model).input_tags
-            tags.input_tags = replace(inner, sparse=inner.sparse or self.symmetry in ON_NUMBERS)
+        tags.input_tags.sparse |= self.symmetry in ON_NUMBERS
         return tags
 
-    def _fit(self, context: Any, labels: Codes, **fit_params: Any) -> None:
+    def _fit(self, context: Any, labels: Codes, weights: Any = None, **fit_params: Any) -> None:
         on_columns, rows = self.symmetry in ON_COLUMNS, np.arange(len(labels))
-        arguments = FitArguments(fit_params, context, len(rows))
-        obstacle = arguments.obstacle(features=on_columns, target=self.symmetry == "label_order")
-        if obstacle := obstacle or (arguments.behind_steps(self.model) if on_columns else None):
-            raise TabsymError(f"{obstacle}, so it cannot follow {self.symmetry}. Leave it out.")
+        arguments = FitArguments(fit_params, context, len(rows), weights)
+        self._refuse_changes_of_meaning(context, arguments)
+        # Some models take only class codes. But a setting such as `class_weight` needs the names.
+        keeps_names = names_a_class(self.model, arguments)
 
         def fitted(element: Element, table: Any, rows: Codes) -> Any:
             def features(X: Any) -> Any:
                 return self._given(element.features(X))
 
+            def target(codes: Codes) -> Any:
+                if not keeps_names:
+                    return element.target(codes)
+                return pd.api.extensions.take(
+                    self.classes_, codes, allow_fill=True, fill_value=transparent.NO_LABEL
+                )
+
             codes, model = pd.Index(self.classes_).get_indexer, private_copy(self.model)
-            more = arguments.given(rows, features, lambda y: element.target(codes(y)))
-            model.fit(features(table), element.target(labels[rows]), **more)
+            more = arguments.given(rows, features, lambda y: target(codes(y)))
+            model.fit(features(table), target(labels[rows]), **more)
+            if not hasattr(model, "predict_proba"):
+                raise TabsymError(
+                    f"OrbitAverage averages probabilities, and {type(model).__name__} has no "
+                    "predict_proba. Put it in a CalibratedClassifierCV."
+                )
             return model
 
         self._ignored = []
@@ -91,6 +111,24 @@ class OrbitAverage(Average):
             self._ignored = ignored_columns(fit, self._given, context, labels)
         self.elements_ = self._draw_elements(context)
         self.models_ = [fitted(e, e.in_order(context), e.in_order(rows)) for e in self.elements_]
+
+    def _refuse_changes_of_meaning(self, context: Any, arguments: FitArguments) -> None:
+        for part in parts_of(self.model):
+            has_threshold = isinstance(part, FixedThresholdClassifier | TunedThresholdClassifierCV)
+            if has_threshold or settings_of(part).get("outlier_label") is not None:
+                raise TabsymError(
+                    f"{type(part).__name__} has a rule of its own for predict, and OrbitAverage "
+                    "predicts the likeliest class. Apply that rule outside the average."
+                )
+        reason = transparent.why_changed(self.model, arguments, context, self.symmetry)
+        tags = transparent.tags_of(self.model)
+        if self.symmetry in ON_NUMBERS and tags and tags.input_tags.positive_only:
+            reason = reason or f"{type(self.model).__name__} takes no negative values"
+        if reason:
+            raise TabsymError(
+                f"{reason}, so it cannot follow {self.symmetry}. Change it, or average over "
+                "another symmetry."
+            )
 
     def _draw_elements(self, context: Any) -> list[Element]:
         rng, draw = np.random.default_rng(self.random_state), SYMMETRIES[self.symmetry]

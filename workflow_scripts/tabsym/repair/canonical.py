@@ -7,27 +7,20 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, is_classifier, is_regressor
-from sklearn.frozen import FrozenEstimator
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.metrics import accuracy_score, r2_score
-from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from tabsym.data.columns import as_numbers, frame_of, kind_of
 from tabsym.data.examples import FEW_CLASSES, as_series
 from tabsym.errors import TabsymError, TabsymWarning, require_known
-from tabsym.evaluation.seeds import parts_of, set_seeds
+from tabsym.evaluation.seeds import set_seeds
+from tabsym.models import transparent
 from tabsym.models.handover import FitArguments, as_polars, polars_schema, private_copy
 from tabsym.models.ignored_columns import ignored_columns, with_ignored
 from tabsym.repair.form import Form
-from tabsym.repair.instructions import fit_instruction, instructions
 from tabsym.symmetries import Codes
 
 REPAIRABLE = ("row_order", "column_order", "label_order", "category_names")
@@ -38,7 +31,7 @@ def _model_has(method: str) -> Callable[[Any], bool]:
     return lambda canonical: hasattr(getattr(canonical, "model_", canonical.model), method)
 
 
-class Canonical(MetaEstimatorMixin, BaseEstimator):
+class Canonical(transparent.Transparent, MetaEstimatorMixin, BaseEstimator):
     """`model`, fitted to a form of the table that its content alone decides.
 
     With the model's seed held, predictions then do not depend on the order of the rows, the order
@@ -52,22 +45,31 @@ class Canonical(MetaEstimatorMixin, BaseEstimator):
         self.model = model
         self.symmetries = symmetries
 
-    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+    @transparent.weighted_if_the_model_is
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **fit_params: Any) -> Self:
         """Weights travel with their rows, and evaluation sets change as the table does."""
-        frame = frame_of(X)
+        transparent.refuse_other_kinds(self.model, "Canonical", "classifier", "regressor")
+        frame = _table(X)
         validate_data(self, X, y, skip_check_array=True)
-        target = column_or_1d(y, warn=True)
+        target = transparent.one_target(y, "Canonical")
         check_consistent_length(frame, target)
-        arguments = FitArguments(fit_params, frame, len(target))
+        arguments = FitArguments(fit_params, frame, len(target), sample_weight)
         is_regression = is_regression_model(self.model, target)
         symmetries = self._chosen(is_regression)
-        _refuse_references(self.model, arguments, symmetries)
+        for symmetry in sorted(symmetries):
+            if reason := transparent.why_changed(self.model, arguments, frame, symmetry):
+                raise TabsymError(
+                    f"{reason}, and Canonical would change what that refers to. Change it, or "
+                    f"leave {symmetry!r} out of `symmetries`."
+                )
 
-        if not is_regression:
-            check_classification_targets(target)
-            self.classes_ = np.unique(target)
         self.renames_classes_, self.names_ = "label_order" in symmetries, frame.columns
         self.gets_frame_, self.gets_polars_ = hasattr(X, "columns"), polars_schema(X) is not None
+        labels = pd.Series(target)
+        if not is_regression:
+            has_label = transparent.labelled_rows(self.model, frame, target, self._as_it_came)
+            check_classification_targets(target[has_label])
+            self.classes_, labels = np.unique(target[has_label]), labels.where(has_label)
         marks = [arguments.values[name] for name in sorted(arguments.row_wise)]
 
         def fitted(model: Any, table: pd.DataFrame, rows: Codes) -> Any:
@@ -77,7 +79,7 @@ class Canonical(MetaEstimatorMixin, BaseEstimator):
             return model
 
         def canonical(ignored: Sequence[int]) -> pd.DataFrame:
-            self.form_ = Form(frame, pd.Series(target), marks, symmetries, ignored)
+            self.form_ = Form(frame, labels, marks, symmetries, ignored)
             return self.form_.features(frame.iloc[self.form_.rows])
 
         # The trial is made on a canonical table, so that no order or name decides it.
@@ -109,21 +111,17 @@ class Canonical(MetaEstimatorMixin, BaseEstimator):
         return self._by_class(scores)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy, or R² for a regressor."""
+        """The model's own score, or else accuracy or R²."""
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        if _model_has("score")(self):
+            return float(self._ask("score", X, self._target(np.ravel(y)), **weights))
         metric = accuracy_score if hasattr(self, "classes_") else r2_score
-        return float(metric(y, self.predict(X), sample_weight=sample_weight))
+        return float(metric(y, self.predict(X), **weights))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        if isinstance(self.model, BaseEstimator):
-            inner = get_tags(self.model)
-            tags.estimator_type, tags.input_tags = inner.estimator_type, inner.input_tags
-            tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
-            tags.input_tags.sparse = False
-            tags.input_tags.string |= "category_names" in self.symmetries
-            if tags.classifier_tags:
-                tags.classifier_tags.multi_label = False
+        tags.input_tags.sparse = False
+        tags.input_tags.string |= "category_names" in self.symmetries
         return tags
 
     def _chosen(self, is_regression: bool) -> set[str]:
@@ -131,11 +129,12 @@ class Canonical(MetaEstimatorMixin, BaseEstimator):
         require_known("symmetry that Canonical repairs", REPAIRABLE, *chosen)
         return set(chosen) - {"label_order"} if is_regression else set(chosen)
 
-    def _ask(self, method: str, X: Any) -> Any:
+    def _ask(self, method: str, X: Any, *more: Any, **options: Any) -> Any:
         check_is_fitted(self, "model_")
-        frame = frame_of(X := with_ignored(X, self, self._ignored))
+        frame = _table(X := with_ignored(X, self, self._ignored))
         validate_data(self, X, reset=False, skip_check_array=True)
-        return getattr(self.model_, method)(self._given(frame.set_axis(self.names_, axis=1)))
+        table = self._given(frame.set_axis(self.names_, axis=1))
+        return getattr(self.model_, method)(table, *more, **options)
 
     def _given(self, frame: pd.DataFrame) -> Any:
         return self._as_it_came(self.form_.features(frame))
@@ -148,19 +147,23 @@ class Canonical(MetaEstimatorMixin, BaseEstimator):
     def _target(self, y: Any) -> Any:
         if not self.renames_classes_:
             return y
+        # A row without a label keeps its -1.
         return pd.Index(self.classes_[self.form_.classes]).get_indexer(y)
 
     def _by_class(self, values: Any) -> Any:
         return np.asarray(values)[:, np.argsort(self.form_.classes)]
 
 
+def _table(X: Any) -> pd.DataFrame:
+    try:
+        return frame_of(X)
+    except (TypeError, ValueError) as error:
+        raise TabsymError(f"Canonical takes a dense table of rows and columns. {error}") from error
+
+
 def is_regression_model(estimator: Any, y: Any) -> bool:
-    if hasattr(estimator, "__sklearn_tags__"):
-        try:
-            if is_classifier(estimator) or is_regressor(estimator):
-                return bool(is_regressor(estimator))
-        except AttributeError:  # a pipeline that ends in a plain object has no tags
-            pass
+    if (tags := transparent.tags_of(estimator)) and tags.estimator_type:
+        return bool(tags.estimator_type == "regressor")
     if declared := getattr(estimator, "_estimator_type", None):
         return bool(declared == "regressor")
     if hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function"):
@@ -169,24 +172,6 @@ def is_regression_model(estimator: Any, y: Any) -> bool:
         return False
     values = np.unique(as_numbers(target))
     return len(values) > FEW_CLASSES or bool((values != values.round()).any())
-
-
-def _refuse_references(model: Any, arguments: FitArguments, symmetries: set[str]) -> None:
-    """Of a setting that would come to mean another row, column, class or level."""
-    if any(isinstance(part, FrozenEstimator) for part in parts_of(model)):
-        raise TabsymError("Canonical cannot change what a frozen model was fitted to. Unfreeze it.")
-    for symmetry in sorted(symmetries):
-        features, target = symmetry in ("column_order", "category_names"), symmetry == "label_order"
-        reasons = [
-            *instructions(model, symmetry),
-            fit_instruction(arguments, symmetry, features, target),
-            features and arguments.behind_steps(model),
-        ]
-        if reason := next(filter(None, reasons), None):
-            raise TabsymError(
-                f"{reason}, and Canonical would change what that refers to. Change it, or leave "
-                f"{symmetry!r} out of `symmetries`."
-            )
 
 
 def _warn_of_ties(named: Sequence[str]) -> None:

@@ -12,7 +12,13 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from scipy.stats import rankdata
 
-from tabsym.data.columns import as_numbers, category_codes, has_named_levels, kind_of
+from tabsym.data.columns import (
+    as_numbers,
+    category_codes,
+    has_named_levels,
+    holds_collections,
+    kind_of,
+)
 from tabsym.repair.refinement import Content, Signatures, mixed
 from tabsym.symmetries import Codes, Table
 
@@ -44,7 +50,7 @@ class Form:
         ranks, target = {}, category_codes(y)[0]
         if last in coded:
             ranks[last] = _level_ranks(target, hashes, None)
-            target = ranks[last][target]
+            target = np.append(ranks[last], -1)[target]  # -1 is for a row without a label
         ranked = rankdata(target)
         ranks |= {n: _level_ranks(cells[n], hashes, ranked) for n in coded if n != last}
         columns = (
@@ -137,7 +143,7 @@ def _signatures(values: Any) -> Signatures:
     if np.ndim(values) > 1:
         return mixed(*map(_signatures, np.asarray(values).T))
     column = values if isinstance(values, pd.Series) else pd.Series(np.asarray(values))
-    if column.dtype == object:
+    if column.dtype == object or holds_collections(column):
         column = pd.Series(as_numbers(column)) if kind_of(column) == "number" else column.map(repr)
     return mixed(pd.util.hash_pandas_object(column, index=False))
 

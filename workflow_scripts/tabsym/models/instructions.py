@@ -5,18 +5,24 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.model_selection import FixedThresholdClassifier, PredefinedSplit, TimeSeriesSplit
 
-from tabsym.evaluation.seeds import parts_of, settings_of
 from tabsym.models.handover import FitArguments
+from tabsym.models.parts import parts_of, settings_of
 
 BY_POSITION = (
     *("categorical_features", "categorical_feature", "cat_features", "text_features"),
     *("interaction_cst", "interaction_constraints", "ignored_features"),
 )
 # A list of these has one entry for each column.
-BY_COLUMN = ("feature_types", "feature_weights", "monotonic_cst", "monotone_constraints")
-BY_CLASS = ("class_weight", "class_weights", "priors", "class_prior", "pos_label", "constant")
+BY_COLUMN = (
+    *("feature_types", "feature_weights", "monotonic_cst", "monotone_constraints"),
+    *("length_scale", "n_bins", "min_categories", "precompute"),
+)
+LABELS = ("pos_label", "constant", "outlier_label")
+BY_LABEL = (*LABELS, "class_weight", "class_weights")
+BY_CLASS = (*BY_LABEL, "priors", "class_prior")
 # Those that favour the second class, and the values at which they do not.
 EVEN = {"scale_pos_weight": 1, "base_score": 0.5}
 SCORES_OF_ONE_CLASS = ("f1", "precision", "recall", "average_precision", "jaccard")
@@ -38,6 +44,16 @@ def fit_instruction(given: FitArguments, symmetry: str, features: bool, target: 
     return given.obstacle(features=features, target=target)
 
 
+def names_a_class(estimator: Any, given: FitArguments) -> bool:
+    """Whether a setting holds a label, and so would miss it among class codes."""
+    return any(
+        _favours_a_class(name, value, None)
+        for settings in (given.values, *map(settings_of, parts_of(estimator)))
+        for key, value in settings.items()
+        if (name := key.rpartition("__")[2]) in (*BY_LABEL, "scoring") and value is not None
+    )
+
+
 def instruction(symmetry: str, name: str, value: Any, part: Any = None) -> str | None:
     if value is None:
         return None
@@ -46,9 +62,11 @@ def instruction(symmetry: str, name: str, value: Any, part: Any = None) -> str |
     if symmetry == "row_order" and name == "cv":
         is_by_position = _is_listed(value) or isinstance(value, PredefinedSplit | TimeSeriesSplit)
         return "refers to rows by position" if is_by_position else None
+    if symmetry == "row_order" and isinstance(part, GaussianProcessRegressor):
+        return "refers to rows by position" if name == "alpha" and np.size(value) > 1 else None
     if symmetry in ("rotation", "sign_flip", "label_order") and name.startswith("monoton"):
         return "fixes the direction of some columns" if _is_listed(value) or value else None
-    if symmetry == "label_order" and _names_a_class(name, value, part):
+    if symmetry == "label_order" and _favours_a_class(name, value, part):
         return "names a class"
     return _on_levels(name, value) if symmetry == "category_names" else None
 
@@ -64,10 +82,15 @@ def _on_levels(name: str, value: Any) -> str | None:
 def _on_columns(name: str, value: Any) -> str | None:
     if name == "transformers" and any(len(step) == 3 and _are_positions(step[2]) for step in value):
         return "selects columns by position"
-    is_by_column = name in BY_COLUMN and _is_listed(value) and not isinstance(value, Mapping)
-    if is_by_column or (name in (*BY_POSITION, *BY_COLUMN) and _are_positions(value)):
-        return "refers to columns by position"
-    return None
+    if isinstance(value, Mapping) and name == "metric_params":
+        is_by_position = any(map(_is_listed, value.values()))
+    elif name in BY_COLUMN and _is_listed(value) and not isinstance(value, Mapping):
+        is_by_position = True
+    elif name in BY_COLUMN and isinstance(value, Integral):  # one value for all columns
+        is_by_position = False
+    else:
+        is_by_position = name in (*BY_POSITION, *BY_COLUMN) and _are_positions(value)
+    return "refers to columns by position" if is_by_position else None
 
 
 def _are_positions(value: Any) -> bool:
@@ -80,7 +103,7 @@ def _are_positions(value: Any) -> bool:
     )
 
 
-def _names_a_class(name: str, value: Any, part: Any) -> bool:
+def _favours_a_class(name: str, value: Any, part: Any) -> bool:
     if name == "scoring":
         return isinstance(value, str) and value in SCORES_OF_ONE_CLASS
     if name == "threshold":
@@ -89,7 +112,9 @@ def _names_a_class(name: str, value: Any, part: Any) -> bool:
         return bool(value == "ovo")
     if name in EVEN:
         return not np.array_equal(value, EVEN[name])
-    return name in BY_CLASS and not (isinstance(value, str) and value.startswith("balanced"))
+    if isinstance(value, str) and (name not in LABELS or value == "most_frequent"):
+        return False  # a rule, such as "balanced"
+    return name in BY_CLASS
 
 
 def _is_listed(value: Any) -> bool:
