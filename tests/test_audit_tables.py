@@ -185,7 +185,8 @@ def test_tiny_classes_and_missing_labels():
 
 def test_a_symmetry_with_nothing_to_act_on_is_not_applicable():
     idle = dict.fromkeys(["rotation", "sign_flip", "column_order"], "not_applicable")
-    assert verdicts(audit(Ours(), messy()[["town"]], y)) == ALL_INVARIANT | idle
+    found = verdicts(audit(Ours(), messy()[["town"]], y))
+    assert found == ALL_INVARIANT | idle | {"category_names": "sensitive"}
     assert verdicts(audit(Centroids(), X[["a"]], y))["rotation"] == "invariant"
 
 

@@ -140,10 +140,10 @@ def test_a_change_that_a_later_step_undoes_is_not_blamed():
     assert row_of(steps, "category_names", MIXED[["town"]]).source == "first"
 
 
-def test_it_never_guesses():
+def test_a_step_that_may_be_innocent_is_not_named():
     random = [("impute", SimpleImputer()), ("scale", RandomRows()), ("model", FirstRowsModel())]
     row = row_of(random, "row_order")
-    assert (row.verdict, row.source) == ("sensitive", "")
+    assert (row.verdict, row.source) == ("sensitive", "model")
 
     class Mirrored(TargetEncoder):
         def fit_transform(self, X, y):
@@ -151,6 +151,6 @@ def test_it_never_guesses():
 
     mirrored = [("encode", Mirrored()), ("model", FavoursTheFirst())]
     row = row_of(mirrored, "label_order", MIXED[["town"]])
-    assert (row.verdict, row.source) == ("sensitive", "")
+    assert (row.verdict, row.source) == ("sensitive", "model")
     bare = tabsym.audit(FirstRowsModel(), NUMBERS, Y, symmetries="row_order", draws=5)
     assert bare.summary.source.tolist() == [""]

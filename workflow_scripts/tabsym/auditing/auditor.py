@@ -11,7 +11,6 @@ import pandas as pd
 from tabsym.auditing import notes
 from tabsym.auditing.experiments import Evidence, Experiment
 from tabsym.auditing.fits import Draw, Fitter, ModelFailure
-from tabsym.auditing.locating import locate
 from tabsym.auditing.verdicts import Row, measure, summarise
 from tabsym.data.on_columns import OnColumns
 from tabsym.models.ignored_columns import ignored_columns
@@ -30,25 +29,32 @@ class Auditor:
     def __init__(self, fitter: Fitter, label: str | None) -> None:
         self.fitter, self.view, self.label = fitter, fitter.view, label
         self.plain = Experiment(fitter, label)
+        # By each symmetry's name, once it has been tried.
+        self.evidence: dict[str, Evidence] = {}
         self._notes: list[str] = []
 
-    def obstacle(self, symmetry: Symmetry) -> str | None:
-        """Why `symmetry` has nothing to act on, if it has not."""
+    def obstacle(self, symmetry: Symmetry, *, may_fit: bool = True) -> str | None:
+        """Why `symmetry` has nothing to act on, if it has not.
+
+        Without `may_fit`, the model is taken to read every column unless a trial has been made.
+        """
         X, task = self.view.context, "classification" if len(self.view.classes) else "regression"
         if symmetry.only_for not in (None, task):
             return f"It applies only to {symmetry.only_for}."
-        if (columns := self._columns(symmetry.acts_on)) is not None:
+        if (columns := self._columns(symmetry.acts_on, may_fit=may_fit)) is not None:
             if not len(columns):
                 return f"The model reads no {KINDS[symmetry.acts_on]} that varies."
             X = OnColumns(symmetry, columns).cells(X)
         return symmetry.obstacle(X.copy(), self.view.target.copy())
 
     def summary(self, symmetries: Sequence[Symmetry]) -> pd.DataFrame:
-        rows, evidence, model = [], {}, self.fitter.estimator
+        rows, model = [], self.fitter.estimator
         for at, symmetry in enumerate(symmetries):
             if self.label:
                 say(f"{self.label}: {symmetry.name}, {at + 1} of {len(symmetries)}")
-            row, evidence[at] = self._row(symmetry)
+            row, found = self._row(symmetry)
+            if found:
+                self.evidence[symmetry.name] = found
             rows.append({"symmetry": symmetry.name, **row})
         summary = summarise(rows, self.fitter.output)
         doubt = self.view.arguments.behind_steps(model)
@@ -62,11 +68,8 @@ class Auditor:
                 for told in instructions(model, symmetry.name):
                     said.append(f"{told}, so the model breaks this by its own instruction.")
                     said.append("Take columns by name, and name no row, class or level.")
-                if (found := evidence[at]) and row.verdict == "sensitive":
-                    said += notes.about_row_orders(found, self.plain)
-                    if source := locate(self._experiment(symmetry).fitter, found.repeated):
-                        summary.loc[at, "source"] = source
-                        said += [f"It first breaks at the step `{source}`.", symmetry.advice]
+                if row.verdict == "sensitive":
+                    said += notes.about_row_orders(self.evidence[symmetry.name], self.plain)
             summary.loc[at, "note"] = " ".join(dict.fromkeys(filter(None, said)))
         return summary
 
@@ -94,9 +97,12 @@ class Auditor:
             lambda *given: fitter.fitted(*given)[0], fitter.handed_over, view.context, view.target
         )
 
-    def _columns(self, kind: str) -> Codes | None:
-        found = self.view.columns[kind] if kind in KINDS else None
-        return found if found is None or not len(found) else found[~np.isin(found, self.ignored)]
+    def _columns(self, kind: str, *, may_fit: bool = True) -> Codes | None:
+        if kind not in KINDS:
+            return None
+        found = self.view.columns[kind]
+        ignored = self.ignored if may_fit and len(found) else vars(self).get("ignored", [])
+        return found[~np.isin(found, ignored)]
 
     def _named(self, columns: Codes | list[int]) -> str:
         return notes.named("column", pd.DataFrame(self.view.context).columns[columns])
@@ -120,7 +126,7 @@ class Auditor:
             draws += [Draw(symmetry, 0, None, order) for order in orders.items()]
             self._notes.append(f"row_order also tries the rows {'; '.join(orders)}.")
         try:
-            found = (experiment := self._experiment(symmetry)).evidence(draws)
+            found = (experiment := self.experiment(symmetry)).evidence(draws)
             if found.tested is not None and symmetry.acts_on != "queries":
                 self._notes += notes.about_seeds(experiment)
         except ModelFailure as failure:
@@ -134,7 +140,7 @@ class Auditor:
         note = " ".join(notes.about_predictions(found, options.tolerance))
         return {**measure(found, experiment, self.plain.score), "note": note}, found
 
-    def _experiment(self, symmetry: Symmetry) -> Experiment:
+    def experiment(self, symmetry: Symmetry) -> Experiment:
         return self._standardised if symmetry.is_standardised else self.plain
 
     @cached_property

@@ -38,6 +38,8 @@ class Section:
     output: Output = PROBABILITIES
     # One row for each candidate that was tried.
     remedies: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # The symmetries that apply to the table, and that were not asked for.
+    untried: Sequence[str] = ()
 
     @property
     def headings(self) -> list[str]:
@@ -99,6 +101,7 @@ def as_text(sections: Sequence[Section]) -> str:
         blocks.append(_bullets(_own_notes(section, shared)))
     blocks += ["All models"] if len(sections) > 1 and shared else []
     blocks += [_bullets(shared), "\n".join(map(_wrapped, _legend(sections)))]
+    blocks.append("\n".join(map(_wrapped, _untried(sections))))
     return "\n\n".join(block for block in blocks if block)
 
 
@@ -112,6 +115,7 @@ def as_html(sections: Sequence[Section], *, whole_page: bool) -> str:
         shared=shared,
         warning=WARNING,
         legend=_legend(sections),
+        untried=_untried(sections),
         shade=shade,
     )
 
@@ -158,6 +162,20 @@ def _legend(sections: Sequence[Section]) -> list[str]:
         "noise: the same table with a new seed or, for the queries' symmetries, predicting twice.",
         *([ROTATION] if "rotation" in _symmetries(sections) else []),
         *([REMEDIES] if any(len(section.remedies) for section in sections) else []),
+    ]
+
+
+def _untried(sections: Sequence[Section]) -> list[str]:
+    """One line for all sections, or one for each if they differ."""
+    if not any(section.untried for section in sections):
+        return []
+    lines = {f" for {one.model}": ", ".join(one.untried) for one in sections}
+    if len(names := set(lines.values())) == 1:
+        lines = {"": names.pop()}
+    return [
+        f'Applicable, but not tried{whom} (give symmetries="all" or --symmetries all): {names}.'
+        for whom, names in lines.items()
+        if names
     ]
 
 

@@ -1,11 +1,12 @@
 """The fits and predictions that a verdict on one symmetry rests on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pickle import PicklingError
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
@@ -72,6 +73,11 @@ class Experiment:
             self.unit = float(first.predictions[0].values.std()) or 1.0
         self.reference = self._kept(first)[0]
         self.score = float(self.scores(_stacked([self.reference]))[0])
+
+    def with_settings(self, settings: Mapping[str, Any]) -> "Experiment":
+        """The same experiment, without progress, on a copy of the model that has these."""
+        (model := deepcopy(self.fitter.estimator)).set_params(**settings)
+        return Experiment(replace(self.fitter, estimator=model), None)
 
     def scores(self, stack: Predictions) -> Table:
         view, score = self.fitter.view, self.fitter.output.score
@@ -147,7 +153,7 @@ class Experiment:
         chosen = [changes.argmax()] if stands_out else np.flatnonzero(has_moved)
         return [found.draws[int(number)] for number in np.resize(chosen, self.options.draws)]
 
-    def run(self, fits: Sequence[Fit], stage: str) -> Predictions:
+    def run(self, fits: Sequence[Fit], stage: str = "") -> Predictions:
         # Unlike joblib's, it takes scikit-learn's configuration to the other processes.
         parallel = Parallel(self.options.n_jobs, return_as="generator")
         steps = with_progress(fits, f"{self.label}: {stage}") if self.label else fits

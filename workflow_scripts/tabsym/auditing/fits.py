@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from tabsym.auditing.options import Options
-from tabsym.auditing.outputs import LABELS, PROBABILITIES, SCORES, Output
+from tabsym.auditing.outputs import LABELS, PROBABILITIES, SCORES, Output, offered_by
 from tabsym.auditing.symmetries import QueryColumns
 from tabsym.auditing.views import IDENTITY, View
 from tabsym.data.encoding import Encoder
@@ -102,6 +102,13 @@ class Fitter:
                         predictions.append(predictions[0])
         warned = [_brief(warning.message) for warning in caught]
         return Answers(predictions, warned, refusals, time.process_time() - started)
+
+    def with_an_output(self) -> "Fitter":
+        """With the best output that the model has. Only a fit shows whether it lacks one."""
+        if hasattr(model := self.estimator, "fit") and not hasattr(model, self.output.method):
+            with warnings.catch_warnings(action="ignore"):
+                model = self.fitted(*self.changed(IDENTITY))[0]
+        return replace(self, output=offered_by(model, self.output))
 
     def element(self, draw: Draw | None) -> Element:
         """Never the identity, which is every other draw of a small group and shows nothing."""

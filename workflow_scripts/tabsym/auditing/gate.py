@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-from tabsym.auditing.options import ALL, Symmetries, listed
+from tabsym.auditing.options import GROUPS, Symmetries, listed
 from tabsym.auditing.result import AuditResult
 from tabsym.errors import TabsymError
 
@@ -22,18 +22,20 @@ class Gate:
                 raise TabsymError(f"{name} must be from 0 to 1, as in 0.01, got {budget!r}.")
 
     def failures(self, result: AuditResult, required: Symmetries) -> Iterator[str]:
-        """A sentence for each. "all" requires those symmetries that have something to act on."""
+        """A sentence for each. A group requires those symmetries that have something to act on."""
         names = [getattr(one, "name", one) for one in listed(required)]
+        for group in GROUPS.keys() & names:
+            names += [name for name in GROUPS[group] if name not in result.idle]
         for row in result.summary.to_dict("records"):
             name, verdict = row["symmetry"], row["verdict"]
-            if name not in names and (ALL not in names or name in result.idle):
+            if name not in names:
                 continue
             if verdict in ("error", "not_applicable"):
                 yield f"{result.model} could not be tried under {name} ({verdict}). {row['note']}"
             elif self.max_flipped is not None or self.max_drop is not None:
                 yield from self._over_budget(result, row)
             elif verdict == "sensitive" or (verdict == "within_noise" and not self.allow_noise):
-                yield f"{result.model} is not invariant to {name}."
+                yield f"{result.model} is not invariant to {name}. {row['note']}".strip()
 
     def _over_budget(self, result: AuditResult, row: dict[str, Any]) -> Iterator[str]:
         under, metric = f"{result.model} under {row['symmetry']}", result.output.metric_name

@@ -1,29 +1,35 @@
-"""The step of a scikit-learn pipeline at which a symmetry breaks.
+"""The steps of a scikit-learn pipeline that break a symmetry.
 
-The table and its transformed copy go through the steps side by side. The source is the step after
-the last point at which the two are still alike. So an equivariant step is not the cause.
+The table and its transformed copy go through the steps side by side. The step after the last point
+at which the two are still alike is at fault, so an equivariant step is not. A stand-in then takes
+its place, and the search starts again.
 """
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.stats import rankdata
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import _safe_indexing
 
+from tabsym.auditing.experiments import Evidence, Experiment
 from tabsym.auditing.fits import Draw, Fitter
+from tabsym.auditing.solver import tightened
+from tabsym.auditing.stand_in import StandIn, as_frame
 from tabsym.auditing.views import IDENTITY
-from tabsym.data.columns import as_numbers, kind_of
+from tabsym.data.columns import as_numbers, category_codes, kind_of
 from tabsym.evaluation.seeds import set_seeds
+from tabsym.statistics import ALPHA
 from tabsym.symmetries import Table, changes
 
-MOST_CELLS = 50_000_000
+# The last step is not blamed beside others for what a solver's `tol` this much smaller removes.
+TIGHTER = 1e-4
 # Stands for a missing value, where no real one is likely to be.
 MISSING = -np.pi * 1e3
 # Any affine change of each column, and any order of the columns.
@@ -32,17 +38,11 @@ RELABELLED = ("unnamed", "centred", "scaled", "unsigned", "unordered")
 Forms = tuple[str, ...]
 
 
-class Source(NamedTuple):
-    # Its position at each depth, so that the earliest can be chosen.
-    place: tuple[int, ...] = ()
-    # None if the step at that place may be innocent.
-    names: tuple[str, ...] | None = ()
-
-    def within(self, position: int, name: str) -> "Source":
-        return Source((position, *self.place), None if self.names is None else (name, *self.names))
-
-
-UNKNOWN = Source(names=None)
+class Suspect(NamedTuple):
+    name: str
+    stand_in: StandIn
+    # False if the step may be innocent, although its two outputs differ.
+    is_certain: bool
 
 
 class Flow(NamedTuple):
@@ -56,22 +56,38 @@ class Flow(NamedTuple):
 Pair = tuple[Flow, Flow]
 
 
-def locate(fitter: Fitter, draws: Sequence[Draw]) -> str:
-    """The step's name as `set_params` takes it, or "" where it cannot be told."""
-    pipeline, arguments = fitter.estimator, fitter.view.arguments.values
-    is_traceable = draws[0].symmetry.hidden_by is not None and fitter.front != "Encoder"
-    if not (is_traceable and isinstance(pipeline, Pipeline)):
-        return ""
-    last = f"{pipeline.steps[-1][0]}__"
-    if not all(name.startswith(last) for name in arguments):
-        return ""
-    distinct = {str(draw): draw for draw in draws}
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            sources = [Trace(fitter, draw).source() for draw in distinct.values()]
-    except Exception:  # such as a step that drops rows, or gives no table
-        return ""
-    return "__".join(min(sources, key=lambda source: source.place).names or ())
+def locate(experiment: Experiment, found: Evidence) -> list[str]:
+    """The steps' names as `set_params` takes them, as far as they can be told."""
+    fitter, draws = experiment.fitter, {str(draw): draw for draw in found.repeated}.values()
+    is_traceable = found.draws[0].symmetry.hidden_by is not None and fitter.front != "Encoder"
+    if not (is_traceable and isinstance(fitter.estimator, Pipeline)):
+        return []
+    last = f"{fitter.estimator.steps[-1][0]}__"
+    if not all(name.startswith(last) for name in fitter.view.arguments.values):
+        return []
+    blamed, stand_ins = list[str](), dict[str, StandIn]()
+    # The search ends at a step that drops rows or gives no table, or that refuses a stand-in's.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        while suspects := [s for draw in draws for s in Trace(fitter, draw).suspects(stand_ins)]:
+            if any(suspect.name in stand_ins for suspect in suspects):
+                return blamed
+            blamed += dict.fromkeys(suspect.name for suspect in suspects if suspect.is_certain)
+            stand_ins |= {suspect.name: suspect.stand_in for suspect in suspects}
+        if not stand_ins or _is_still_sensitive(experiment, found, stand_ins):
+            blamed.append(_last_step(fitter.estimator))
+    return blamed
+
+
+def _is_still_sensitive(experiment: Experiment, found: Evidence, steps: dict[str, StandIn]) -> bool:
+    rest = experiment.with_settings(steps)
+    if settings := tightened(rest.fitter.estimator, TIGHTER):
+        rest = rest.with_settings(settings)
+    return rest.evidence(found.draws).p_value <= ALPHA
+
+
+def _last_step(pipeline: Pipeline) -> str:
+    name, step = pipeline.steps[-1]
+    return f"{name}__{_last_step(step)}" if isinstance(step, Pipeline) else str(name)
 
 
 class Trace:
@@ -101,38 +117,44 @@ class Trace:
         self.element.predict(keep, queries)
         return batches[-(number % 2)]
 
-    def source(self) -> Source:
-        return self._in_pipeline(self.fitter.seeded(), self.tables, predicts=True)
+    def suspects(self, stand_ins: dict[str, StandIn]) -> Iterator[Suspect]:
+        """The first transformer at fault in each branch, or none if the model gets like tables."""
+        pipeline = self.fitter.seeded().set_params(**stand_ins)
+        return self._in_pipeline("", pipeline, self.tables, predicts=True)
 
-    def _in_pipeline(self, pipeline: Pipeline, inputs: Pair, *, predicts: bool) -> Source:
+    def _in_pipeline(
+        self, prefix: str, pipeline: Pipeline, inputs: Pair, *, predicts: bool
+    ) -> Iterator[Suspect]:
         """`inputs` are alike, and what the pipeline makes of them is not."""
         flows = [inputs]
         for _, step in pipeline.steps[:-1]:
             flows.append(self._through(step, flows[-1]))
         at = max(at for at, pair in enumerate(flows) if at == 0 or self._are_alike(pair))
         name, step = pipeline.steps[at]
-        is_model = predicts and at == len(flows) - 1
-        if isinstance(step, Pipeline):
-            found = self._in_pipeline(step, flows[at], predicts=is_model)
-        else:
-            found = Source() if is_model else self._in_transformer(step, flows[at])
-        return found.within(at, name)
+        if not predicts or at < len(flows) - 1:
+            yield from self._in_transformer(prefix + name, step, flows[at])
+        elif isinstance(step, Pipeline):
+            yield from self._in_pipeline(f"{prefix}{name}__", step, flows[at], predicts=True)
 
-    def _in_transformer(self, step: Any, inputs: Pair) -> Source:
+    def _in_transformer(self, name: str, step: Any, inputs: Pair) -> Iterable[Suspect]:
         if isinstance(step, Pipeline):
-            return self._in_pipeline(step, inputs, predicts=False)
-        outputs = self._through(step, inputs)
+            return self._in_pipeline(f"{name}__", step, inputs, predicts=False)
+        outputs, found = self._through(step, inputs), list[Suspect]()
+        is_certain = True
         if isinstance(step, ColumnTransformer | FeatureUnion):
-            for at, (name, branch, parts) in enumerate(self._branches(step, inputs, outputs)):
-                if not self._are_alike(parts):
-                    return Source()
+            for inner, branch, parts in self._branches(step, inputs, outputs):
+                if not self._are_alike(parts):  # the choice of columns is at fault
+                    break
                 if not self._are_alike(self._through(branch, parts)):
-                    return self._in_transformer(branch, parts).within(at, name)
-        if self._is_random(step, inputs[0], outputs[0]):
-            return UNKNOWN
+                    found += self._in_transformer(f"{name}__{inner}", branch, parts)
+        elif self._is_random(step, inputs[0], outputs[0]):
+            is_certain = False
         # A later step may not mind that a column is mirrored, and be at fault for its own reason.
-        may_be_harmless = changes(self.symmetry, "target") or "unsigned" in self.forms
-        return UNKNOWN if may_be_harmless and self._are_alike(outputs, RELABELLED) else Source()
+        elif changes(self.symmetry, "target") or "unsigned" in self.forms:
+            is_certain = not self._are_alike(outputs, RELABELLED)
+        # Standardising would itself break or hide a change to the numbers.
+        stand_in = StandIn.like(outputs[0].context, scales=self.symmetry.acts_on != "numbers")
+        return found or [Suspect(name, stand_in, is_certain)]
 
     def _branches(self, step: Any, inputs: Pair, outputs: Pair) -> Iterable[tuple[str, Any, Pair]]:
         if isinstance(step, FeatureUnion):
@@ -159,7 +181,7 @@ class Trace:
 
     def _are_alike(self, pair: Pair, forms: Forms = ()) -> bool:
         if self.symmetry.acts_on == "queries":
-            one, other = _as_frame(pair[0].queries).iloc[self.asked], _as_frame(pair[1].queries)
+            one, other = as_frame(pair[0].queries).iloc[self.asked], as_frame(pair[1].queries)
         else:
             one, other = _whole(pair[0], self.rows), _whole(pair[1])
         return _alike(one, other, forms or self.forms, self.fitter.options.tolerance)
@@ -179,17 +201,8 @@ def _columns(flow: Flow, chosen: Any) -> Flow:
 
 
 def _whole(flow: Flow, order: Any = slice(None)) -> pd.DataFrame:
-    parts = _as_frame(flow.context).iloc[order], _as_frame(flow.queries)
+    parts = as_frame(flow.context).iloc[order], as_frame(flow.queries)
     return pd.concat([part.set_axis(range(part.shape[1]), axis=1) for part in parts])
-
-
-def _as_frame(table: Any) -> pd.DataFrame:
-    if sparse.issparse(table):
-        if table.shape[0] * table.shape[1] > MOST_CELLS:
-            raise MemoryError("too large to compare")
-        table = table.toarray()
-    is_foreign = hasattr(table, "to_pandas")
-    return pd.DataFrame(table.to_pandas() if is_foreign else table).reset_index(drop=True)
 
 
 def _alike(first: pd.DataFrame, second: pd.DataFrame, forms: Forms, tolerance: float) -> bool:
@@ -228,5 +241,5 @@ def _numbers(column: pd.Series, forms: Forms) -> Table:
     if column.dtype.kind == "b":
         return np.asarray(column.to_numpy(float, na_value=np.nan))
     if "unnamed" in forms:
-        return np.asarray(pd.factorize(column)[0], dtype=float)
+        return np.asarray(pd.factorize(category_codes(column)[0])[0], dtype=float)
     return np.asarray(pd.util.hash_pandas_object(column.astype(str), index=False) / 2.0**64)

@@ -14,7 +14,9 @@ from tabsym.statistics import ALPHA
 from tabsym.symmetries import SYMMETRIES, TOLERANCE, Symmetry
 
 MIN_ROWS = 4
-ALL = "all"
+DEFAULT, ALL = "default", "all"
+# Beyond the studies' six, a group's symmetries are tried only where they apply.
+GROUPS = {DEFAULT: (*SYMMETRIES, "category_names"), ALL: tuple(OURS)}
 
 Symmetries = str | Symmetry | Iterable[str | Symmetry] | None
 
@@ -41,8 +43,7 @@ class Options:
             raise TabsymError(f"tolerance must be from 0 to below 1, got {self.tolerance!r}.")
 
     def check_power(self, tests: int) -> None:
-        needed = next(draws for draws in count(1) if tests * smallest_p_value(draws) <= ALPHA)
-        if self.draws < needed:
+        if self.draws < (needed := fewest_draws(tests)):
             raise TabsymError(
                 f"With draws={self.draws} no model could ever be found sensitive: the smallest "
                 f"p-value is {smallest_p_value(self.draws):.3f}, and it must reach "
@@ -54,9 +55,14 @@ class Options:
         return np.random.default_rng([self.seed, number, *stream.encode()])
 
 
+def fewest_draws(tests: int) -> int:
+    """Below this many, no test could reject after Holm's correction."""
+    return next(draws for draws in count(1) if tests * smallest_p_value(draws) <= ALPHA)
+
+
 def listed(symmetries: Symmetries) -> list[str | Symmetry]:
     if symmetries is None:
-        return list(SYMMETRIES)
+        return [DEFAULT]
     is_one = isinstance(symmetries, str | Symmetry | type)
     return [symmetries] if is_one else list(symmetries)  # type: ignore[arg-type,list-item]
 
@@ -64,13 +70,14 @@ def listed(symmetries: Symmetries) -> list[str | Symmetry]:
 def chosen_symmetries(
     symmetries: Symmetries, applies: Callable[[Symmetry], bool] = lambda _: False
 ) -> dict[str, Symmetry]:
-    """By name. "all" is the six, and the others that apply."""
+    """By name, with each group spelt out."""
     chosen: dict[str, Symmetry] = {}
     for one in listed(symmetries):
         if isinstance(one, str):
-            require_known("symmetry", [*OURS, ALL], one)
-            every = (name for name in OURS if name in SYMMETRIES or applies(OURS[name]))
-            chosen |= {name: OURS[name] for name in (every if one == ALL else [one])}
+            require_known("symmetry", [*OURS, *GROUPS], one)
+            for name in GROUPS.get(one, [one]):
+                if name == one or name in SYMMETRIES or applies(OURS[name]):
+                    chosen[name] = OURS[name]
         elif not isinstance(one, Symmetry):
             raise TabsymError(f"Give a name or an instance of tabsym.Symmetry, not {one!r}.")
         elif type(one) is not type(OURS.get(one.name, one)) or chosen.get(one.name, one) is not one:

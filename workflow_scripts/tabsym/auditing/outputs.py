@@ -37,16 +37,21 @@ LABELS = Output("predict", "the predicted class, as 0 or 1")
 VALUES = Output("predict", "a prediction, in standard deviations of the target", "r2")
 
 
-def output_of(estimator: Any, y: Any, task: Task | None) -> Output:
+def first_choice(estimator: Any, y: Any, task: Task | None) -> Output:
     """Without a `task`, the estimator decides. If it does not say what it is, y does."""
     if task is not None:
         require_known("task", get_args(Task), task)
     is_regression = task == "regression" if task else is_regression_model(estimator, y)
-    outputs = [VALUES] if is_regression else [PROBABILITIES, SCORES, LABELS]
+    return VALUES if is_regression else PROBABILITIES
+
+
+def offered_by(model: Any, wanted: Output) -> Output:
+    """`model` must be fitted, since a stack of models has no `predict` before that."""
+    outputs = [VALUES] if wanted.is_regression else [PROBABILITIES, SCORES, LABELS]
     for output in outputs:
-        if hasattr(estimator, "fit") and hasattr(estimator, output.method):
+        if hasattr(model, "fit") and hasattr(model, output.method):
             return output
     raise TabsymError(
-        f"This {type(estimator).__name__} cannot be audited. Give a model with fit and "
+        f"This {type(model).__name__} cannot be audited. Give a model with fit and "
         f"{' or '.join(output.method for output in outputs)}."
     )

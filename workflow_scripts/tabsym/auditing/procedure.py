@@ -10,17 +10,21 @@ import pandas as pd
 
 from tabsym.auditing import remedies as remedying
 from tabsym.auditing.auditor import Auditor
+from tabsym.auditing.causes import find_cause
 from tabsym.auditing.fits import Fitter, ModelFailure
 from tabsym.auditing.gate import Gate
 from tabsym.auditing.notes import WARNING, table_notes
-from tabsym.auditing.options import Options, Symmetries, chosen_symmetries, listed
-from tabsym.auditing.outputs import output_of
+from tabsym.auditing.options import Options, Symmetries, chosen_symmetries, fewest_draws, listed
+from tabsym.auditing.outputs import first_choice
 from tabsym.auditing.result import AuditResult, Comparison
+from tabsym.auditing.symmetries import OURS
 from tabsym.auditing.verdicts import summarise
 from tabsym.auditing.views import split
+from tabsym.data.examples import USE_A_REGRESSOR
 from tabsym.errors import BeyondLimitsError, TabsymError, TabsymWarning
 from tabsym.models.handover import private_copy
-from tabsym.symmetries import TOLERANCE, Task
+from tabsym.models.transparent import tags_of
+from tabsym.symmetries import TOLERANCE, Symmetry, Task
 
 FRONTS = {"LabelEncoder": "class codes for labels", "Encoder": "numbers only, imputed and scaled"}
 
@@ -57,30 +61,27 @@ def audit(
     - `sensitive` otherwise;
     - `error` if the model fails under it, and `not_applicable` if it cannot be tried.
 
-    By default it tries six symmetries. "all" adds five more where they apply, and a list may hold
-    your own `Symmetry`. `remedies` tests cures for what is `sensitive`, in `result.remedies`.
+    By default it tries six symmetries, and `category_names` if the model reads a category. "all"
+    adds four more where they apply, and a list may hold your own `Symmetry`. `remedies` tests
+    cures for what is `sensitive`, in `result.remedies`.
     Of `fit_params`, weights travel with their rows, evaluation sets change with the table, and
     `groups` decide the split. `task` is "classification" or "regression", for an estimator that
     does not say. `max_rows` takes a stratified sample first. `name` is what the output calls the
     model, and `progress` writes lines to standard error.
     """
     model, asked = private_copy(estimator), listed(symmetries)
-    output = output_of(model, y, task)
+    output = first_choice(model, y, task)
     options = Options(draws, seed, n_jobs, tolerance, max_rows)
     options.check_power(len(chosen_symmetries(asked)))
     view, examples, how = split(X, y, test, fit_params, options, is_regression=output.is_regression)
     name = name or type(estimator).__name__
     auditor, unfit = _first_that_fits(Fitter(model, view, output, options), name, progress)
     chosen = chosen_symmetries(asked, lambda symmetry: not auditor.obstacle(symmetry))
-    options.check_power(len(chosen))
-    summary = auditor.summary(list(chosen.values()))
-    tried: list[dict[str, Any]] = []
-    for fault in summary[summary.verdict == "sensitive"].itertuples():
-        if remedies:
-            tried += remedying.tried(auditor, chosen[fault.symmetry], fault)
-        elif fault.source:
-            hint = remedying.suggested(auditor, chosen[fault.symmetry], fault.source)
-            summary.loc[fault.Index, "note"] += f" {hint}"
+    if draws < (needed := fewest_draws(len(chosen))):  # the table has added to what was asked for
+        options = replace(options, draws=needed)
+        auditor = Auditor(replace(auditor.fitter, options=options), auditor.label)
+    summary, output = auditor.summary(list(chosen.values())), auditor.fitter.output
+    table = _explain(auditor, summary, chosen, tries_remedies=remedies)
     notes = [how, *table_notes(X, y, view, examples, output), *auditor.remarks()]
     if front := auditor.fitter.front:
         name = f"{front} + {name}"
@@ -89,8 +90,28 @@ def audit(
         if note.startswith(WARNING):
             warnings.warn(note.removeprefix(WARNING), TabsymWarning, stacklevel=2)
     idle = [key for key, one in chosen.items() if auditor.obstacle(one)]
-    table = pd.DataFrame(tried, columns=list(remedying.COLUMNS)).astype(remedying.COLUMNS)
-    return AuditResult(name, summary, notes, options, output, table, unfit, idle)
+    others = (one for key, one in OURS.items() if key not in chosen)
+    untried = [one.name for one in others if not auditor.obstacle(one, may_fit=False)]
+    return AuditResult(name, summary, notes, options, output, table, untried, unfit, idle)
+
+
+def _explain(
+    auditor: Auditor, summary: pd.DataFrame, chosen: Mapping[str, Symmetry], *, tries_remedies: bool
+) -> pd.DataFrame:
+    """Write each cause into `summary`, and return the remedies that were tried."""
+    tried: list[dict[str, Any]] = []
+    for row in summary[summary.verdict.isin(["sensitive", "within_noise"])].itertuples():
+        symmetry, is_sensitive = chosen[row.symmetry], row.verdict == "sensitive"
+        found = auditor.evidence[row.symmetry]
+        cause = find_cause(auditor.experiment(symmetry), found, is_sensitive=is_sensitive)
+        said = [row.note, cause.note.strip()]
+        if tries_remedies and is_sensitive:
+            tried += remedying.tried(auditor, symmetry, cause, row.mean_change)
+        elif cause.steps and not cause.settings:
+            said.append(remedying.suggested(auditor, symmetry, cause))
+        summary.loc[row.Index, "note"] = " ".join(filter(None, said))
+        summary.loc[row.Index, "source"] = ", ".join(cause.steps)
+    return pd.DataFrame(tried, columns=list(remedying.COLUMNS)).astype(remedying.COLUMNS)
 
 
 def _first_that_fits(fitter: Fitter, name: str, progress: bool) -> tuple[Auditor, str]:
@@ -98,7 +119,8 @@ def _first_that_fits(fitter: Fitter, name: str, progress: bool) -> tuple[Auditor
     failures: list[ModelFailure] = []
     for front in ("", *FRONTS):
         try:
-            auditor = Auditor(replace(fitter, front=front), name if progress else None)
+            ready = replace(fitter, front=front).with_an_output()
+            auditor = Auditor(ready, name if progress else None)
         except ModelFailure as failure:
             if isinstance(failure.__cause__, BeyondLimitsError):
                 raise failure.__cause__ from None
@@ -106,6 +128,9 @@ def _first_that_fits(fitter: Fitter, name: str, progress: bool) -> tuple[Auditor
             continue
         return auditor, f"{name} failed on the table as it came. {failures[0]}" if front else ""
     causes = " With an encoder in front: ".join(dict.fromkeys(map(str, failures[::2])))
+    tags = tags_of(fitter.estimator)
+    if fitter.output.is_regression and tags and tags.estimator_type == "classifier":
+        causes = f"It is a classifier, and the task is regression. {USE_A_REGRESSOR}"
     raise CannotFit(f"{name} cannot be audited on this table. {causes}") from failures[0]
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from tabsym.auditing.auditor import Auditor
-from tabsym.auditing.experiments import Experiment, mean_changes
+from tabsym.auditing.causes import Cause
+from tabsym.auditing.experiments import Experiment, largest_changes, mean_changes
 from tabsym.auditing.fits import Draw, Fit, ModelFailure
 from tabsym.models.handover import private_copy
 from tabsym.models.orbit import OrbitAverage
@@ -24,6 +25,8 @@ COLUMNS = {
     **{"recommended": bool, "code": str, "note": str},
 }
 CHURN_SHARE, CHURN_FITS = 0.01, 5
+# A new step helps if, in this many draws, predictions move this much further without it.
+TRIAL_DRAWS, HELPS = 4, 1.05
 # A remedy does harm if it loses more score, or adds more churn than both of these allow.
 HARMLESS_DROP, HARMLESS_CHURN, HARMLESS_CHURN_FACTOR = 0.005, 0.01, 2
 
@@ -32,24 +35,24 @@ class Candidate(NamedTuple):
     name: str
     estimator: Any
     code: str
-    # The steps that were replaced. The whole model is "".
-    steps: tuple[str, ...] = ()
 
 
-def tried(auditor: Auditor, symmetry: Symmetry, fault: Any) -> Iterator[dict[str, Any]]:
+def tried(
+    auditor: Auditor, symmetry: Symmetry, cause: Cause, moved: float
+) -> Iterator[dict[str, Any]]:
     """A row for each candidate. The first that works and does no harm is recommended."""
     churn_before, is_open = _churn(auditor.plain), True
-    for candidate in _candidates(auditor, symmetry, fault.source):
-        row = _judged(auditor, symmetry, candidate, fault.mean_change, churn_before)
+    for candidate in _candidates(auditor, symmetry, cause):
+        row = _judged(auditor, symmetry, candidate, moved, churn_before)
         row["recommended"] = is_open and not row["note"]
         is_open &= not row["recommended"]
         yield row | {"symmetry": symmetry.name, "churn_before": churn_before}
 
 
-def suggested(auditor: Auditor, symmetry: Symmetry, source: str) -> str:
+def suggested(auditor: Auditor, symmetry: Symmetry, cause: Cause) -> str:
     """A sentence on the candidates that cost one fit, and that survive it."""
     lines = []
-    for candidate in _candidates(auditor, symmetry, source):
+    for candidate in _candidates(auditor, symmetry, cause):
         if not isinstance(candidate.estimator, OrbitAverage):
             with suppress(ModelFailure):
                 _on(auditor, candidate)
@@ -58,11 +61,15 @@ def suggested(auditor: Auditor, symmetry: Symmetry, source: str) -> str:
     return f"{named}To test remedies, give remedies=True or --remedies."
 
 
-def _candidates(auditor: Auditor, symmetry: Symmetry, source: str) -> Iterator[Candidate]:
+def _candidates(auditor: Auditor, symmetry: Symmetry, cause: Cause) -> Iterator[Candidate]:
     """What removes the cause comes first, and what costs most last."""
     model, name = auditor.fitter.estimator, symmetry.name
-    if candidate := _replacing(model, symmetry, (source,)):
-        yield candidate
+    if cause.settings:
+        yield _with_settings("tol", model, cause.settings)
+    if not cause.steps and (whole := symmetry.remedy(model)) is not None:
+        yield Candidate(_name(whole), whole, _code(whole, {id(model): "model"}))
+    if steps := _helpful_steps(auditor, symmetry, cause.steps):
+        yield _with_settings(_name(next(iter(steps.values()))), model, steps)
     if name in REPAIRABLE:
         code = f'tabsym.Canonical(model, symmetries=["{name}"])'
         yield Candidate("Canonical", Canonical(model, [name]), code)
@@ -71,20 +78,39 @@ def _candidates(auditor: Auditor, symmetry: Symmetry, source: str) -> Iterator[C
         yield Candidate("OrbitAverage", OrbitAverage(model, name), code)
 
 
-def _replacing(model: Any, symmetry: Symmetry, steps: tuple[str, ...]) -> Candidate | None:
-    known, new = {}, {}
-    for step in steps:
-        old = model.get_params().get(step) if step else model
-        known[id(old)] = f"model.get_params()[{step!r}]" if step else "model"
-        new[step] = None if old is None else symmetry.remedy(old)
-        if new[step] is None:
-            return None
-    first: Any = new[steps[0]]
-    name = type(first.steps[0][1] if hasattr(first, "steps") else first).__name__
-    if not steps[0]:
-        return Candidate(name, first, _code(first, known), steps)
-    code = f"sklearn.clone(model).set_params(**{_code(new, known)})"
-    return Candidate(name, private_copy(model).set_params(**new), code, steps)
+def _helpful_steps(auditor: Auditor, symmetry: Symmetry, at_fault: list[str]) -> dict[str, Any]:
+    """New steps by name. Each that makes no difference is left out, from the last to the first."""
+    experiment, draws = auditor.experiment(symmetry), auditor.evidence[symmetry.name].repeated
+    new = {name: symmetry.remedy(auditor.fitter.estimator.get_params()[name]) for name in at_fault}
+
+    def movement(steps: dict[str, Any]) -> float:
+        try:
+            trial = experiment.with_settings(steps)
+            moved = trial.run([Fit(draw) for draw in draws[:TRIAL_DRAWS]])
+        except ModelFailure:
+            return np.inf
+        is_still = largest_changes(trial.reference, moved).max() <= trial.options.tolerance
+        return 0.0 if is_still else float(mean_changes(trial.reference, moved).mean())
+
+    if not (kept := {name: step for name, step in new.items() if step is not None}):
+        return {}
+    least = movement(kept)
+    for name in reversed(list(kept)):
+        fewer = {other: step for other, step in kept.items() if other != name}
+        if (without := movement(fewer)) <= HELPS * least:
+            kept, least = fewer, without
+    return kept
+
+
+def _with_settings(name: str, model: Any, settings: dict[str, Any]) -> Candidate:
+    old = model.get_params()
+    known = {id(old[key]): f"model.get_params()[{key!r}]" for key in settings}
+    code = f"sklearn.clone(model).set_params(**{_code(settings, known)})"
+    return Candidate(name, private_copy(model).set_params(**settings), code)
+
+
+def _name(step: Any) -> str:
+    return type(step.steps[0][1] if hasattr(step, "steps") else step).__name__
 
 
 def _code(value: Any, known: Mapping[int, str]) -> str:
@@ -124,10 +150,6 @@ def _judged(
         gain = after.scores(after.noise()).mean() - before.scores(before.noise()).mean()
     except ModelFailure as failure:
         return row | {"verdict": "error", "note": str(failure)}
-    if any(candidate.steps) and found.source not in ("", *candidate.steps):  # a second fault
-        steps = (*candidate.steps, found.source)
-        if wider := _replacing(auditor.fitter.estimator, symmetry, steps):
-            return _judged(auditor, symmetry, wider, moved, churn_before)
     churn, works = _churn(after), found.verdict in ("invariant", "within_noise")
     most_churn = max(HARMLESS_CHURN_FACTOR * churn_before, churn_before + HARMLESS_CHURN)
     objections = {

@@ -102,6 +102,7 @@ def save_audits(path: Path, sections: Sequence[Section], summary: pd.DataFrame) 
             "seed": int(options.seed),
             "tolerance": float(options.tolerance),
             "notes": {section.model: section.notes for section in sections},
+            "untried": {section.model: list(section.untried) for section in sections},
         }
         save_table(summary, path, details)
     else:

@@ -134,7 +134,7 @@ class CategoryNames(Symmetry):
 
     def remedy(self, step: Any) -> Any:
         one_hot = OneHotEncoder(handle_unknown="ignore", min_frequency=0.001, sparse_output=False)
-        return None if hasattr(step, "predict") else one_hot
+        return None if hasattr(type(step), "predict") else one_hot
 
 
 class QueryColumns(Permutation):

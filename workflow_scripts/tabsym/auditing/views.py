@@ -13,7 +13,6 @@ from sklearn.model_selection import GroupShuffleSplit
 from tabsym.auditing.options import Options
 from tabsym.data.columns import (
     TypedColumn,
-    category_codes,
     frame_of,
     has_named_levels,
     kind_of,
@@ -68,12 +67,14 @@ class View:
         """The positions of the "numbers" and of the named "levels" that vary in the context."""
         found: dict[str, list[int]] = {"numbers": [], "levels": []}
         for at, (_, column) in enumerate(pd.DataFrame(self.context).items()):
-            if has_named_levels(column) and len(category_codes(column)[1]) > 1:
+            typed = TypedColumn.of(column)  # to which text of dates or measurements has no levels
+            if len(typed.levels) > 1 and has_named_levels(column):
                 found["levels"].append(at)
             elif kind_of(column) == "number":
-                cells = (typed := TypedColumn.of(column)).numbers(column)
+                cells = typed.numbers(column)
                 is_exact = column.dtype.kind not in "iu" or not (abs(cells) > 2**53).any()
-                found["numbers"] += [at] if is_exact and varies(cells, typed.rounding) else []
+                if is_exact and varies(cells, typed.rounding):
+                    found["numbers"].append(at)
         return {kind: np.array(positions, np.int64) for kind, positions in found.items()}
 
     @cached_property
@@ -116,7 +117,8 @@ def split(
     groups = [name for name in arguments.row_wise if name.endswith(("groups", "group_id"))]
     others, others_target = table, target
     context, queries = split_any_classes(strata, share, rows, rng)
-    how, kept = "shuffled and split" + " by class" * (not is_regression), np.r_[context, queries]
+    how = "shuffled and split" if is_regression else "shuffled and split by class"
+    kept = np.r_[context, queries]
     if test is not None:
         others, others_target = _test_rows(test, table, classes)
         queries = rng.permutation(len(others))[: min(MAX_QUERIES, options.max_rows or MAX_QUERIES)]

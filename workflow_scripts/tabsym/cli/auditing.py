@@ -49,11 +49,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_model_options(parser)
     add_names = partial(add, action="extend", type=_names, default=[], metavar="SYMMETRY,...")
-    six = "rotation, row_order, column_order, sign_flip, label_order, query_batch"
-    more = "column_scale, monotone, category_names, query_columns, target_scale"
+    default = (
+        "rotation, row_order, column_order, sign_flip, label_order, query_batch, category_names"
+    )
+    more = "column_scale, monotone, query_columns, target_scale"
     add_names(
         "--symmetries",
-        help=f"which to try (default: {six}). `all` adds, where they apply: {more}",
+        help=f"which to try (`default`: {default}). `all` adds, where they apply: {more}",
     )
     add_names("--require", help="fail unless these are invariant")
     add("--allow-noise", action="store_true", help="let --require accept within_noise")

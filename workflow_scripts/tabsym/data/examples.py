@@ -20,6 +20,10 @@ MAX_CLASSES = 1_000
 FEW_CLASSES = 20
 RECURRING = 5
 FEWEST_VALUES = 6
+USE_A_REGRESSOR = (
+    "To audit a regressor, give one, as in --model xgboost:XGBRegressor. If it is not a "
+    "scikit-learn estimator, add --task regression."
+)
 
 
 @dataclass(frozen=True)
@@ -113,7 +117,7 @@ def _check_classes(target: pd.Series, sizes: Codes) -> None:
         if (many and rare) or (fractional and (many or rare)):
             raise TabsymError(
                 f"{name} looks continuous: it has {found}. Cut it into classes, as with "
-                "pandas.qcut, or give its classes as text. An audit also takes a regressor."
+                f"pandas.qcut, or give its classes as text. {USE_A_REGRESSOR}"
             )
     if sizes.max() < 2 or (many and len(sizes) > len(target) / 2):
         raise TabsymError(
