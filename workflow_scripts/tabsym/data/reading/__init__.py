@@ -5,6 +5,7 @@ types. Delimited text and workbooks become a grid of text first, and share one w
 """
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -13,11 +14,14 @@ from tabsym.data.reading.arff_files import read_arff
 from tabsym.data.reading.columns import typed_frame
 from tabsym.data.reading.contents import as_utf8, format_of, unpack
 from tabsym.data.reading.delimited import read_delimited
+from tabsym.data.reading.grid import Grid
 from tabsym.data.reading.request import Request
 from tabsym.data.reading.typed_files import read_typed
 from tabsym.errors import TabsymError
 
-__all__ = ["read_table"]
+__all__ = ["read_table", "read_with"]
+
+Typing = Callable[[Grid, Request], pd.DataFrame]
 
 
 def read_table(
@@ -30,9 +34,15 @@ def read_table(
     the row with that name is the header, and `encoding` replaces the guess for text. The features'
     `attrs["notes"]` says what was done. A file that is damaged or ambiguous raises a TabsymError.
     """
-    request = Request(str(target), header)
+    return read_with(typed_frame, path, Request(str(target), header), encoding)
+
+
+def read_with(
+    typing: Typing, path: str | Path, request: Request, encoding: str | None
+) -> tuple[pd.DataFrame, pd.Series]:
+    """`typing` gives the types to a file that does not declare them."""
     try:
-        features = _read_frame(unpack(Path(path), request), encoding, request)
+        features = _read_frame(unpack(Path(path), request), encoding, request, typing)
         name = request.find_target(list(features.columns))
         if len(features) == 0:
             raise TabsymError("The table has a header but no rows. Export it again with its rows.")
@@ -48,14 +58,16 @@ def read_table(
     return features, labels
 
 
-def _read_frame(content: bytes, encoding: str | None, request: Request) -> pd.DataFrame:
+def _read_frame(
+    content: bytes, encoding: str | None, request: Request, typing: Typing
+) -> pd.DataFrame:
     if (kind := format_of(content)) == "xlsx":
         from tabsym.data.reading.workbooks import read_workbook
 
-        return typed_frame(read_workbook(content, request), request)
+        return typing(read_workbook(content, request), request)
     if kind:
         return read_typed(kind, content, request)
     content = as_utf8(content, encoding, request)
     if re.match(rb"(?i)(\s|%[^\r\n]*+)*+@relation\b", content):
         return read_arff(content, request)
-    return typed_frame(read_delimited(content, request), request)
+    return typing(read_delimited(content, request), request)
