@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import tabsym
 from tabsym.cli.model_options import add_model_options
 from tabsym.errors import TabsymError, TabsymWarning
 from tabsym.progress import say
@@ -45,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         action="append",
         metavar="FILE",
-        help="the test rows, once for each file (default: 30%% of the rows, at random)",
+        help="test rows, read as the file is; once for each file (default: a random 30%%)",
     )
     add_model_options(parser)
     add_names = partial(add, action="extend", type=_names, default=[], metavar="SYMMETRY,...")
@@ -111,6 +110,7 @@ def execute(arguments: argparse.Namespace) -> int:
 def _compare(arguments: argparse.Namespace) -> "Comparison":
     from tabsym.auditing import compare
     from tabsym.auditing.options import chosen_symmetries, listed
+    from tabsym.cli.training_file import TrainingFile
     from tabsym.models.registry import resolve_model
 
     symmetries = [*listed(arguments.symmetries or None), *arguments.require]
@@ -123,19 +123,20 @@ def _compare(arguments: argparse.Namespace) -> "Comparison":
     if len(targets) != len(files):
         raise TabsymError(f"Give --target once, or once for each of the {len(files)} files.")
     models = {_text(one): resolve_model(one.name, one.parameters) for one in arguments.models}
-    read = partial(tabsym.read_table, encoding=arguments.encoding, header=arguments.header)
+    read = partial(TrainingFile, encoding=arguments.encoding, header=arguments.header)
     pairs = list(zip(files, targets, strict=True))
     names = [
         _text(f"{file} ({target})" if files.count(file) > 1 else file) for file, target in pairs
     ]
     tables = {name: read(*pair) for name, pair in zip(names, pairs, strict=True)}
+    later = {name: tables[name].read_test(path) for name, path in zip(names, tests, strict=False)}
     if arguments.out:
         _make_folder(arguments.out)
     return compare(
         models,
-        tables,
+        {name: (table.X, table.y) for name, table in tables.items()},
         symmetries,
-        test={name: read(*pair) for name, *pair in zip(names, tests, targets, strict=False)},
+        test=later,
         remedies=arguments.remedies,
         draws=arguments.draws,
         seed=arguments.seed,
