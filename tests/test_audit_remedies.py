@@ -13,10 +13,11 @@ from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, StandardScaler
 
 import tabsym
 from audited import Centroids
+from tabsym.auditing.symmetries import OURS
 
 RNG = np.random.default_rng(0)
 LEVEL = RNG.integers(4, size=400)
@@ -53,6 +54,26 @@ def test_one_hot_replaces_each_step_at_fault_and_its_line_gives_the_measured_sco
         assert score(built(row.code, model)) - score(model) == pytest.approx(row.score_change)
     assert f"model = {table.code.iloc[0]}\n" in str(result)
     assert "<b>" not in result._repr_html_()
+
+
+def test_a_step_is_replaced_only_if_that_helps():
+    table = X[["a", "b"]]
+    # A scaler in front of the first step leaves nothing for one in front of the model to do.
+    model = Pipeline([("bend", FunctionTransformer(np.arcsinh)), ("model", Centroids())])
+    result = remedies(model, "column_scale", table)
+    assert result.summary.source[0] == "bend, model"
+    (code,) = result.remedies.code
+    assert ("'bend'" in code, "'model'" in code) == (True, False)
+    tabsym.assert_invariant(built(code, model), table, y, "column_scale", draws=4)
+
+    class Useless(type(OURS["column_scale"])):
+        name = "useless"
+
+        def remedy(self, step):
+            return make_pipeline(StandardScaler(with_mean=False, with_std=False), step)
+
+    assert remedies(model, Useless(), table).remedies.empty
+    assert "set_params" not in str(tabsym.audit(model, table, y, symmetries=Useless(), draws=4))
 
 
 class Axial(Centroids):

@@ -3,9 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.compose import ColumnTransformer
+from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import Lasso
+from sklearn.linear_model import Lasso, LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -17,7 +20,7 @@ from sklearn.preprocessing import (
 )
 
 import tabsym
-from audited import Centroids
+from audited import Bootstrapped, Centroids
 
 RNG = np.random.default_rng(0)
 NUMBERS = pd.DataFrame(RNG.normal(size=(90, 3)), columns=["a", "b", "c"])
@@ -154,3 +157,43 @@ def test_a_step_that_may_be_innocent_is_not_named():
     assert (row.verdict, row.source) == ("sensitive", "model")
     bare = tabsym.audit(FirstRowsModel(), NUMBERS, Y, symmetries="row_order", draws=5)
     assert bare.summary.source.tolist() == [""]
+
+
+@pytest.mark.parametrize(
+    ("symmetry", "steps", "source"),
+    [
+        ("rotation", [MinMaxScaler(), GaussianNB()], "0, 1"),
+        ("rotation", [MinMaxScaler(), SimpleImputer(), FAULTS["sign_flip"], Centroids()], "0, 2"),
+        ("row_order", [FirstRows(), FirstRows(), FirstRowsModel()], "0, 1, 2"),
+        ("query_batch", [FAULTS["query_batch"], FAULTS["query_batch"], Centroids()], "0, 1"),
+        ("column_scale", [FunctionTransformer(np.tanh), Centroids()], "0, 1"),
+        # The model is innocent: a step before it undoes the change, or it is only noisy.
+        ("rotation", [MinMaxScaler(), PCA(), GaussianNB()], "0"),
+        ("column_scale", [FunctionTransformer(np.arcsinh), StandardScaler(), Centroids()], "0"),
+        ("row_order", [FirstRows(), Bootstrapped()], "0"),
+        ("rotation", [MinMaxScaler(), LogisticRegression(tol=1e-2)], "0"),
+    ],
+)
+def test_every_step_that_breaks_it_on_its_own_is_named(symmetry, steps, source):
+    table = NUMBERS.assign(b=NUMBERS.a + NUMBERS.b / 2)
+    assert (
+        row_of([(str(at), step) for at, step in enumerate(steps)], symmetry, table).source == source
+    )
+
+
+@pytest.mark.parametrize("form", ["default", "pandas"])
+@pytest.mark.parametrize(
+    "towns", [MIXED.town, pd.Categorical(MIXED.town.map(ord))], ids=["", "codes"]
+)
+def test_the_search_goes_on_behind_a_step_that_the_model_needs(form, towns):
+    class FirstLevels(OrdinalEncoder):
+        def fit(self, X, y=None):
+            return super(FirstLevels, self.set_params(categories=[list(X.town.unique())])).fit(X)
+
+    table = MIXED.assign(town=towns, a=MIXED.a.mask(MIXED.b > 1))
+    with sklearn.config_context(transform_output=form):
+        steps = [("prepare", columns(StandardScaler(), OrdinalEncoder())), ("model", Centroids())]
+        assert row_of(steps, "category_names", table).source == "prepare__text"
+        steps = [("prepare", columns(FirstRows(), FirstLevels())), ("model", FirstRowsModel())]
+        found = row_of(steps, "row_order", table.assign(town=MIXED.town)).source
+    assert found == "prepare__numbers__scale, prepare__text, model"

@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -69,7 +70,8 @@ def quick(kind):
     return kind(**given) if needed <= given.keys() else None
 
 
-MODELS = [model for _, kind in all_estimators() if (model := quick(kind)) is not None]
+with warnings.catch_warnings(action="ignore"):  # of deprecated ones
+    MODELS = [model for _, kind in all_estimators() if (model := quick(kind)) is not None]
 SUPERVISED = [one for one in MODELS if isinstance(one, ClassifierMixin | RegressorMixin)]
 
 
@@ -85,13 +87,12 @@ def test_each_of_scikit_learns_models_keeps_its_quality_tags_and_signature(model
                 wrap(model).fit(X, np.c_[target, target])
         return
     bare = clone(model).fit(X[:90], target[:90])
-    # A random model may do as badly as under another seed.
-    others = [clone(model) for _ in range(3 if "random_state" in model.get_params() else 0)]
-    others = [
-        other.set_params(random_state=seed).fit(X[:90], target[:90])
-        for seed, other in enumerate(others if not is_classifier(model) else [], 1)
-    ]
-    least = min(one.score(X[90:], target[90:]) for one in (bare, *others)) - 0.07
+    least = bare.score(X[90:], target[90:]) - 0.07
+    if "random_state" in model.get_params() and not is_classifier(model):
+        # A new order of the rows acts on a random model as a new seed does.
+        others = (clone(model).set_params(random_state=seed) for seed in range(3))
+        scores = [one.fit(X[:90], target[:90]).score(X[90:], target[90:]) for one in others]
+        least = min(scores) - 0.07
     averages = is_classifier(model) and hasattr(bare, "predict_proba") and "Threshold" not in name
     for wrap in WRAPPERS.values():
         wrapped = wrap(model)
@@ -122,11 +123,15 @@ def test_what_does_not_predict_y_is_refused(wrap):
 
 
 @wrappers
-@pytest.mark.parametrize("names", [[7, 2, 5], np.array(["c", "a", "b"], object)], ids=str)
-@pytest.mark.parametrize("model", [LabelSpreading(gamma=0.1), SelfTrainingClassifier(EXACT)])
-def test_minus_one_stays_the_mark_of_a_row_without_a_label(wrap, names, model):
-    if isinstance(model, LabelSpreading):
-        names = [7, 2, 5]  # it takes no text
+@pytest.mark.parametrize(
+    ("model", "names"),
+    [
+        (LabelSpreading(gamma=0.1), [7, 2, 5]),
+        (SelfTrainingClassifier(EXACT), [0, 1, 2]),
+        (SelfTrainingClassifier(EXACT), np.array(["c", "a", "b"], object)),
+    ],
+)
+def test_minus_one_stays_the_mark_of_a_row_without_a_label(wrap, model, names):
     partly, model = np.array(names)[CODES], make_pipeline(StandardScaler(), model)
     partly[15:] = -1
     wrapped, bare = (one.fit(X, partly) for one in (wrap(model), clone(model)))
@@ -172,20 +177,20 @@ def test_a_precomputed_matrix_is_taken_where_it_keeps_its_meaning():
     np.testing.assert_array_equal(cross_val_score(Canonical(computes_it), BLURRED, y), expected)
 
 
-@wrappers
-@pytest.mark.parametrize("model", [EXACT, KNeighborsClassifier()], ids=["weighted", "unweighted"])
-def test_an_outer_model_weighs_the_rows_as_it_does_for_the_bare_one(wrap, model):
-    # Without a decision_function, so that both are calibrated on probabilities.
-    model = GaussianNB() if model is EXACT and wrap is not Canonical else model
-    for outer in (CalibratedClassifierCV, lambda one: BaggingClassifier(one, 2, random_state=0)):
-        if wrap is not Canonical and outer is not CalibratedClassifierCV:
-            continue  # bagging would give the average a seed too
-        bare, wrapped = (
-            outer(one).fit(BLURRED, y, sample_weight=WEIGHTS) for one in (model, wrap(model))
-        )
-        np.testing.assert_allclose(
-            wrapped.predict_proba(BLURRED), bare.predict_proba(BLURRED), atol=1e-4
-        )
+@pytest.mark.parametrize("model", [GaussianNB(), KNeighborsClassifier()], ids=repr)
+@pytest.mark.parametrize(
+    ("outer", "wrapper"),
+    [
+        *((CalibratedClassifierCV, name) for name in WRAPPERS),
+        (lambda model: BaggingClassifier(model, 2, random_state=0), "canonical"),
+    ],
+)
+def test_an_outer_model_weighs_the_rows_as_it_does_for_the_bare_one(model, outer, wrapper):
+    bare, wrapped = (
+        outer(one).fit(BLURRED, y, sample_weight=WEIGHTS).predict_proba(BLURRED)
+        for one in (model, WRAPPERS[wrapper](model))
+    )
+    np.testing.assert_allclose(wrapped, bare, atol=1e-4)
 
 
 @wrappers
