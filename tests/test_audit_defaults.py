@@ -15,6 +15,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import StackingClassifier, StackingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
@@ -152,6 +153,13 @@ def test_a_seed_of_any_spelling_is_renewed(settings):
     }
 
 
+def test_a_seed_in_the_grid_of_a_search_is_renewed():
+    grid = {"bootstrapped__random_state": [42]}
+    search = GridSearchCV(make_pipeline(Bootstrapped()), grid, scoring="neg_log_loss", cv=2)
+    found = tabsym.audit(search, X, y, symmetries="row_order", draws=4)
+    assert found.summary.noise_max_change[0] > 0.01
+
+
 def test_what_only_looks_like_a_seed_is_left_alone():
     others = {"fix_seed": True, "n_seeds": 3, "seed_size": 2, "class_weight": {"seed": 4}}
     vars(model := type("Plain", (), {"fit": None})()).update(others, a_seed=0, b_seed=0)
@@ -167,6 +175,11 @@ def test_a_model_that_has_its_methods_only_once_fitted(wrap):
     assert (result.output.method, *result.summary.verdict) == ("predict_proba", "invariant")
     stack = wrap(StackingRegressor([("a", Ridge())], cv=2))
     tabsym.assert_invariant(stack, X, X.a + y, "query_batch")
+
+
+def test_a_search_that_loses_a_method_once_fitted():
+    search = GridSearchCV(make_pipeline(GaussianNB()), {"gaussiannb": [SVC()]}, cv=2)
+    assert tabsym.audit(search, X, y, symmetries="query_batch").output.method == "decision_function"
 
 
 def test_other_processes_get_scikit_learns_configuration():

@@ -188,7 +188,8 @@ def test_every_step_that_breaks_it_on_its_own_is_named(symmetry, steps, source):
 def test_the_search_goes_on_behind_a_step_that_the_model_needs(form, towns):
     class FirstLevels(OrdinalEncoder):
         def fit(self, X, y=None):
-            return super(FirstLevels, self.set_params(categories=[list(X.town.unique())])).fit(X)
+            self.categories = [list(X.town.unique())]
+            return super().fit(X)
 
     table = MIXED.assign(town=towns, a=MIXED.a.mask(MIXED.b > 1))
     with sklearn.config_context(transform_output=form):

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
+from inspect import getattr_static, isfunction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,8 +105,10 @@ class Fitter:
         return Answers(predictions, warned, refusals, time.process_time() - started)
 
     def with_an_output(self) -> "Fitter":
-        """With the best output that the model has. Only a fit shows whether it lacks one."""
-        if hasattr(model := self.estimator, "fit") and not hasattr(model, self.output.method):
+        """With the best output that the model has."""
+        model, method = self.estimator, getattr_static(self.estimator, self.output.method, None)
+        # A stack or a search gains or loses methods when it is fitted.
+        if hasattr(model, "fit") and not isfunction(method):
             with warnings.catch_warnings(action="ignore"):
                 model = self.fitted(*self.changed(IDENTITY))[0]
         return replace(self, output=offered_by(model, self.output))

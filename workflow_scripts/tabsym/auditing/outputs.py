@@ -46,7 +46,6 @@ def first_choice(estimator: Any, y: Any, task: Task | None) -> Output:
 
 
 def offered_by(model: Any, wanted: Output) -> Output:
-    """`model` must be fitted, since a stack of models has no `predict` before that."""
     outputs = [VALUES] if wanted.is_regression else [PROBABILITIES, SCORES, LABELS]
     for output in outputs:
         if hasattr(model, "fit") and hasattr(model, output.method):

@@ -14,8 +14,8 @@ from tabsym.models.parts import parts_of, settings_of
 SEED_NAMES = ("random_state", "seed", "random_seed")
 # A seed for one purpose, such as LightGBM's `bagging_seed`, overrides the model's main seed.
 SPECIFIC_SEED = re.compile(r"(?i:(^|_)seed$|random_state|^rng$)|[a-z]Seed$")
-# A dict of settings that a model passes on to a library.
-PASSED_ON = re.compile(r"(params|parameters|args|config|options)$")
+# A dict of settings that a model passes on to a library, or that a search chooses from.
+PASSED_ON = re.compile(r"^param_|(params|parameters|args|config|options)$")
 
 
 def set_seeds(model: Any, seed_of: Callable[[Any], object]) -> int:
@@ -42,8 +42,10 @@ def _is_seed(name: object, value: Any) -> bool:
         return True
     if isinstance(value, dict) and PASSED_ON.search(str(name)):
         return any(_is_seed(*item) for item in value.items())
-    is_number = isinstance(value, Integral | None) and not isinstance(value, bool)
-    return is_number and bool(SPECIFIC_SEED.search(str(name)))
+    choices = value if isinstance(value, list) else [value]
+    if any(isinstance(one, bool) or not isinstance(one, Integral | None) for one in choices):
+        return False
+    return bool(SPECIFIC_SEED.search(str(name)))
 
 
 def _renewed(settings: Mapping[str, Any], seed: Any) -> dict[str, Any]:
@@ -55,6 +57,8 @@ def _renewed(settings: Mapping[str, Any], seed: Any) -> dict[str, Any]:
         own = seed if name in SEED_NAMES else int(rng.integers(2**31))
         if isinstance(value, dict):
             new[name] = _renewed(value, own)
+        elif isinstance(value, list) and isinstance(own, int):
+            new[name] = rng.integers(2**31, size=len(value)).tolist()
         elif isinstance(value, Generator):
             new[name] = default_rng(own)
         elif isinstance(value, RandomState) and name not in SEED_NAMES:
