@@ -8,7 +8,7 @@ dependencies:
       - chardet
       - joblib
       - liac-arff
-      - openpyxl
+      - python-calamine
       - pandas
       - pyarrow
       - pydantic

@@ -5,15 +5,16 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from inspect import getattr_static, isfunction
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tabsym.auditing.options import Options
-from tabsym.auditing.outputs import LABELS, PROBABILITIES, SCORES, Output
+from tabsym.auditing.outputs import LABELS, PROBABILITIES, SCORES, Output, offered_by
 from tabsym.auditing.symmetries import QueryColumns
 from tabsym.auditing.views import IDENTITY, View
 from tabsym.data.encoding import Encoder
@@ -102,6 +103,15 @@ class Fitter:
                         predictions.append(predictions[0])
         warned = [_brief(warning.message) for warning in caught]
         return Answers(predictions, warned, refusals, time.process_time() - started)
+
+    def with_an_output(self) -> "Fitter":
+        """With the best output that the model has."""
+        model, method = self.estimator, getattr_static(self.estimator, self.output.method, None)
+        # A stack or a search gains or loses methods when it is fitted.
+        if hasattr(model, "fit") and not isfunction(method):
+            with warnings.catch_warnings(action="ignore"):
+                model = self.fitted(*self.changed(IDENTITY))[0]
+        return replace(self, output=offered_by(model, self.output))
 
     def element(self, draw: Draw | None) -> Element:
         """Never the identity, which is every other draw of a small group and shows nothing."""

@@ -5,13 +5,17 @@ types. Delimited text and workbooks become a grid of text first, and share one w
 """
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
 from tabsym.data.reading import arff_files, columns, contents, delimited, typed_files
+from tabsym.data.reading.grid import Grid
 from tabsym.data.reading.request import Request
 from tabsym.errors import TabsymError
+
+Typing = Callable[[Grid, Request], pd.DataFrame]
 
 
 def read_table(
@@ -24,9 +28,15 @@ def read_table(
     the row with that name is the header, and `encoding` replaces the guess for text. The features'
     `attrs["notes"]` says what was done. A file that is damaged or ambiguous raises a TabsymError.
     """
-    request = Request(str(target), header)
+    return read_with(columns.typed_frame, path, Request(str(target), header), encoding)
+
+
+def read_with(
+    typing: Typing, path: str | Path, request: Request, encoding: str | None
+) -> tuple[pd.DataFrame, pd.Series]:
+    """`typing` gives the types to a file that does not declare them."""
     try:
-        features = _read_frame(contents.unpack(Path(path), request), encoding, request)
+        features = _read_frame(contents.unpack(Path(path), request), encoding, request, typing)
         name = request.find_target(list(features.columns))
         if len(features) == 0:
             raise TabsymError("The table has a header but no rows. Export it again with its rows.")
@@ -42,14 +52,16 @@ def read_table(
     return features, labels
 
 
-def _read_frame(content: bytes, encoding: str | None, request: Request) -> pd.DataFrame:
+def _read_frame(
+    content: bytes, encoding: str | None, request: Request, typing: Typing
+) -> pd.DataFrame:
     if (kind := contents.format_of(content)) == "Excel":
         from tabsym.data.reading.workbooks import read_workbook
 
-        return columns.typed_frame(read_workbook(content, request), request)
+        return typing(read_workbook(content, request), request)
     if kind:
         return typed_files.read_typed(kind, content, request)
     content = contents.as_utf8(content, encoding, request)
     if re.match(rb"(?i)(\s|%[^\r\n]*+)*+@relation\b", content):
         return arff_files.read_arff(content, request)
-    return columns.typed_frame(delimited.read_delimited(content, request), request)
+    return typing(delimited.read_delimited(content, request), request)
