@@ -1,9 +1,10 @@
 # The run behind this folder. docs/results.md has the command.
 preset: standard
 published:
-  [column_pfn, scalar_pfn, transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn, gram_pfn, rank_pfn,
-   tabpfn_v2_small, tabicl_small, transformer_pfn_causal, mamba_pfn_causal, mamba2_pfn_causal,
-   hydra_pfn_causal]
+  [column_pfn, scalar_pfn, gram_pfn, rank_pfn, tabpfn_v2_small, tabicl_small,
+   transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn,
+   transformer_pfn_causal, mamba_pfn_causal, mamba2_pfn_causal, hydra_pfn_causal,
+   transformer_pfn_small, mamba_pfn_small, mamba2_pfn_small, hydra_pfn_small]
 retrain_for_snapshots: true
 
 pretraining_seeds: 3
@@ -12,14 +13,14 @@ recipes: # a published recipe has only the further seeds that are written here
   column_pfn.seed2: {like: column_pfn, seed: 2}
   scalar_pfn.seed1: {like: scalar_pfn, seed: 1}
   scalar_pfn.seed2: {like: scalar_pfn, seed: 2}
-  transformer_pfn.seed1: {like: transformer_pfn, seed: 1}
-  transformer_pfn.seed2: {like: transformer_pfn, seed: 2}
-  mamba_pfn.seed1: {like: mamba_pfn, seed: 1}
-  mamba_pfn.seed2: {like: mamba_pfn, seed: 2}
-  mamba2_pfn.seed1: {like: mamba2_pfn, seed: 1}
-  mamba2_pfn.seed2: {like: mamba2_pfn, seed: 2}
-  hydra_pfn.seed1: {like: hydra_pfn, seed: 1}
-  hydra_pfn.seed2: {like: hydra_pfn, seed: 2}
+  transformer_pfn_small.seed1: {like: transformer_pfn_small, seed: 1}
+  transformer_pfn_small.seed2: {like: transformer_pfn_small, seed: 2}
+  mamba_pfn_small.seed1: {like: mamba_pfn_small, seed: 1}
+  mamba_pfn_small.seed2: {like: mamba_pfn_small, seed: 2}
+  mamba2_pfn_small.seed1: {like: mamba2_pfn_small, seed: 1}
+  mamba2_pfn_small.seed2: {like: mamba2_pfn_small, seed: 2}
+  hydra_pfn_small.seed1: {like: hydra_pfn_small, seed: 1}
+  hydra_pfn_small.seed2: {like: hydra_pfn_small, seed: 2}
   transformer_pfn_causal.seed1: {like: transformer_pfn_causal, seed: 1}
   transformer_pfn_causal.seed2: {like: transformer_pfn_causal, seed: 2}
   mamba_pfn_causal.seed1: {like: mamba_pfn_causal, seed: 1}
@@ -28,10 +29,10 @@ recipes: # a published recipe has only the further seeds that are written here
   hydra_pfn_causal.seed2: {like: hydra_pfn_causal, seed: 2}
 skip_models:
   [column_pfn_full.seed1, column_pfn_full.seed2, scalar_pfn_full.seed1, scalar_pfn_full.seed2,
-   transformer_pfn_untrained.seed1, transformer_pfn_untrained.seed2,
-   mamba_pfn_joint_untrained.seed1, mamba_pfn_joint_untrained.seed2,
-   mamba2_pfn_joint_untrained.seed1, mamba2_pfn_joint_untrained.seed2,
-   hydra_pfn_joint_untrained.seed1, hydra_pfn_joint_untrained.seed2,
+   transformer_pfn_small_untrained.seed1, transformer_pfn_small_untrained.seed2,
+   mamba_pfn_joint_small_untrained.seed1, mamba_pfn_joint_small_untrained.seed2,
+   mamba2_pfn_joint_small_untrained.seed1, mamba2_pfn_joint_small_untrained.seed2,
+   hydra_pfn_joint_small_untrained.seed1, hydra_pfn_joint_small_untrained.seed2,
    transformer_pfn_causal_untrained.seed1, transformer_pfn_causal_untrained.seed2,
    mamba_pfn_joint_causal_untrained.seed1, mamba_pfn_joint_causal_untrained.seed2,
    hydra_pfn_joint_causal_untrained.seed1, hydra_pfn_joint_causal_untrained.seed2]
@@ -45,6 +46,11 @@ sequence:
      mamba_pfn_joint_causal_untrained, mamba2_pfn_causal, mamba2_pfn_joint_causal,
      mamba2_pfn_joint_causal_ensemble, mamba2_pfn_joint_causal_untrained,
      hydra_pfn_causal, hydra_pfn_joint_causal,
-     hydra_pfn_joint_causal_ensemble, hydra_pfn_joint_causal_untrained]
+     hydra_pfn_joint_causal_ensemble, hydra_pfn_joint_causal_untrained,
+     transformer_pfn_small, transformer_pfn_small_ensemble, transformer_pfn_small_untrained,
+     mamba_pfn_joint_small, mamba_pfn_joint_small_ensemble, mamba_pfn_joint_small_untrained,
+     mamba2_pfn_joint_small, mamba2_pfn_joint_small_ensemble, mamba2_pfn_joint_small_untrained,
+     hydra_pfn_small, hydra_pfn_joint_small, hydra_pfn_joint_small_ensemble,
+     hydra_pfn_joint_small_untrained]
 prior: {more_models: [column_pfn_full, scalar_pfn_full], most_seeds: 1}
 ensemble: {most_seeds: 1}
