@@ -294,13 +294,19 @@ def words_of_findings(wildcards):
     study = wildcards.study
     listed = (item for shown in (FIGURES, TYPESET) for item in shown.items())
     own = [f"{name}={shown.function}" for name, shown in listed if shown.study == study]
-    return [study, "summary:findings" if study == SUMMARY else f"{study}.presentation:findings", *own]
+    return [
+        study,
+        "summary:findings" if study == SUMMARY else f"{study}.presentation:findings",
+        *own,
+    ]
 
 
 def caption(wildcards, output):
     """Return the figure's caption for Snakemake's own report."""
     chapter = OUT / f"chapters/{FIGURES[wildcards.name].study}.json"
-    return json.loads(chapter.read_bytes())["figures"].get(wildcards.name) if chapter.exists() else ""
+    return (
+        json.loads(chapter.read_bytes())["figures"].get(wildcards.name) if chapter.exists() else ""
+    )
 
 
 def settings_text(wildcards):
@@ -341,7 +347,9 @@ def chapter_of(study, is_asked_for=False):
             return []
         findings = checkpoints.findings.get(study=study).output
         chapter = json.loads(Path(findings.chapter).read_bytes())
-        figures = (OUT / f"figures/{name}.{e}" for name in chapter["figures"] for e in ("pdf", "png"))
+        figures = (
+            OUT / f"figures/{name}.{e}" for name in chapter["figures"] for e in ("pdf", "png")
+        )
         typeset = (OUT / f"tables/{name}.{e}" for name in chapter["tables"] for e in ("tex", "csv"))
         return [*findings, *figures, *typeset]
 
@@ -360,7 +368,10 @@ def whole(*studies):
             RUN.require(study)
         RUN.wanted.update(studies)
         CLOSING.append(RUN.closing)
-        return [OUT / "report.html", *([] if SETTINGS.cached else [RESULTS / "tables/scores.parquet"])]
+        return [
+            OUT / "report.html",
+            *([] if SETTINGS.cached else [RESULTS / "tables/scores.parquet"]),
+        ]
 
     # As a target's own inputs, figures are drawn again if they are deleted.
     return [ask, *(chapter_of(study, is_asked_for=True) for study in (*studies, SUMMARY))]

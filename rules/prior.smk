@@ -34,7 +34,17 @@ use rule run_statistics as prior_statistics with:
     input:
         reads("prior", "scores", "entropies", "stump_losses", "experiments", "recipes", "curves"),
     output:
-        writes("prior", "summary", "snapshots", "floors", "stump_risk", "plateaus", "full_length", "sweep", "capacity"),
+        writes(
+            "prior",
+            "summary",
+            "snapshots",
+            "floors",
+            "stump_risk",
+            "plateaus",
+            "full_length",
+            "sweep",
+            "capacity",
+        ),
     log:
         LOGS / "prior/statistics.log",
     params:
@@ -56,7 +66,16 @@ use rule run_statistics as prior_decisions with:
 # Each hypothesis again, for each pretraining seed alone.
 use rule run_statistics as prior_seeds with:
     input:
-        reads("prior", "scores", "entropies", "stump_losses", "experiments", "recipes", "curves", "hypotheses"),
+        reads(
+            "prior",
+            "scores",
+            "entropies",
+            "stump_losses",
+            "experiments",
+            "recipes",
+            "curves",
+            "hypotheses",
+        ),
     output:
         writes("prior", "seeds"),
     log:
@@ -67,7 +86,9 @@ use rule run_statistics as prior_seeds with:
 
 FIGURES |= {
     "prior_stump_risk": shown_by("prior.presentation:stump_risk", "stump_risk"),
-    "prior_pretraining": shown_by("prior.presentation:pretraining", "plateaus", "full_length", "curves", "floors"),
+    "prior_pretraining": shown_by(
+        "prior.presentation:pretraining", "plateaus", "full_length", "curves", "floors"
+    ),
     "prior_capacity": shown_by("prior.presentation:capacity", "capacity", "curves", "floors"),
     "prior_snapshots": shown_by("prior.presentation:snapshots", "snapshots"),
 }

@@ -23,7 +23,15 @@ use rule run_statistics as rotation_controls with:
     input:
         reads("rotation", "scores"),
     output:
-        writes("rotation", "summary", "seed_summary", "medians", "variance", "separation", "invariance"),
+        writes(
+            "rotation",
+            "summary",
+            "seed_summary",
+            "medians",
+            "variance",
+            "separation",
+            "invariance",
+        ),
     log:
         LOGS / "rotation/controls.log",
     params:

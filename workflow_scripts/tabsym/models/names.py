@@ -71,7 +71,8 @@ def variants(
         for part in Name._fields[1:-1]
     ]
     for chosen in product(*choices):
-        name, changed = Name(base, *(word for word, _ in chosen)), dict(definition)
+        words: list[Any] = [word for word, _ in chosen]
+        name, changed = Name(base, *words), dict(definition)
         for _, change in chosen:
             changed |= change
         yield name, changed

@@ -14,7 +14,7 @@ from tabsym.networks.checkpoints import published_checkpoint
 
 def list_models() -> dict[str, str]:
     """The base models that `make_model` builds, with a line on each."""
-    return {name: definition.about for name, definition in built_in().definitions.items()}
+    return {name: entry["about"] for name, entry in built_in().definitions.items()}
 
 
 def resolve_model(name: str, parameters: Mapping[str, Any]) -> Any:
@@ -47,7 +47,9 @@ def make_model(name: str, *, encode: bool | None = True, **parameters: Any) -> A
                 f"preset=standard models={name}`, and pass the file that it leaves in "
                 "results/standard/checkpoints as `checkpoint`."
             )
-    wrappers = {key: parameters.pop(key) for key in ("ordering", "ensemble") if key in parameters}
+    wrappers: dict[str, Any] = {
+        key: parameters.pop(key) for key in ("ordering", "ensemble") if key in parameters
+    }
     definition = definition.model_copy(update=wrappers)
     if not isinstance(encode, bool | None):
         raise TabsymError(f"encode must be True or False, got {encode!r}.")

@@ -32,7 +32,7 @@ class StudyPlan(Materials):
         baselines: Lookup | None = None,
     ) -> None:
         self.study, self.selection, self.baselines = study, selection, baselines
-        self.loan = loan = baselines and baselines.loan(selection)
+        self.loan = loan = baselines.loan(selection) if baselines else None
         self.borrowed = set(loan.pairs if loan else ())
         self.left_out = {(task, model): why for task, model, why in (loan.lacking if loan else ())}
         self.notes = list(loan.notes if loan else ())

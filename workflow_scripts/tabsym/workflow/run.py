@@ -18,10 +18,10 @@ from tabsym.provenance import REFERENCE_OF_THE_PACKAGE, Header, code_digest
 from tabsym.results.folder import Folder
 from tabsym.results.layout import all_scores, table_of
 from tabsym.results.records import differences, meanings
+from tabsym.workflow import STATE
 from tabsym.workflow.jobs.base import Job
 from tabsym.workflow.jobs.pretrain import Pretrain
 from tabsym.workflow.losses import refuse_to_lose_scores
-from tabsym.workflow.machine.run_lock import STATE
 from tabsym.workflow.plan import StudyPlan
 from tabsym.workflow.planning.borrowing import Lookup, open_baselines
 from tabsym.workflow.planning.left_out import HasExtra
@@ -52,7 +52,8 @@ class Run:
         self.say: Callable[[str], object] = cache(lambda note: print(note, file=sys.stderr))
         self._plans: dict[str, StudyPlan] = {}
         self._jobs: dict[str, tuple[Job, StudyPlan | SamplePlan]] = {}
-        self.settings, self.tasks = settings, None
+        self.settings = settings
+        self.tasks: list[str] | None = None  # those that a redraw is narrowed to
         if settings.cached:
             self.baselines, self.selections = None, {}
             self._open_for_redrawing()

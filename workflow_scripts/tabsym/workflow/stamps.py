@@ -11,7 +11,7 @@ from pathlib import Path
 from tabsym.errors import TabsymError
 from tabsym.files import digest, write_text
 from tabsym.tables import table_header
-from tabsym.workflow.machine.run_lock import STATE
+from tabsym.workflow import STATE
 
 STAMPS = STATE / "tabsym" / "stamps"
 

@@ -80,9 +80,9 @@ class Pretrain(Job):
         self.run()
 
     def run(self) -> None:
+        from tabsym.evaluation.validation import ValidationTables
         from tabsym.networks.loading import best_device, describe_backend
         from tabsym.training.pretraining import pretrain
-        from tabsym.workflow.jobs.validation import ValidationTables
 
         device = best_device()
         if self.needs_cuda and device.type != "cuda":

@@ -18,10 +18,10 @@ from typing import Any
 from tabsym.errors import TabsymError
 from tabsym.files import digest, write_text
 from tabsym.progress import consoles, say
+from tabsym.workflow import STATE
 from tabsym.workflow.jobs.base import Job
 from tabsym.workflow.machine import run_lock
 from tabsym.workflow.machine.gpus import use_gpu
-from tabsym.workflow.machine.run_lock import STATE
 
 
 def save_jobs(jobs: Iterable[Job]) -> Path:

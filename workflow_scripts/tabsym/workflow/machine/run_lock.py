@@ -14,8 +14,8 @@ from functools import cache
 from pathlib import Path
 
 from tabsym.errors import TabsymError
+from tabsym.workflow import STATE
 
-STATE = Path(".snakemake")
 SQUEUE_SECONDS = 60
 
 

@@ -11,12 +11,12 @@ from tabsym.results.layout import all_scores
 from tabsym.results.records import differences, meaning, models_of, protocol_of
 from tabsym.settings.recipes import Recipe
 from tabsym.tables import table_header
+from tabsym.workflow.planning.loan import Loan
 from tabsym.workflow.planning.materials import describe
 from tabsym.workflow.planning.selection import Selection
 from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.planning.sources import download_job
 from tabsym.workflow.planning.study import AnyStudy
-from tabsym.workflow.store.loan import Loan
 
 LACKING = "The baselines lack it there. To compute it, name it in `models`."
 OTHER_DATA = "The baselines have other data. To compute it, name it in `models`."
@@ -79,8 +79,8 @@ class Lookup:
     def loan(self, selection: Selection) -> Loan:
         """Until a table is downloaded, it is taken to be the one that the baselines have."""
         offered, by_cause = self._offered(), defaultdict(list)
-        for model in offered:
-            by_cause["; ".join(self.why_not(model))].append(model.name)
+        for theirs in offered:
+            by_cause["; ".join(self.why_not(theirs))].append(theirs.name)
         models = by_cause.pop("", [])
         notes = [f"nothing is borrowed for {', '.join(m)}: {c}." for c, m in by_cause.items()]
         if self.other_settings and self.record["revisions"].keys() & {"timings", "theory"}:
@@ -89,8 +89,8 @@ class Lookup:
 
         tables = {task.name: download_job(task, self.settings).output for task in selection.tasks}
         headers = {task: table_header(path) for task, path in tables.items() if path.exists()}
-        theirs = self.record["data_checksums"]
-        other = [t for t in headers if t in theirs and not is_same_table(theirs[t], headers[t])]
+        known = self.record["data_checksums"]
+        other = [t for t in headers if t in known and not is_same_table(known[t], headers[t])]
         stored = {key[:2] for key in self.folder.keys(self.study.name) if key.task not in other}
         selected = {model.name: model for model in selection.models}
         pairs, lacking = [], []

@@ -13,7 +13,7 @@ from tabsym.progress import say
 from tabsym.settings.lineup import Lineup
 from tabsym.settings.sources import OwnTable
 from tabsym.settings.values import file_name
-from tabsym.workflow.machine.run_lock import STATE
+from tabsym.workflow import STATE
 from tabsym.workflow.planning.settings import Settings
 from tabsym.workflow.planning.study import AnyStudy
 

@@ -14,8 +14,8 @@ from tabsym.results.keys import Key, keys_table
 from tabsym.results.records import tables_of
 from tabsym.tables import load_table, table_header
 from tabsym.workflow.jobs.base import Job
+from tabsym.workflow.planning.loan import Loan
 from tabsym.workflow.planning.study import PlannedTable
-from tabsym.workflow.store.loan import Loan
 from tabsym.workflow.store.saving import save_study
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class CollectScores(Job):
             for point in checkpoint.pop("curve")
         ]
         notes = [n for path in self.datasets.values() for n in table_header(path).get("notes", ())]
-        record = self.record | {"data_checksums": contents, "checkpoints": checkpoints}
+        record: Header = self.record | {"data_checksums": contents, "checkpoints": checkpoints}
         record["notes"] = notes
         weights = {model: load_header(path) for model, path in self.weights.items()}
         for model, header in weights.items():
@@ -88,7 +88,7 @@ class CollectScores(Job):
     def _measured(self, not_run: list[Header]) -> dict[str, "pd.DataFrame"]:
         import pandas as pd
 
-        from tabsym.workflow.store.scoring import SCORE_COLUMNS, score_files
+        from tabsym.evaluation.scoring import SCORE_COLUMNS, score_files
 
         parts = defaultdict(list)
         for task, model, table, files, key, _ in with_progress(self.results, f"score {self.study}"):
@@ -157,7 +157,7 @@ def _in_order(rows: "pd.DataFrame", record: Header, models: "pd.DataFrame") -> "
 
     if "task" not in rows or rows.empty:
         return rows
-    places = pd.Series(np.cumsum(models.snapshot_of == "").to_numpy(), models.model)
+    places = models.set_index("model").snapshot_of.eq("").cumsum()
     tasks = pd.Index(list(record["data_checksums"])).get_indexer(rows.task)
     return rows.iloc[np.lexsort([tasks, rows.model.map(places)])].reset_index(drop=True)
 

@@ -76,7 +76,7 @@ class Verify(Job):
     def _of_sample(self, sample: Sample, folder: Folder) -> Difference:
         import pandas as pd
 
-        from tabsym.workflow.store.scoring import score_files
+        from tabsym.evaluation.scoring import score_files
 
         job = sample.job
         found = score_files([job.output]).set_index(CELL)[METRICS]
@@ -94,7 +94,7 @@ class Verify(Job):
         from tabsym.reporting.inputs import for_analysis
         from tabsym.reporting.steps import function_named
 
-        stored, evidence = load_results(folder.results), {}
+        stored, evidence = load_results(folder.results), dict[str, "pd.DataFrame"]()
         # An earlier release worded its findings differently.
         has_our_words = table_header(all_scores(folder.results))["format_version"] == FORMAT_VERSION
         for study in filter(folder.studies.__contains__, self.statistics):
