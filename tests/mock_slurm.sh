@@ -18,13 +18,19 @@ sbatch)
     echo "$number"
     ;;
 sacct)
+    if [ -e cluster/no-accounting ]; then
+        echo "Slurm accounting storage is disabled" >&2
+        exit 1
+    fi
     [[ $* != *--name* ]] || cat cluster/states
     ;;
 squeue)
+    [[ $* != *--states=all* ]] || exec cat cluster/states
     # A requeued job is seen in the queue once, and then runs out of memory.
     cat cluster/queue
     [ ! -s cluster/queue ] || sed -i '$s/|.*/|OUT_OF_MEMORY/' cluster/states
     : >cluster/queue
     ;;
 sacctmgr) echo my_project ;;
+scontrol) echo "MinJobAge = 300 sec" ;;
 esac

@@ -26,7 +26,7 @@ def submit(tmp_path):
         (cluster / "fates").write_text("".join(f"{fate}\n" for fate in fates))
         config = write_config(tmp_path, SMALL, {"models": "gated_pfn", "slurm": slurm})
         command = [*TABSYM_RUN, "pretrain", "--profile", "slurm", *options, *config]
-        path = {"PATH": f"{cluster}:{os.environ['PATH']}", "PYTHONPATH": str(cluster)}
+        path = {name: f"{cluster}:{os.environ.get(name, '')}" for name in ("PATH", "PYTHONPATH")}
         output = run(tmp_path, "timeout", "-sKILL", 120, *command, succeeds=False, environment=path)
         assert "Traceback" not in output
         return output, (cluster / "submitted").read_text().splitlines()
@@ -56,6 +56,22 @@ def test_each_end_is_noticed_and_named_and_only_a_limit_raises_the_request(submi
     assert "CANCELLED by 1000" in output.rpartition("1 job failed:")[2]
     minutes = [int(re.search(r" -t (\d+)", call)[1]) for call in calls]
     assert [round(asked / minutes[0]) for asked in minutes] == [1, 1, 2, 4]
+
+
+def test_ends_are_noticed_without_accounting(submit, tmp_path):
+    (tmp_path / "cluster/no-accounting").touch()
+    output, calls = submit(["NODE_FAIL", "PREEMPTED", "CANCELLED"])
+    said = re.findall(r"SLURM reports (.*)\.", output)
+    assert said[:3] == ["NODE_FAIL", "PREEMPTED", "CANCELLED"]
+    assert len(calls) == 3
+
+
+def test_the_plugins_options_count_from_the_command_line_and_from_profiles(submit, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/config.yaml").write_text("slurm-reservation: ours")
+    output, (call,) = submit([], "--profile", "site", "--slurm-qos", "long")
+    assert {"--requeue", "--reservation=ours", "--qos=long"} <= set(call.split())
+    assert output.count("Using profiles") == 1
 
 
 def test_job_arrays_are_refused_before_any_submission(submit):

@@ -9,7 +9,6 @@ from tabsym.errors import TabsymError
 from tabsym.progress import say
 from tabsym.workflow.jobs.base import CUDA_CONTEXT, TORCH_PROCESS
 from tabsym.workflow.jobs.pretrain import no_cuda
-from tabsym.workflow.machine.slurm import refusal
 from tabsym.workflow.planning.settings import Slurm
 
 # A kernel must run: torch also lists a card that its build has no code for.
@@ -41,7 +40,8 @@ def on_slurm(cluster: Slurm, log: Path) -> None:
     words = (f"--{name}={value}" for name, value in options.items() if value)
     job = subprocess.run(["sbatch", "--wait", *words], capture_output=True, text=True, check=False)
     if job.returncode and "Submitted" not in job.stdout:
-        raise TabsymError(refusal(job.stderr))
+        answer = " ".join(job.stderr.split())
+        raise TabsymError(f'SLURM refused the job: "{answer}". Check the settings under `slurm`.')
     if job.returncode:
         cause = _last_line(log.read_text(errors="replace") or job.stderr)
         raise no_cuda(f" on the cluster ({cause}; see {log} and the settings under `slurm`)")

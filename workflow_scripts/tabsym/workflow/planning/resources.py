@@ -14,6 +14,7 @@ def resources_in_use(settings: Settings) -> list[str]:
     is_set = {
         "slurm_partition": cluster.partition or cluster.gpu_partition,
         "slurm_account": cluster.account,
+        "gpu_model": cluster.gpu_model,
     }
     return ["mem_mb", "runtime", "gpu", *filter(is_set.get, is_set)]
 
@@ -26,6 +27,7 @@ def request(job: Job | None, settings: Settings, attempt: int) -> dict[str, int 
         "mem_mb": math.ceil(needs.mem_mb * min(growth, MOST_MEMORY_GROWTH)),
         "runtime": min(math.ceil(needs.minutes * growth), cluster.max_minutes),
         "gpu": int(gpu),
+        "gpu_model": cluster.gpu_model if gpu else None,
         "slurm_partition": (cluster.gpu_partition if gpu else None) or cluster.partition,
         "slurm_account": cluster.account,
     }
