@@ -6,3 +6,4 @@ ignore-incomplete: true
 # File names hold a digest of the settings, so a changed command line alone is no reason to rerun.
 rerun-triggers: [mtime, input]
 quiet: [host, reason]
+logger: [tabsym] # brief progress, and a closing list of failures
