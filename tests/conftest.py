@@ -30,6 +30,11 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="session")
 def checkpoints(tmp_path_factory):
-    """Barely trained networks, by recipe."""
+    """Barely trained networks, by model."""
     folder = tmp_path_factory.mktemp("checkpoints")
-    return {name: pretrain_tiny(name, folder) for name in ("column_pfn", "scalar_pfn", "hydra_pfn")}
+    recipes = {
+        "column_pfn": "column_pfn",
+        "scalar_pfn": "scalar_pfn",
+        "hydra_pfn": "hydra_pfn_small",
+    }
+    return {name: pretrain_tiny(recipe, folder) for name, recipe in recipes.items()}

@@ -16,9 +16,10 @@ from tabsym.evaluation.metrics import score_predictions
 from tabsym.evaluation.protocols import PROTOCOLS, Cell
 from tabsym.models.kinds import build_network, kind_of
 from tabsym.models.logit_ensemble import LogitEnsemble
+from tabsym.models.names import RESIZED
 from tabsym.models.orderings import ORDERINGS, Ordered
 from tabsym.models.subcontexts import SubcontextAverage
-from tabsym.networks.checkpoints import load_header
+from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.priors.causal_design import draw_design
 from tabsym.priors.clusters import clusters
 from tabsym.priors.rules import rules
@@ -37,7 +38,8 @@ SHORT = {
     },
     "held_out_batches": 1,
 }
-ROW_MODELS = ("transformer_pfn", "mamba_pfn", "mamba2_pfn", "hydra_pfn")
+ROW_MODELS = tuple(f"{base}_small" for base in RESIZED)
+JOINT = {name: name.replace("_small", "_joint_small") for name in ROW_MODELS[1:]}
 SMALL_MODELS = ("tabpfn_v2_small", "tabicl_small")
 RECIPES = ("column_pfn", "scalar_pfn", *ROW_MODELS, "gram_pfn", "rank_pfn", *SMALL_MODELS)
 STANDARD = load_settings({"preset": "standard"})
@@ -45,12 +47,13 @@ BRIEF = load_settings({"preset": "standard", "recipes": dict.fromkeys(RECIPES, S
 MODELS = {
     **{name: {} for name in ("logistic", "xgboost", *RECIPES)},
     **{name: {"max_epochs": 2} for name in ("mlp", "ft_row_affine", "ft_transformer")},
-    **{f"{name}_joint": {} for name in ROW_MODELS[1:]},
-    "pfn": {},
+    **{name: {} for name in JOINT.values()},
+    "pfn": {"checkpoint": published_checkpoint("transformer_pfn_small")},
+    **{name: {} for name in RESIZED},
     # The package hashes each row after its SVD, so with that part a last bit of BLAS shows.
     "tabpfn_v2_small": {"ensemble_parts": ("permutation",)},
     "xgboost_tuned": {"trials": 3},
-    "hydra_pfn_joint_long": {"tail_rows": 20},
+    "hydra_pfn_joint_small_long": {"tail_rows": 20},
 }
 SHARED = f"evaluator {EVALUATOR_REVISION}, probes {PROBE_REVISION}"
 
@@ -157,7 +160,7 @@ def of_training(name):
 
 
 def of_prediction(name):
-    return f"both {STANDARD.definitions[name].revisions()}"
+    return f"both {STANDARD.model(name).definition.revisions()}"
 
 
 # By name: the revisions that must rise when the numbers change, and how to compute those.

@@ -9,6 +9,7 @@ import pytest
 import tabsym
 from tabsym.errors import TabsymError
 from tabsym.provenance import REFERENCE_OF_THE_PACKAGE
+from tabsym.results.folder import Folder
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table, save_table, table_header
 from workflow import TABSYM_RUN, UNDRAWN, file_times, run, write_config
@@ -41,20 +42,21 @@ def test_beside_the_reference_only_the_named_model_runs(tmp_path):
     whole = started(ON_THE_REFERENCE, tasks)
     assert {model for _, model in computed(whole)} == {"mine"}
     assert {"xgboost", "hydra_pfn_joint", "mine"} <= set(whole.plan("sequence").models)
-    assert [notice for study in whole.studies for notice in whole.new_notices(study)] == []
+    assert [note for study in whole.studies for note in whole.plan(study).notes] == []
 
 
 def test_leaving_a_network_untimed_costs_no_borrowed_timings(tmp_path):
     change = {"models": "mine", "results": tmp_path, "sequence": {"untimed": ["mamba_pfn"]}}
     whole = started(ON_THE_REFERENCE, change)
-    assert whole.plan("sequence").reuse.has_probes
-    assert not whole.new_notices("sequence")
+    assert whole.plan("sequence").loan.has_probes
+    assert not whole.plan("sequence").notes
 
 
 def test_no_timing_of_a_changed_recipe_is_borrowed(tmp_path):
     change = {"models": "mine", "results": tmp_path, "recipes": {"transformer_pfn": {"seed": 5}}}
-    reuse = started(ON_THE_REFERENCE, change).plan("sequence").reuse
-    timed = set(reuse.joined("timings", pd.DataFrame(), []).model)
+    loan = started(ON_THE_REFERENCE, change).plan("sequence").loan
+    theirs = tabsym.load_results()["timings"], [], Folder(loan.folder).studies["sequence"]
+    timed = set(loan.joined("timings", pd.DataFrame(), *theirs).model)
     assert "hydra_pfn" in timed
     assert not timed & {"transformer_pfn", "transformer_pfn_full_attention"}
 
@@ -66,7 +68,7 @@ def test_a_study_that_borrows_one_model_computes_all_else(study, tmp_path):
     beside = started(narrowed, only).plan(study)
     without = started(narrowed, {"skip_models": "tabicl_small"}).plan(study)
     assert beside.jobs.keys() == without.jobs.keys()
-    assert beside.reuse.models == beside.reuse.recipes == ["tabicl_small"]
+    assert beside.loan.models == beside.loan.recipes == ["tabicl_small"]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +99,7 @@ def test_a_study_that_borrows_one_model_computes_all_else(study, tmp_path):
 def test_a_model_that_differs_is_named_and_not_borrowed(tmp_path, change, notice, jobs):
     narrowed = {"models": "xgboost,gram_pfn", "tasks": "pol", "results": tmp_path}
     whole = started(ON_THE_REFERENCE, narrowed, change)
-    assert notice in " ".join(whole.new_notices("rotation"))
+    assert notice in " ".join(whole.plan("rotation").notes)
     assert computed(whole) == jobs
 
 
@@ -118,11 +120,11 @@ def test_baselines_that_cannot_serve_stop_the_run(change, message):
 @pytest.mark.parametrize(
     "change", [{"preset": "quick"}, {"preset": "standard", "models": "xgboost", "tasks": "credit"}]
 )
-@pytest.mark.parametrize("studies", [["rotation"], ["audit"]])
-def test_a_run_that_would_drop_the_only_copy_of_scores_is_refused(tmp_path, change, studies):
+@pytest.mark.parametrize("study", ["rotation", "audit"])
+def test_a_run_that_would_drop_the_only_copy_of_scores_is_refused(tmp_path, change, study):
     shutil.copytree(REFERENCE_OF_THE_PACKAGE / "tables", tmp_path / "tables")
     with pytest.raises(TabsymError, match=r"would drop them.*baselines=.*cached=true"):
-        started(change, {"results": tmp_path}).check_nothing_is_lost(studies)
+        started(change, {"results": tmp_path}).check_before_computing(study)
 
 
 def sequence(folder, *layers, options=(), **checks):
@@ -239,7 +241,7 @@ def test_verify_passes_on_sound_results_and_fails_on_one_altered_score(folder):
     assert "Scores: 2 samples" in output
     assert "6 scores of mine (sequence): the code or weights are someone else's" in output
 
-    path = folder / "altered/tables/scores.parquet"
+    path = folder / "altered/tables/sequence_scores.parquet"
     scores, header = load_table(path)
     for column, rows, place in (
         ("auroc", scores.index[-1], "in sequence_summary"),  # a row that is not sampled

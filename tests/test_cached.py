@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 from matplotlib.image import imread
 
+import tabsym
 from tabsym.tables import load_table, save_table
-from tabsym.workflow.store.migrations import load_migrated
 from workflow import TABSYM_RUN, file_times, run
 
 RELEASED = Path(__file__).parent / "released/version_0"
@@ -48,13 +48,11 @@ def test_it_rebuilds_the_released_statistics_elsewhere_without_torch_or_a_networ
     assert {path.stem.partition("_")[0] for path in folder.glob("new/figures/*")} == {
         *("rotation", "sequence", "effects", "leaderboard")
     }
-    compared = [
-        path for path in folder.glob("new/tables/*") if (RELEASED / "tables" / path.name).exists()
-    ]
+    old, new = (tabsym.load_results(results) for results in (RELEASED, folder / "new"))
+    compared = old.keys() & new.keys()
     assert len(compared) == 11
-    for path in compared:
-        expected = load_migrated(RELEASED / "tables" / path.name)[0]
-        pd.testing.assert_frame_equal(load_table(path)[0][expected.columns], expected)
+    for name in compared:
+        pd.testing.assert_frame_equal(new[name][old[name].columns], old[name], obj=name)
 
 
 def test_in_place_it_ignores_file_times_and_takes_the_figures_settings(folder):
@@ -76,6 +74,12 @@ def test_in_place_it_ignores_file_times_and_takes_the_figures_settings(folder):
     assert imread(picture).shape[1] / 200 == pytest.approx(7, abs=0.25)
 
 
+def test_a_typeset_table_by_its_path(folder):
+    redraw(folder, "out=new", options=["new/tables/rotation_std_table.tex"])
+    assert "XGBoost" in (folder / "new/tables/rotation_std_table.tex").read_text()
+    assert not list(folder.glob("new/figures/*")) + list(folder.glob("new/tables/sequence*"))
+
+
 def from_the_future(path):
     table = pq.read_table(path)
     header = json.loads(table.schema.metadata[b"tabsym"]) | {"format_version": 99}
@@ -92,7 +96,7 @@ def from_another_run(path):
     [
         ("scores", Path.unlink, "There is no old/tables/scores.parquet"),
         ("timings", Path.unlink, "timings.parquet is missing, and the sequence study needs it"),
-        ("scores", from_the_future, "format version 99, and this tabsym reads up to 2. Upgrade"),
+        ("scores", from_the_future, "format version 99, and this tabsym reads up to 3. Upgrade"),
         ("timings", from_another_run, "timings.parquet comes from another run"),
     ],
 )

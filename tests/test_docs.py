@@ -46,7 +46,7 @@ def test_the_readmes_audit_runs(capsys):
 def test_the_example_of_a_variant_plans_its_jobs():
     example = blocks("docs/your-own.md", "yaml")[2]
     plan = start_run(load_settings(yaml.safe_load(example))).plan("rotation")
-    assert {job.model for job in plan.evaluations} == {"xgboost", "xgboost_subsampled"}
+    assert {job.model for job in plan.measurements} == {"xgboost", "xgboost_subsampled"}
 
 
 def test_the_examples_of_a_users_table_model_backbone_prior_and_network_run(tmp_path, monkeypatch):
@@ -65,7 +65,7 @@ def test_the_examples_of_a_users_table_model_backbone_prior_and_network_run(tmp_
     plan = start_run(load_settings(own, backbone, whole, narrow)).plan("rotation")
     for job in plan.jobs.values():
         job.run()
-    assert [len(load_table(job.output)[0]) for job in plan.evaluations] == [10, 10, 10]
+    assert [len(load_table(job.output)[0]) for job in plan.measurements] == [10, 10, 10]
 
 
 def test_the_map_of_outputs_names_every_figure_and_table():
@@ -89,7 +89,7 @@ def test_ten_lines_put_a_model_beside_the_reference(tmp_path, capsys):
     example = blocks("docs/your-own.md", "yaml")[0]
     assert len(example.splitlines()) <= 10
     whole = start_run(load_settings(yaml.safe_load(example), {"results": tmp_path}))
-    jobs = [job for study in ("rotation", "sequence") for job in whole.plan(study).evaluations]
+    jobs = [job for study in ("rotation", "sequence") for job in whole.plan(study).measurements]
     assert [job.model for job in jobs] == ["mine"] * 39
     exec(*blocks("docs/outputs.md", "python"), {})
     assert "rank_pfn" in capsys.readouterr().out

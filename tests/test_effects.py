@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from analysis import derived
 from tabsym.reporting.effects import Effect, effects_figure, effects_table, estimates
 from tabsym.studies.confirmatory.presentation import effects, findings, ratios
-from tabsym.studies.confirmatory.study import Confirmatory
 from tabsym.studies.registry import load_settings, start_run
 
 RATIOS = st.lists(st.floats(0.05, 20), min_size=3, max_size=12, unique_by=lambda x: round(x, 2))
@@ -61,7 +61,7 @@ def confirmatory(column_factor, tasks="abcdefghijklm"):
         for (model, protocol), std in stds.items()
         for draw, auroc in enumerate([0.7, *(0.7 + 3e-4 * size * std * WOBBLE)])
     ).assign(seed=0, members=1, mean_change=0.1)
-    return Confirmatory.analysis().derive({"scores": scores})
+    return derived("confirmatory", scores=scores)
 
 
 def test_the_hypotheses_are_ratios_within_a_task_tested_as_one_family():
@@ -69,7 +69,7 @@ def test_the_hypotheses_are_ratios_within_a_task_tested_as_one_family():
     by_task = tables["ratios"].set_index("task").to_numpy()
     assert by_task == pytest.approx(np.tile([1.5, 0.75, 3, 5], (13, 1)))
     assert tables["tests"].p_holm.max() < 0.01
-    text = " ".join(findings(tables, "standard").text().split())
+    text = " ".join(findings(tables).text().split())
     assert (text.count("is confirmed"), text.count("is not confirmed")) == (3, 1)
     assert "fixed in advance" not in text
     assert len(ratios(tables).axes) == 4
@@ -83,14 +83,14 @@ def test_the_new_tasks_are_reported_apart_and_pooled():
     first = estimates(effects(evidence)).head(2)
     assert first["sample"].tolist() == ["2 new tasks", "all 4, pooled"]
     assert first.effect.tolist() == pytest.approx([2, 4])
-    assert "not the 13 tasks" in " ".join(findings(confirmatory(2, "ab"), "quick").text().split())
+    assert "not the 13 tasks" in " ".join(findings(confirmatory(2, "ab")).text().split())
 
 
 def test_it_has_the_rotation_studys_cells(tmp_path):
     settings = {"preset": "standard", "results": tmp_path, "models": "xgboost,column_pfn"}
     whole = start_run(load_settings(settings), has_gpu=lambda: False)
     new, first = (
-        {(job.model, cell) for job in whole.plan(study).evaluations for cell in job.cells}
+        {(job.model, cell) for job in whole.plan(study).measurements for cell in job.cells}
         for study in ("confirmatory", "rotation")
     )
     assert new == first

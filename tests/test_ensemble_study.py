@@ -5,13 +5,11 @@ from scipy import stats
 from sklearn.base import BaseEstimator
 
 import tabsym
+from analysis import derived
 from tabsym.studies.ensemble.arms import with_parts
 from tabsym.studies.ensemble.presentation import architecture, conjecture
 from tabsym.studies.ensemble.study import ARMS
-from tabsym.studies.registry import STUDIES
 from tiny import blobs
-
-ANALYSIS = STUDIES["ensemble"].analysis()
 
 X, Y = blobs(rows=60, features=6, classes=3)
 
@@ -65,7 +63,7 @@ def test_the_finding_follows_the_part_that_lowers_the_spread(helps, answer):
         for members in ((1, 4) if parts else (1,))
         for draw, z in enumerate(unit)
     ).assign(model="tabicl_small", seed=0, mean_change=0.0, status="ok")
-    _, first, last = conjecture(ANALYSIS.derive({"arms": arms}))
+    _, first, last = conjecture(derived("ensemble", arms=arms))
     assert first.startswith(f"Small TabICL, ≤1k rows: the conjecture {answer}.")
     assert "from 0.0100 to 0.0025, which is significant (Holm p = 0.016)" in first
     assert "from 0.020 to 0.020, which is not significant" in first
@@ -86,8 +84,8 @@ def test_architectures_are_compared_without_their_ensembles():
         for arm, parts in ARMS.items()
         for draw, z in enumerate(unit)
     ).assign(seed=0, mean_change=0.0, status="ok")
-    found, caveat = architecture(ANALYSIS.derive({"arms": arms}))
+    found, caveat = architecture(derived("ensemble", arms=arms))
     assert "is 0.0100 against ColumnPFN's 0.0200. It is lower on 9 of 9 tasks" in found
     assert f"is significant (Holm p = {2 / 2**9:.2g})" in found
     assert "not in architecture alone" in caveat
-    assert not list(architecture(ANALYSIS.derive({"arms": arms.query("model != 'column_pfn'")})))
+    assert not list(architecture(derived("ensemble", arms=arms.query("model != 'column_pfn'"))))

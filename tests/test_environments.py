@@ -66,7 +66,7 @@ def test_installed_from_a_git_url_it_runs_outside_the_checkout(tmp_path):
 
     work.mkdir()
     tabsym, clean = venv / "bin/tabsym", {"PYTHONPATH": "", "PATH": os.defpath}
-    small = write_config(work, SMALL, {"models": "transformer_pfn"})
+    small = write_config(work, SMALL, {"models": "transformer_pfn_small"})
     output = run(work, tabsym, "run", "rotation", *small, environment=clean)
     assert str(ROOT / "workflow_scripts") not in output
     assert (work / "results/report.html").exists()

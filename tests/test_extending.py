@@ -77,5 +77,5 @@ def test_a_pretrained_kind_is_one_class(tmp_path):
     for job in plan.jobs.values():
         assert job.needs.mem_mb > 0
         job.run()
-    first, *rotated = load_table(plan.evaluations[0].output)[0].probabilities
+    first, *rotated = load_table(plan.measurements[0].output)[0].probabilities
     np.testing.assert_allclose(rotated, [first] * 5, atol=1e-4)  # distances ignore rotations

@@ -3,7 +3,6 @@
 import os
 import re
 import resource
-import shlex
 import shutil
 import subprocess
 import sys
@@ -14,7 +13,7 @@ import pytest
 
 from tabsym.errors import TabsymError
 from tabsym.studies.registry import load_settings, start_run
-from tabsym.workflow.run import arguments
+from tabsym.workflow.machine.execution import save_jobs
 from workflow import SMALL, TABSYM_RUN, file_times, run, write_config
 
 TWO_TASKS = {
@@ -65,7 +64,8 @@ def error_of(job):
 
 
 def last_line_of(job, *before, **options):
-    command = [*before, sys.executable, "-m", "tabsym.workflow", *shlex.split(arguments(job))]
+    words = [job.step, "--output", job.output, "--plan", save_jobs([job])]
+    command = [*before, sys.executable, "-m", "tabsym.workflow", *words]
     result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     assert result.returncode == 1, result.stderr
     assert "Traceback" not in result.stderr
@@ -131,12 +131,6 @@ def test_a_damaged_resume_file_is_named(results):
     job = planned(results)["pretrain"]
     job.output.with_suffix(".resume").write_bytes(b"half a file")
     assert ".resume" in error_of(job)
-
-
-def test_a_result_file_of_other_cells_is_not_counted(results):
-    jobs = planned(results, rotation={"draws": 3})
-    shutil.copy(planned(results)["evaluate"].output, jobs["evaluate"].output)
-    assert "does not hold its job's cells" in error_of(jobs["collect"])
 
 
 def test_a_diverging_run_names_the_step_and_leaves_no_checkpoint(results):

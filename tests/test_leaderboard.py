@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import tabsym
+from analysis import models_table
 from tabsym.reporting.leaderboard import leaderboard, leaderboard_tables, own_rows
 from tabsym.reporting.style import USUAL, paper_style
 from tabsym.wording import MISSING
@@ -17,7 +18,10 @@ ROWS = AUC.rename_axis(index="task", columns="model").stack().dropna().rename("m
 STUDIES = {
     "sequence": {
         "summary": ROWS.assign(metric="auroc"),
-        "keys": ROWS.assign(seconds=ROWS.task + 1.0),
+        "keys": ROWS.assign(
+            seconds=ROWS.task + 1.0, borrowed=np.where(ROWS.model == "b", "old", "")
+        ),
+        "models": models_table(AUC),
     },
     "audit": {
         "verdicts": pd.DataFrame(
@@ -29,13 +33,14 @@ STUDIES = {
                 (0, "a", "category_names", "not_applicable"),
             ],
             columns=["task", "model", "symmetry", "verdict"],
-        )
+        ),
+        "keys": pd.DataFrame(columns=["task", "model", "borrowed"]),
     },
 }
 
 
 def test_it_has_means_ranks_and_intervals_on_the_shared_tasks():
-    board = leaderboard(STUDIES, {"b"}).set_index("model")
+    board = leaderboard(STUDIES).set_index("model")
     interval = stats.ttest_1samp(AUC.a[:3], 0).confidence_interval()
     assert board.loc["a", ["auc", "auc_low", "auc_high"]].tolist() == pytest.approx(
         [0.8, *interval]
@@ -51,7 +56,7 @@ def test_it_has_means_ranks_and_intervals_on_the_shared_tasks():
 
 def test_leaving_a_model_out_gives_the_others_their_tasks_back():
     with paper_style(USUAL.model_copy(update={"skip_models": ("c",)})):
-        board = leaderboard(STUDIES, set())
+        board = leaderboard(STUDIES)
     assert board[["model", "tasks", "rank"]].to_numpy().tolist() == [["a", 4, 1.25], ["b", 4, 1.75]]
 
 
@@ -70,10 +75,11 @@ def test_the_references_tables_have_no_blanks_and_no_best_loss_to_rotation(board
 
 
 def test_a_run_ends_on_the_users_row_between_its_neighbours(board):
-    assert list(own_rows(board)) == []
+    assert own_rows(board) is None
     board = board.dropna(subset="auc").sort_values("rank").assign(rotation_auroc=np.nan)
     board.loc[board.index[5], "model"] = "mine"
-    (findings,) = own_rows(board)
+    with paper_style(USUAL, models_table(["mine"])):
+        findings = own_rows(board)
     places = re.findall(r"^(\d+)\. (\w+)", findings.text(), flags=re.MULTILINE)
     assert [place for place, _ in places] == list("45678")
     assert places[2] == ("6", "mine")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from analysis import derived, models_table
 from tabsym.reporting.ledger.claim import (
     AT_LEAST,
     EFFECT,
@@ -19,16 +20,12 @@ from tabsym.reporting.ledger.claim import (
     within_factor,
 )
 from tabsym.reporting.ledger.evidence import Evidence
-from tabsym.reporting.ledger.judging import headline, judge
+from tabsym.reporting.ledger.judging import headline
+from tabsym.studies import summary as across_studies
 from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.published import rotation_stds, sequence_scores
-from tabsym.studies.registry import STUDIES
 from tabsym.studies.rotation import statistics as rotation
 from tabsym.studies.sequence import statistics as sequence
-
-ANALYSIS = STUDIES["rotation"].analysis()
-
-PAPERS = [paper for study in STUDIES.values() if (paper := study.analysis().paper)]
 
 
 def rotation_tables(stds, steps=100_000):
@@ -38,16 +35,14 @@ def rotation_tables(stds, steps=100_000):
         for (task, model), std in stds.stack().dropna().items()
         for draw, z in enumerate(unit)
     ).assign(study="rotation", protocol="coupled", seed=0, members=1, mean_change=0.0)
-    tables = {"scores": scores, **ANALYSIS.derive({"scores": scores})}
+    tables = derived("rotation", scores=scores)
     tables["datasets"] = pd.DataFrame({"task": stds.index})
     tables["recipes"] = pd.DataFrame({"recipe": rotation.COLUMN_MODELS, "steps": steps})
-    return {
-        f"rotation_{name}": table for name, table in ANALYSIS.on_the_papers_tasks(tables).items()
-    }
+    return {f"rotation_{name}": table for name, table in tables.items()}
 
 
 def judged(tables):
-    claims = judge(PAPERS, tables).set_index("claim")
+    claims = across_studies.claims(tables)["claims"].set_index("claim")
     return claims[claims.verdict != "not_run"]
 
 
@@ -56,7 +51,7 @@ SEPARATED = "tasks on which the two groups are separated"
 
 
 def test_without_results_every_claim_is_listed_as_not_run():
-    claims = judge(PAPERS, {})
+    claims = across_studies.claims({})["claims"]
     assert list(claims)[:6] == ["paper", "claim", "published", "measured", "verdict", "note"]
     assert claims.paper.value_counts().min() >= 25
     assert claims.claim.is_unique
@@ -130,7 +125,9 @@ def test_a_model_that_did_not_run_is_named_and_never_replaced():
     assert without_xgboost.verdict[SEPARATED] == "not_comparable"
 
 
-SEQUENCE_PAPER = sequence_scores().rename(columns={"published_mean": "mean"})
+def of_the_paper(size=""):
+    table = sequence_scores().rename(columns={"published_mean": "mean"})
+    return table.assign(model=[sequence.as_published(base, size) for base in table.model])
 
 
 def sequence_tables(summary):
@@ -139,29 +136,29 @@ def sequence_tables(summary):
         "sequence_summary": summary,
         "sequence_scores": pd.DataFrame({"split": range(16)}),
         "sequence_datasets": summary[["task"]],
-        "sequence_recipes": pd.DataFrame({"parameters": [200_000]}),
-        "sequence_models": pd.DataFrame({"model": summary.model.unique()}),
+        "sequence_recipes": pd.DataFrame(columns=["recipe", "parameters"]),
+        "sequence_speed": pd.DataFrame(columns=["model", "status"]),
+        "sequence_models": models_table(summary.model),
         "sequence_rcp": no_permutations,
         "sequence_rcp_tasks": no_permutations,
     }
 
 
-def test_the_longer_recipe_is_judged_only_where_all_three_networks_have_it():
-    short = SEQUENCE_PAPER.assign(mean=SEQUENCE_PAPER["mean"] - 0.05)
-    longer = SEQUENCE_PAPER.assign(model=SEQUENCE_PAPER.model + "_causal")
+def test_the_largest_size_that_all_three_networks_have_is_judged():
+    small, main = of_the_paper("small").eval("mean = mean - 0.05"), of_the_paper()
     claim = "transformer_pfn: mean auroc"
-    with_all = judged(sequence_tables(pd.concat([short, longer]))).loc[claim]
-    assert (with_all.verdict, "longer recipe" in with_all.note) == ("reproduced", True)
-    two = longer[~longer.model.str.startswith("hydra")]
-    assert judged(sequence_tables(pd.concat([short, two]))).verdict[claim] == "differs"
+    with_all = judged(sequence_tables(pd.concat([small, main]))).loc[claim]
+    assert (with_all.verdict, "at most 2,5" in with_all.note) == ("reproduced", True)
+    two = main[main.model != "hydra_pfn_joint"]
+    assert judged(sequence_tables(pd.concat([small, two]))).verdict[claim] == "differs"
 
 
 def test_the_state_space_papers_table_gives_the_figures_of_its_text():
-    claims = judged(sequence_tables(SEQUENCE_PAPER))
+    claims = judged(sequence_tables(of_the_paper("small")))
     assert set(claims.verdict) == {"reproduced"}
     assert claims.published["Hydra's lead over Mamba in accuracy"].round(3) == 0.036
     assert claims.published["the Transformer's lead over Hydra in AUC"].round(3) == 0.011
-    assert claims.note.str.contains("200,000 parameters").all()
+    assert claims.note.str.contains(r"at most \d{3},\d{3} parameters").all()
 
 
 def test_table_1_reports_the_tasks_that_a_model_does_not_take():
@@ -176,7 +173,7 @@ def test_a_missing_cell_is_never_counted_as_present():
     stds = PAPER.assign(xgboost=PAPER.xgboost.drop("pol"))
     assert "pol" not in set(rotation_tables(stds)["rotation_separation"].task)
 
-    summary = sequence_scores().assign(mean=lambda table: table.published_mean)
+    summary = of_the_paper().eval("published_mean = mean")
     means = sequence.overall_means(summary.drop(index=1)).query("metric == 'auroc'")
     mamba = means.set_index("model").loc["mamba_pfn_joint"]
     assert (mamba.tasks, np.isnan(mamba["mean"]), np.isnan(mamba.mean_rank)) == (29, True, True)
@@ -241,7 +238,7 @@ def test_rcp_is_judged_by_one_test_for_accuracy_and_auc():
             "sequence_rcp_tasks": tasks.assign(accuracy=tiny_gain, auroc=tiny_gain),
             "sequence_scores": pd.DataFrame({"split": range(16)}),
             "sequence_datasets": tasks[["task"]],
-            "sequence_recipes": pd.DataFrame({"parameters": [200_000]}),
+            "sequence_models": models_table(tasks.model),
         }
     )
     assert claims.measured.nunique() == 1

@@ -21,7 +21,7 @@ MINE = {
     "definitions": {
         "mine": {"kind": "imported", "path": f"{OWN_CODE}:by_name", "parameters": {"C": "1e1"}}
     },
-    "sequence": {"splits": 2, "on_request": ["column_pfn_small"]},
+    "sequence": {"splits": 2, "more_models": ["column_pfn_small"]},
     "recipes": {"column_pfn_small": {"trainer": {"steps": 1}, "held_out_batches": 1}},
     "figures": {"labels": {"mine": "<b>$\\mine{$</b> & co"}},
 }
@@ -117,6 +117,18 @@ def test_a_table_that_no_model_of_a_study_takes_holds_up_nothing_else(tmp_path):
     output = run(tmp_path, *TABSYM_RUN, "rotation", "audit", *config)
     assert "not_run on votes. The table has no numerical column" in output
     assert "Audit, preset quick" in (tmp_path / "results/report.html").read_text()
+
+
+def test_a_row_number_is_left_out_and_the_run_says_so(tmp_path):
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.normal(size=(200, 2))).assign(y=np.repeat(["a", "b"], 100))
+    noise.to_csv(tmp_path / "noise.csv", index_label="row")
+    own = {"tables": {"noise": {"path": "noise.csv", "target": "y"}}, "tasks": "noise"}
+    config = write_config(tmp_path, own | {"models": "logistic", "results": "results"})
+    output = run(tmp_path, *TABSYM_RUN, "sequence", *config)
+    assert table(tmp_path, "scores").auroc.mean() < 0.7
+    for text in (output, (tmp_path / "results/report.html").read_text()):
+        assert "row number" in " ".join(text.split())
 
 
 def planned(*layers, study="rotation"):

@@ -66,7 +66,7 @@ def folder(tmp_path, monkeypatch):
 
 def planned(**parts):
     own = {
-        "recipes": {"mine": {"like": "transformer_pfn"} | SHORT | parts},
+        "recipes": {"mine": {"like": "transformer_pfn_small"} | SHORT | parts},
         "definitions": {"mine": {"kind": "pfn", "recipe": "mine"}},
     }
     return start_run(load_settings(own, {"models": "mine", "tasks": "wine"})).plan("sequence")
@@ -125,7 +125,7 @@ def test_the_source_is_part_of_the_key(folder, parts):
     (folder / "mine.py").write_text(CODE + "EDITED = True\n")
     after = planned(**parts)
     assert after.checkpoints != before.checkpoints
-    assert after.evaluations[0].output != before.evaluations[0].output
+    assert after.measurements[0].output != before.measurements[0].output
 
 
 @pytest.mark.parametrize(("name", "is_unequal"), [("Plain", True), ("Started", False)])

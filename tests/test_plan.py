@@ -37,7 +37,11 @@ BOTH = {"xgboost", "column_pfn"}
         ({"rotation": {"draws": 4}}, BOTH, set()),
         ({"rotation": {"subcontext_seed": 1}}, BOTH, set()),
         ({"definitions": {"mlp": {"width": 3}}}, set(), set()),
-        ({"sequence": {"splits": 9}, "require_cuda": True, "gpu_models": []}, set(), set()),
+        (
+            {"sequence": {"splits": 9}, "require_cuda": True, "gpu_models": ["xgboost"]},
+            set(),
+            set(),
+        ),
         ({"tasks": "anes96"}, set(), set()),
     ],
 )
@@ -108,7 +112,7 @@ def test_folding_keeps_the_cells():
 
 def test_paper_bundles_the_rotations_of_a_task_model_and_seed():
     plan = start_run(load_settings({"preset": "paper"})).plan("rotation")
-    assert len(plan.evaluations) == 9 * 11 * 3
+    assert len(plan.measurements) == 9 * 11 * 3
 
 
 def test_paper_refuses_to_pretrain_without_cuda(monkeypatch):
@@ -124,13 +128,13 @@ def test_published_checkpoints_are_trained_only_on_request():
             j.recipe_name for j in jobs("sequence", **overrides).values() if isinstance(j, Pretrain)
         }
 
-    assert trained() == {"hydra_pfn"}
-    assert trained(published=[]) == {"hydra_pfn", "transformer_pfn"}
+    assert trained() == {"hydra_pfn_small"}
+    assert trained(published=[]) == {"hydra_pfn_small", "transformer_pfn_small"}
 
 
 def test_a_published_checkpoint_cannot_stand_in_for_another_recipe():
     with pytest.raises(TabsymError, match="not trained with this run's recipe"):
-        jobs("sequence", recipes={"transformer_pfn": {"network": {"layers": 12}}})
+        jobs("sequence", recipes={"transformer_pfn_small": {"network": {"layers": 12}}})
 
 
 def test_missing_weights_name_the_file_and_the_way_out(tmp_path):
@@ -142,7 +146,7 @@ def test_missing_weights_name_the_file_and_the_way_out(tmp_path):
 def test_the_prior_study_shares_the_jobs_of_a_model_without_snapshots():
     run = start_run(load_settings({"preset": "standard"}))
     shared = [
-        job for job in run.plan("prior").evaluations if job.output in run.plan("rotation").jobs
+        job for job in run.plan("prior").measurements if job.output in run.plan("rotation").jobs
     ]
     assert {job.model for job in shared} == {"tabpfn_v2", "tabpfn_v2_small", "tabicl_small"}
 
@@ -157,10 +161,11 @@ def test_a_shipped_model_takes_its_snapshots_from_the_start_of_its_recipe():
     [training] = (job for job in retrained.jobs.values() if isinstance(job, Pretrain))
     whole = retrained.settings.recipes["column_pfn"].plain()
     assert training.recipe.plain() == whole | {"trainer": whole["trainer"] | {"steps": 3000}}
-    assert len(retrained.evaluations) == 9
-    for job in retrained.evaluations:
+    evaluations = [job for job in retrained.measurements if isinstance(job, Evaluate)]
+    assert len(evaluations) == 9
+    for job in evaluations:
         assert job.weights == published_checkpoint("column_pfn")
-        assert job.inputs == [job.table, training.output]
+        assert job.checkpoints == [job.weights, training.output]
         assert job.snapshots == (1, 10, 30, 100, 300, 1000, 3000)
 
 

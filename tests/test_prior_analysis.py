@@ -2,13 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis import models_table
 from tabsym.reporting.ledger.judging import judge
 from tabsym.studies.prior import preregistration
 from tabsym.studies.prior import statistics as prior
 from tabsym.studies.prior.preregistration import COLUMN, CONTROL, SCALAR
-from tabsym.studies.registry import STUDIES
-
-ANALYSIS = STUDIES["prior"].analysis()
+from tabsym.studies.prior.presentation import PAPER
 
 
 def runs_and_curves(experiment, losses):
@@ -64,7 +63,7 @@ def test_the_full_length_runs_are_judged_apart_from_the_shorter_ones():
         "prior_full_length": table,
         "prior_full_length_gates": judged,
     }
-    claims = judge([ANALYSIS.paper], tables).set_index("claim").verdict
+    claims = judge([PAPER], tables).set_index("claim").verdict
     assert claims["column_pfn: best held-out loss"] == "reproduced"
     assert claims[claims.index.str.startswith("gate")].tolist() == ["reproduced"] * 3
 
@@ -122,6 +121,7 @@ def test_h2_looks_only_at_the_tasks_on_which_tabpfn_drops():
 def test_snapshots_and_the_finished_model_make_one_curve():
     models = ["column_pfn@1", "column_pfn@30", "column_pfn", "transformer_pfn"]
     summary = pd.DataFrame({"model": models, "task": "t", "auroc": [0.5, 0.6, 0.8, 0.9]})
-    recipes = pd.DataFrame({"model": models[2:], "encoder": ["column", ""], "selected_step": 300})
-    table = prior.along_pretraining(summary.assign(rotation_std=0.0, mean_change=0.0), recipes)
+    recipes = pd.DataFrame({"recipe": models[2:], "encoder": ["column", ""], "selected_step": 300})
+    summary = summary.assign(rotation_std=0.0, mean_change=0.0)
+    table = prior.along_pretraining(summary, recipes, models_table(models))
     assert list(zip(table.step, table.auroc, strict=True)) == [(1, 0.5), (30, 0.6), (300, 0.8)]

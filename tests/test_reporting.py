@@ -6,6 +6,7 @@ from matplotlib.image import imread
 from matplotlib.text import Text
 from scipy import stats
 
+from analysis import derived, models_table, styled, with_models
 from tabsym.errors import TabsymError
 from tabsym.reporting.paired import paired_table
 from tabsym.reporting.saving import save_figure
@@ -16,10 +17,9 @@ from tabsym.studies.rotation import figures as rotation_figures
 from tabsym.studies.rotation import statistics as rotation
 from tabsym.studies.rotation.presentation import medians_table, std_table
 from tabsym.studies.sequence import presentation as sequence_typeset
-from tabsym.studies.sequence import statistics as sequence
 from tabsym.studies.sequence.figures import ranks
+from tabsym.studies.sequence.study import TIMING_COLUMNS
 from tabsym.wording import decimals
-from tabsym.workflow.sheets import Sheets
 
 NARROW = USUAL.model_copy(update={"width": 3.3, "stamp": False})
 
@@ -58,12 +58,11 @@ def test_latex_fits_the_column_or_the_page(letters, figures, environment, is_sca
     assert ("resizebox" in latex) == ("graphicx" in latex) == is_scaled
 
 
-def test_latex_has_a_label_and_keeps_only_marked_mathematics(tmp_path):
+def test_latex_has_a_label_and_keeps_only_marked_mathematics():
     shown = pd.DataFrame({"x": ["1"]}, pd.Index([r"[a] $b_1$ \(c_1\)"]))
     table = TypesetTable("Caption.", shown, shown)
     with paper_style(NARROW):
-        Sheets(tmp_path, "quick").typeset("mine", table)
-    lines = (tmp_path / "tables/mine.tex").read_text().splitlines()
+        lines = table.latex("quick", "mine").splitlines()
     assert {r"\begin{table}", r"\caption{Caption.}", r"\label{tab:mine}"} <= set(lines)
     assert r"{[}a] \$b\_1\$ $c_1$ & 1 \\" in lines
     with pytest.raises(TabsymError, match=r"figures.labels.mlp(.|\n)*nosuch"):
@@ -96,8 +95,8 @@ def sequence_tables(aucs):
     ]
     same = {"protocol": "single_pass", "symmetry": "row_order", "draw": 0, "seed": 0, "members": 1}
     scores = pd.DataFrame(rows).assign(accuracy=0.5, **same)
-    tables = {"scores": scores, "summary": sequence.summarise(scores)}
-    return tables | sequence.wilcoxon(tables) | {"means": sequence.overall_means(tables["summary"])}
+    timings = pd.DataFrame(columns=TIMING_COLUMNS).astype({"seconds": float})
+    return derived("sequence", scores=scores.assign(kl=0.0), timings=timings)
 
 
 def test_tables_compare_on_shared_tasks_and_the_best_of_all_is_bold():
@@ -114,7 +113,8 @@ def test_tables_compare_on_shared_tasks_and_the_best_of_all_is_bold():
 
 def test_a_paired_interval_is_that_of_the_t_test():
     ours, theirs = [0.9, 0.85, 0.7, 0.75], [0.7, 0.8, 0.72, 0.7]
-    table = paired_table(sequence_tables({"xgboost": theirs, "mine": ours}))
+    with styled(tables := sequence_tables({"xgboost": theirs, "mine": ours})):
+        table = paired_table(tables)
     row = table.values.query("metric == 'auroc'").iloc[0]
     interval = stats.ttest_rel(ours, theirs).confidence_interval()
     assert (row.mean_difference_low, row.mean_difference_high) == pytest.approx(interval)
@@ -125,8 +125,8 @@ def test_only_a_model_that_was_asked_for_is_shown_as_not_run():
     scores = pd.DataFrame({"draw": range(3), "auroc": [0.9, 0.8, 0.7], "mean_change": 0.1}).assign(
         task="pol", model="mine", protocol="coupled", seed=0, members=1
     )
-    tables = rotation.controls({"scores": scores})
-    tables["models"] = pd.DataFrame({"model": ["mine", "tabpfn_v2"]})
+    tables = rotation.controls(with_models(scores=scores))
+    tables["models"] = models_table(["mine", "tabpfn_v2"])
     assert std_table(tables).shown.loc["pol"].to_dict() == {
         "TabPFN v2": "not_run",
         "mine": "0.0707",
@@ -134,13 +134,9 @@ def test_only_a_model_that_was_asked_for_is_shown_as_not_run():
     assert list(medians_table(tables).shown.index) == ["TabPFN v2", "mine"]
 
 
-def test_where_there_is_nothing_to_show_no_file_is_left(tmp_path, table):
-    Sheets(tmp_path, "quick").typeset("paired", table)
-    sheets = Sheets(tmp_path, "quick")
-    sheets.clear("paired")
-    sheets.typeset("paired", paired_table(sequence_tables({"xgboost": [0.7], "logistic": [0.8]})))
-    sheets.draw("ranks", ranks, sequence_tables({"xgboost": [0.7]}))
-    assert list(tmp_path.rglob("*.*")) == sheets.written == []
+def test_there_may_be_nothing_to_show():
+    assert paired_table(sequence_tables({"xgboost": [0.7], "logistic": [0.8]})) is None
+    assert ranks(sequence_tables({"xgboost": [0.7]})) is None
 
 
 def test_numbers_have_no_negative_zero():
@@ -150,7 +146,8 @@ def test_numbers_have_no_negative_zero():
 def test_no_two_models_that_a_study_shows_together_look_alike():
     settings = load_settings({"preset": "standard"})
     for study in (settings.rotation, settings.sequence, settings.length, settings.audit):
-        looks = [look(model) for model in study.models]
+        with styled({"models": models_table(study.models)}):
+            looks = [look(model) for model in study.models]
         assert len({one[1:] for one in looks}) == len({one.label for one in looks}) == len(looks)
         assert not any("_" in one.label for one in looks)
 
@@ -159,7 +156,7 @@ def test_measured_and_published_values_stand_on_the_same_logarithmic_axis():
     scores = pd.DataFrame({"draw": range(3), "auroc": [0.9, 0.8, 0.7], "mean_change": 0.1}).assign(
         task="pol", model="mlp", protocol="coupled", seed=0, members=1
     )
-    measured, published = rotation_figures.std(rotation.controls({"scores": scores})).axes
+    measured, published = rotation_figures.std(derived("rotation", scores=scores)).axes
     assert (measured.get_xscale(), published.get_xscale()) == ("log", "log")
     assert measured.get_xlim() == published.get_xlim()
     assert published.lines[0].get_xdata().tolist() == [0.0001]

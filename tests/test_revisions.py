@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fingerprints import FINGERPRINTS, MODELS, RECIPES, ROW_MODELS, SMALL_MODELS, STANDARD
+from fingerprints import FINGERPRINTS, JOINT, MODELS, RECIPES, ROW_MODELS, SMALL_MODELS, STANDARD
 from tabsym import symmetries
 from tabsym.data import splits
 from tabsym.evaluation import metrics
@@ -49,8 +49,10 @@ def test_results_change_only_with_their_revision(name):
 
 
 def test_every_kind_and_mixer_of_ours_has_a_fingerprint():
-    kinds = {definition.kind for definition in STANDARD.definitions.values()}
-    assert kinds - {STANDARD.definitions[name].kind for name in MODELS} == {"tabpfn_v2", "tabicl"}
+    def kinds(names):
+        return {STANDARD.model(name).definition.kind for name in names}
+
+    assert kinds(STANDARD.definitions) - kinds(MODELS) == {"tabpfn_v2", "tabicl"}
 
     def designs(names):
         recipes = (STANDARD.recipes[name] for name in names)
@@ -99,7 +101,7 @@ NETWORKS = {
 PLANTED = [
     ("prior of column_pfn", (mixture, "MAX_SKEW", 0.79)),
     ("prior of scalar_pfn", (mixture, "STUMP_SHARPNESS", (1.45, 2.4))),
-    ("prior of hydra_pfn", (tabpfn_v1, "MAX_LEVELS", 7)),
+    ("prior of hydra_pfn_small", (tabpfn_v1, "MAX_LEVELS", 7)),
     ("causal prior", (causal_design, "MAX_NODES", 100)),
     ("causal prior", (rules, "MOST_RULES", 3)),
     ("prior of gram_pfn", (clusters, "MOST_CLOUDS_PER_CLASS", 2)),
@@ -113,18 +115,21 @@ PLANTED = [
         )
         for name in SMALL_MODELS
     ),
-    ("training of hydra_pfn", (optimisers, "MUON_MOMENTUM", 0.8)),
-    ("training of mamba_pfn", (ssm, "START_RATE_SCALE", 0.05)),
+    ("training of hydra_pfn_small", (optimisers, "MUON_MOMENTUM", 0.8)),
+    ("training of mamba_pfn_small", (ssm, "START_RATE_SCALE", 0.05)),
     *(
-        (f"prediction of {name}{'_joint' * (name in ROW_MODELS)}", change)
+        (f"prediction of {JOINT.get(name, name)}", change)
         for name, change in NETWORKS.items()
-        if name != "transformer_pfn"
+        if name != "transformer_pfn_small"
     ),
-    ("prediction of transformer_pfn", scaled(blocks.Attention, "read")),
+    ("prediction of transformer_pfn_small", scaled(blocks.Attention, "read")),
     *((f"prediction of {n}", scaled(MIXERS[n], "read")) for n in ROW_MODELS[1:]),
     ("prediction of xgboost_tuned", (tuned_xgboost, "LEARNING_RATE", 0.2)),
-    ("prediction of hydra_pfn", (row_pfn, "CLIP_SIGMAS", 3.0)),
-    ("prediction of hydra_pfn_joint_long", (pfn, "_with_short_tails", lambda context, _: context)),
+    ("prediction of hydra_pfn_small", (row_pfn, "CLIP_SIGMAS", 3.0)),
+    (
+        "prediction of hydra_pfn_joint_small_long",
+        (pfn, "_with_short_tails", lambda context, _: context),
+    ),
     *(
         (f"prediction of {name}", (per_task, "WEIGHT_DECAY", 0.5))
         for name in ("mlp", "ft_row_affine", "ft_transformer")

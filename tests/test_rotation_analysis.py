@@ -5,14 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from analysis import derived, models_table
 from tabsym.reporting.prose import describe_tests
 from tabsym.statistics import compare_across_tasks, std_estimate, wilcoxon_p
 from tabsym.studies import published
-from tabsym.studies.registry import STUDIES
 from tabsym.studies.rotation import statistics as rotation
 from tabsym.studies.rotation.presentation import seen_and_unseen, separation
-
-ANALYSIS = STUDIES["rotation"].analysis()
 
 
 def scores_of(auroc, protocol, task="t", model="column_pfn"):
@@ -30,7 +28,7 @@ def papers_own():
         scores_of(0.8 + std * unit, "coupled", task, model)
         for (task, model), std in published.rotation_stds().stack().items()
     ]
-    return ANALYSIS.derive({"scores": pd.concat(scores)})
+    return derived("rotation", scores=pd.concat(scores))
 
 
 def test_the_published_table_gives_the_published_separation(papers_own):
@@ -64,7 +62,7 @@ def test_full_length_models_are_tested_apart_from_the_shorter_runs():
         for (task, model), std in stds.assign(column_pfn=1e-5, scalar_pfn=1e-5).stack().items()
     )
     recipes = {"recipes": pd.DataFrame({"encoder": "cell", "steps": [20000, 100000]})}
-    said = separation(ANALYSIS.derive({"scores": scores}) | recipes)
+    said = separation(derived("rotation", scores=scores) | recipes)
     short, full = (text for text in said if text.startswith("Under the paper's protocol"))
     assert "on 0 of 9 tasks" in short
     assert "100,000 steps are above all the others on 9 of 9 tasks" in full
@@ -72,7 +70,7 @@ def test_full_length_models_are_tested_apart_from_the_shorter_runs():
     assert full.endswith("with 1 pretraining seed.")
     assert "That is significant" in full
 
-    one_lacking = ANALYSIS.derive({"scores": scores.query("model != 'scalar_pfn_full'")})
+    one_lacking = derived("rotation", scores=scores.query("model != 'scalar_pfn_full'"))
     assert "100,000 steps the separation is not_run" in list(separation(one_lacking | recipes))[-1]
 
 
@@ -93,7 +91,7 @@ def test_the_control_sets_fixed_subcontexts_against_the_others_coupled():
     scores = [scores_of(0.8 + std * spread, protocol) for protocol, std in stds.items()]
     scores += [scores_of(0.8 + 0.01 * spread, "coupled", model="xgboost")]
     scores += [scores_of(0.8 + 0 * spread, "zero_rotation", model="xgboost")]
-    tables = ANALYSIS.derive({"scores": pd.concat(scores)})
+    tables = derived("rotation", scores=pd.concat(scores))
     assert tables["separation"].factor.tolist() == pytest.approx([5, 0.2])
     assert tables["separation"].separated.tolist() == [True, False]
     assert tables["variance"].rotation_share.item() == pytest.approx(4 / 1604)
@@ -106,7 +104,9 @@ def test_the_crossed_design_recovers_known_variances():
     rng = np.random.default_rng(0)
     crossed = 3 * rng.normal(size=(301, 1)) + 2 * rng.normal(size=200) + rng.normal(size=(301, 200))
     scores = pd.concat([scores_of(crossed, protocol) for protocol in rotation.PROTOCOLS])
-    (components,) = rotation.split_variance(scores)[rotation.COMPONENTS].to_numpy()
+    (components,) = rotation.split_variance(scores, models_table(scores.model))[
+        rotation.COMPONENTS
+    ].to_numpy()
     assert components == pytest.approx([9, 4, 1], rel=0.2)
 
 
@@ -124,6 +124,11 @@ def test_wilcoxon_is_exact_with_ties_too():
     every_signing = (np.arange(256)[:, None] >> np.arange(8) & 1) @ ranks
     expected = np.mean(every_signing >= ranks[differences > 0].sum())
     assert wilcoxon_p(pd.Series(differences), "greater") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("zeros", [0, 9, 40])
+def test_zeros_leave_wilcoxon_exact(zeros):
+    assert wilcoxon_p(pd.Series([1, 2, 3, 4, 5] + [0] * zeros)) == pytest.approx(2 / 2**5)
 
 
 @pytest.mark.parametrize(("tasks", "can_reject"), [(7, False), (8, True)])

@@ -5,18 +5,16 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from analysis import derived, styled
 from tabsym.reporting.prose import describe_tests
 from tabsym.reporting.seeds import in_seeds, on_every_headline
-from tabsym.studies.registry import STUDIES, load_settings, start_run
+from tabsym.studies.registry import load_settings, start_run
 from tabsym.studies.rotation import figures
 from tabsym.studies.rotation.statistics import SEPARATED
-from tabsym.studies.sequence.presentation import lead_and_seeds
 from tabsym.studies.sequence.study import TIMING_COLUMNS
 from tabsym.tables import load_table
 from tiny import CONFIG
 from workflow import TABSYM_RUN, run
-
-ROTATION, SEQUENCE = (STUDIES[name].analysis() for name in ("rotation", "sequence"))
 
 STANDARD = {"preset": "standard", "models": "column_pfn,hydra_pfn,xgboost"}
 
@@ -28,7 +26,6 @@ def plan(study="rotation", **changes):
 def test_a_seed_has_the_digests_of_a_recipe_written_by_hand():
     by_hand = plan(
         models="column_pfn.seed2",
-        rotation={"on_request": ["column_pfn.seed2"]},
         recipes={"column_pfn.seed2": {"like": "column_pfn", "seed": 2}},
         definitions={"column_pfn.seed2": {"kind": "column_pfn", "recipe": "column_pfn.seed2"}},
     )
@@ -48,8 +45,9 @@ def test_a_published_recipe_has_only_the_further_seeds_that_the_settings_spell_o
     assert list(plan("sequence", **shipped).checkpoints) == ["hydra_pfn"]
     own = plan("sequence", **shipped, recipes={"hydra_pfn.seed1": {"like": "hydra_pfn", "seed": 1}})
     assert list(own.checkpoints) == ["hydra_pfn", "hydra_pfn.seed1"]
-    assert len(own.probes) == 1  # a network is timed once
-    assert len({job.cells for job in own.evaluations if "hydra" in job.model}) == 1
+    assert [job.step for job in own.measurements].count("time") == 1
+    hydra = (job for job in own.measurements if job.step == "evaluate" and "hydra" in job.model)
+    assert len({job.cells for job in hydra}) == 1
 
 
 def test_a_study_may_run_fewer_seeds_than_the_others():
@@ -80,7 +78,7 @@ def rotated():
         for protocol in ["coupled", "zero_rotation"] + ["fixed_subcontext"] * ("pfn" in model)
         for draw, z in enumerate(unit)
     )
-    return ROTATION.derive({"scores": scores.assign(seed=0, members=1, mean_change=0.0)})
+    return derived("rotation", scores=scores.assign(seed=0, members=1, mean_change=0.0))
 
 
 def test_seeds_are_averaged_within_each_task(rotated):
@@ -103,7 +101,8 @@ def test_the_variance_split_has_the_pretraining_seed(rotated):
 
 
 def test_the_figure_has_a_tick_for_each_seed(rotated):
-    ticks = [line for line in figures.std(rotated).axes[0].lines if line.get_marker() == "|"]
+    with styled(rotated):
+        ticks = [line for line in figures.std(rotated).axes[0].lines if line.get_marker() == "|"]
     assert sorted(t.get_xdata()[0] for t in ticks)[::9] == pytest.approx([0.001, 0.004, 0.007])
 
 
@@ -117,7 +116,7 @@ def sequence_tables(levels):
     # As in a real run, RCP has more members than the single pass, and other scores.
     scores = pd.concat([scores, scores.assign(protocol="rcp", members=4, auroc=0.5)])
     timings = pd.DataFrame(columns=TIMING_COLUMNS).astype({"seconds": float})
-    return SEQUENCE.derive({"scores": scores, "timings": timings})
+    return derived("sequence", scores=scores, timings=timings)
 
 
 def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
@@ -134,18 +133,6 @@ def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
     assert tables["seeds"].value.tolist() == pytest.approx([0.03, -0.01])
     (sentence,) = on_every_headline(tables, "lead")
     assert "in 1 of 2 pretraining seeds, significantly in 1" in sentence
-    assert list(lead_and_seeds(tables)) == []
-
-
-@pytest.mark.parametrize(("lead", "verdict"), [(0.01, "not "), (0.1, "")])
-def test_a_lead_is_set_against_the_spread_between_seeds(lead, verdict):
-    mamba = {"mamba_pfn_joint": 0.80, "mamba_pfn_joint.seed1": 0.82}
-    hydra = {name.replace("mamba", "hydra"): level + lead for name, level in mamba.items()}
-    (sentence,) = lead_and_seeds(sequence_tables(mamba | hydra))
-    t = lead / np.sqrt(0.0002)
-    p = 1 - t / np.sqrt(2 + t**2)  # Student's, with two degrees of freedom
-    assert f"is {verdict}ahead of Mamba's best" in sentence
-    assert f"is {verdict}significant (Welch's p = {p:.2g})" in sentence
 
 
 def test_each_recipe_has_its_own_family_of_tests_and_its_own_seeds():
@@ -158,15 +145,13 @@ def test_each_recipe_has_its_own_family_of_tests_and_its_own_seeds():
     tables = sequence_tables(short | longer)
     assert tables["tests"].mean_difference.tolist() == pytest.approx([0.02, -0.01])
     assert tables["tests"].p_holm.tolist() == tables["tests"].p_two_sided.tolist()
-    assert list(lead_and_seeds(tables)) == []
     assert on_every_headline(tables, "lead")[1:] == [
         "The other comparisons have one pretraining seed."
     ]
-    assert "difference of -0.010" in next(lead_and_seeds(tables, "_causal"))
 
 
 def test_a_run_with_two_seeds(tmp_path):
-    settings = ["results=out", "pretraining_seeds=2", "models=xgboost,column_pfn,hydra_pfn"]
+    settings = ["results=out", "pretraining_seeds=2", "models=xgboost,column_pfn,hydra_pfn_small"]
     command = [*TABSYM_RUN, "rotation", "sequence", "--configfile", CONFIG, "--config", *settings]
     output = " ".join(run(tmp_path, *command).split())
     assert "of 2 pretraining seeds" in output

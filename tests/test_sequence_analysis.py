@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from analysis import models_table, styled, with_models
 from tabsym.statistics import critical_difference
 from tabsym.studies import published
 from tabsym.studies.sequence import statistics as sequence
@@ -13,11 +14,11 @@ from tabsym.studies.sequence.study import TIMING_COLUMNS
 def test_the_published_table_gives_the_published_means_and_gaps():
     table = published.sequence_scores()
     means = sequence.overall_means(table.assign(mean=table.published_mean))
-    found = means.pivot(index="metric", columns="model", values="mean")[sequence.PAPER_MODELS]
+    found = means.pivot(index="metric", columns="model", values="mean")[sequence.IN_THE_PAPER]
     expected = [[0.820, 0.759, 0.795], [0.888, 0.855, 0.877]]
     np.testing.assert_allclose(found.loc[["accuracy", "auroc"]], expected, atol=6e-4)
-    assert round(100 * (found.hydra_pfn_joint - found.mamba_pfn_joint)["accuracy"], 1) == 3.6
-    assert round(100 * (found.transformer_pfn - found.hydra_pfn_joint)["auroc"], 1) == 1.1
+    assert round(100 * (found.hydra_pfn - found.mamba_pfn)["accuracy"], 1) == 3.6
+    assert round(100 * (found.transformer_pfn - found.hydra_pfn)["auroc"], 1) == 1.1
     assert means.groupby("metric").mean_rank.sum().tolist() == pytest.approx([6, 6])
 
 
@@ -31,14 +32,14 @@ def test_marks_are_among_the_papers_three_models():
             "xgboost": base + 0.05,
         }
     )
-    marks = sequence.marks(splits)
+    marks = sequence.marks(splits, list(splits)[:3])
     assert marks.mark.tolist() == ["best", "not_worse", "", ""]
     assert marks.p_against_best["mamba_pfn_joint"] == pytest.approx(2 / 2**16)
 
 
 def test_equal_scores_are_all_best():
-    splits = pd.DataFrame(1.0, range(16), sequence.PAPER_MODELS)
-    assert sequence.marks(splits).mark.tolist() == ["best"] * 3
+    splits = pd.DataFrame(1.0, range(16), sequence.IN_THE_PAPER)
+    assert sequence.marks(splits, list(splits)).mark.tolist() == ["best"] * 3
 
 
 @pytest.mark.parametrize(("models", "quantile"), [(2, 1.960), (4, 2.569), (7, 2.949)])
@@ -53,8 +54,9 @@ def tables_of(levels):
         for task in "abcdefgh"
         for model, level in levels.items()
     )
-    summary = sequence.summarise(scores)
-    return {"summary": summary, "means": sequence.overall_means(summary)}
+    models = models_table(levels)
+    summary = sequence.summarise(scores, models)
+    return {"summary": summary, "means": sequence.overall_means(summary), "models": models}
 
 
 def test_a_network_is_set_against_the_transformer_of_its_own_recipe():
@@ -64,13 +66,21 @@ def test_a_network_is_set_against_the_transformer_of_its_own_recipe():
     np.testing.assert_allclose(found[[*short, *longer]], [0, -0.05, 0, -0.02])
 
 
-def test_a_users_model_with_causal_in_its_name_is_set_against_the_short_transformer():
-    summary = tables_of({"transformer_pfn": 0.8, "my_causal_forest": 0.85})["summary"]
-    np.testing.assert_allclose(summary.query("model == 'my_causal_forest'").difference, 0.05)
+def test_a_users_model_is_set_against_the_largest_transformer_whatever_its_name():
+    levels = {"transformer_pfn": 0.8, "transformer_pfn_causal": 0.7, "forest_causal": 0.85}
+    summary = tables_of(levels)["summary"]
+    np.testing.assert_allclose(summary.query("model == 'forest_causal'").difference, 0.05)
 
 
 def test_bars_join_the_longest_indistinct_runs_and_controls_take_no_rank():
-    levels = {"a": 0.9, "b": 0.8, "c": 0.7, "d": 0.6, "e": 0.5, "a_ensemble": 1, "c_untrained": 0}
+    levels = {
+        "mlp": 0.9,
+        "hydra_pfn": 0.8,
+        "c": 0.7,
+        "c_ensemble": 0.6,
+        "e": 0.5,
+    }  # three of a user's
+    levels |= {"mlp_ensemble": 1, "hydra_pfn_untrained": 0}
     axes = ranks(tables_of(levels)).axes[0]
     bars = [line.get_xdata() for line in axes.lines if line.get_color() == "k"]
     assert "critical difference of 2.16" in axes.get_title()  # 2.728 * sqrt(5 * 6 / (6 * 8))
@@ -78,10 +88,11 @@ def test_bars_join_the_longest_indistinct_runs_and_controls_take_no_rank():
 
 
 def test_each_control_is_drawn_in_the_row_of_its_network():
-    levels = {"a": 0.8, "a_ensemble": 0.9, "b": 0.7, "b_untrained": 0.6, "logistic": 0.75}
-    (axes,) = controls(tables_of(levels)).axes
+    levels = {"mlp": 0.8, "mlp_ensemble": 0.9, "hydra_pfn": 0.7, "hydra_pfn_untrained": 0.6}
+    with styled(tables := tables_of(levels | {"logistic": 0.75})):
+        (axes,) = controls(tables).axes
     drawn = {line.get_label(): list(line.get_xdata()) for line in axes.lines}
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["a", "b"]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["MLP", "Hydra 2.5M"]
     assert drawn == {
         "One pass": pytest.approx([0.8, 0.7]),
         "At step 0": pytest.approx([np.nan, 0.6], nan_ok=True),
@@ -119,5 +130,5 @@ def test_a_model_with_subcontexts_is_scored_with_all_of_them():
     )
     scores["auroc"] = 0.7 + scores.members / 100
     timings = pd.DataFrame(columns=TIMING_COLUMNS)
-    summary = sequence.means({"scores": scores, "timings": timings})["summary"]
+    summary = sequence.means(with_models(scores=scores, timings=timings))["summary"]
     assert summary["mean"].tolist() == pytest.approx([0.8, 0.5])

@@ -56,8 +56,8 @@ def test_overrides_beat_the_preset_which_beats_the_defaults():
 
 def test_an_edited_copy_of_the_whole_file_keeps_its_preset():
     copy = yaml.safe_load((PACKAGE / "config.yaml").read_text())
-    copy["definitions"]["xgboost"]["trees"] = 7
-    assert load_settings(copy) == load_settings({"definitions": {"xgboost": {"trees": 7}}})
+    copy["sequence"]["timing"]["columns"] = 7
+    assert load_settings(copy) == load_settings({"sequence": {"timing": {"columns": 7}}})
     assert load_settings(copy, {"published": []}).published == ()
     assert load_settings({"presets": {"mine": {}}, "rotation": {"draws": 10}}).rotation.draws == 10
 
@@ -81,14 +81,15 @@ def test_models_and_tasks_narrow_a_run():
     selected = select(load_settings(overrides), STUDIES)
     tasks, models = selected["rotation"]
     assert list(selected) == ["rotation", "length", "audit"]  # those that have credit
-    assert ([task.name for task in tasks], models) == (["credit", "pol"], ["mlp", "logistic"])
+    assert [one.name for one in (*tasks, *models)] == ["credit", "pol", "mlp", "logistic"]
 
 
 def test_the_presets_cover_what_they_promise():
     quick, standard = (select(load_settings({"preset": p}), STUDIES) for p in ("quick", "standard"))
     assert [len(standard[study].tasks) for study in ("rotation", "sequence")] == [9, 30]
     assert len(quick["rotation"].tasks) >= 6
-    assert "tabpfn_v2" in set(standard["rotation"].models) - set(quick["rotation"].models)
+    for selected, has_it in ((standard, True), (quick, False)):
+        assert ("tabpfn_v2" in [model.name for model in selected["rotation"].models]) == has_it
 
 
 def test_provenance_holds_no_path():
@@ -110,4 +111,4 @@ def test_a_users_parameters_get_their_types_back_from_the_command_line():
     }
     layer = {"definitions": {"mine": {"kind": "imported", "path": "a:B", "parameters": given}}}
     expected = {"trees": 50, "bootstrap": False, "sizes": [8, 4], "name": "a: b", "rate": 0.001}
-    assert load_settings(typed_parameters(layer)).definitions["mine"].parameters == expected
+    assert load_settings(typed_parameters(layer)).model("mine").definition.parameters == expected

@@ -19,7 +19,7 @@ def test_files_carry_their_version_and_provenance(tmp_path, save, load, content)
     save(content, tmp_path / "file", {"seed": 3})
     found, header = load(tmp_path / "file")
     assert list(found["a"]) == [1.5, 2.5]
-    assert (header["format_version"], header["seed"]) == (2, 3)
+    assert (header["format_version"], header["seed"]) == (3, 3)
     assert header["versions"]["numpy"] == np.__version__
 
 

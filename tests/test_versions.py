@@ -58,7 +58,7 @@ def test_the_lowest_declared_versions_work_together(uv, tmp_path):
     python = installed(uv, tmp_path, sys.executable, lowest)
     (packages,) = tmp_path.glob("venv/lib/*/site-packages")
     (packages / "torch.pth").write_text("\n".join(site.getsitepackages()))  # searched last
-    versions = short_run(tmp_path, python, [*WITHOUT_TORCH, "hydra_pfn_joint"])
+    versions = short_run(tmp_path, python, [*WITHOUT_TORCH, "hydra_pfn_joint_small"])
     for name in ("numpy", "scipy", "pandas", "scikit-learn"):
         assert f"{name}=={versions[name].removesuffix('.0')}" in lowest
     run(tmp_path, python, "-c", "from scipy.stats import ortho_group; ortho_group.rvs(1)")

@@ -34,7 +34,7 @@ def test_no_job_of_a_preset_needs_one_and_each_gap_has_its_reason(tmp_path, pres
     assert any(plan.left_out for plan in plans)
     for plan in plans:
         assert models_of(plan.jobs).isdisjoint(NEED_EXTRAS)
-        wanted = NEED_EXTRAS.intersection(plan.models)
+        wanted = NEED_EXTRAS.intersection(model.name for model in plan.selection.models)
         assert plan.left_out.keys() == {(task, model) for task in plan.tables for model in wanted}
         assert all("extra" in reason for reason in plan.left_out.values())
 
@@ -46,7 +46,7 @@ def test_a_model_that_was_asked_for_is_never_left_out(tmp_path):
 
 def test_finished_scores_stay_in_the_tables(tmp_path):
     whole = start_run(load_settings({"results": str(tmp_path)})).plan("sequence")
-    job = next(job for job in whole.evaluations if job.model == "tabicl_small")
+    job = next(job for job in whole.measurements if job.subject[1] == "tabicl_small")
     job.output.parent.mkdir(parents=True)
     job.output.touch()
     assert job.output in plain_run(tmp_path).plan("sequence").jobs
@@ -56,7 +56,7 @@ def test_verify_names_what_it_cannot_run(tmp_path):
     sample = plain_run(tmp_path).sample
     assert models_of(sample.jobs).isdisjoint(NEED_EXTRAS)
     reason = "tabsym's `tabicl` extra is not installed"
-    assert ("sequence", "tabicl_small", reason) in sample.check.reasons
+    assert ("sequence", "tabicl_small", reason) in sample.reasons
 
 
 def test_the_workflow_sees_that_a_package_is_missing(tmp_path):

@@ -12,9 +12,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
+from sklearn.metrics import roc_auc_score
 
+import tabsym
+from tabsym.data.store import load_dataset
 from tabsym.networks.checkpoints import load_checkpoint
-from tabsym.tables import load_table
+from tabsym.tables import load_table, save_table
 from tiny import CONFIG
 from workflow import ROOT, UNDRAWN, predictions
 
@@ -78,14 +81,12 @@ def test_a_run_says_what_it_is_and_what_it_found(finished):
 def test_the_logs_have_the_detail(finished):
     logs = "".join(path.read_text() for path in (finished[0] / RESULTS).glob("logs/**/*.log"))
     assert "pretrain column_pfn: on cpu" in logs
-    assert "hydra_pfn_joint on iris: 9 cells, on cpu with tabsym's CPU scans" in logs
+    assert "hydra_pfn_joint_small on iris: 9 cells, on cpu with tabsym's CPU scans" in logs
     assert "Warning" not in logs + finished[1]
 
 
 def test_every_file_is_a_declared_output(finished):
     declared = snakemake(finished[0], "--summary")
-    for listed in (finished[0] / RESULTS).glob("captions/*.txt"):
-        declared += "".join(f"{RESULTS}/{line}\n" for line in listed.read_text().splitlines())
     written = (path for path in (finished[0] / RESULTS).rglob("*.*") if path.is_file())
     names = (str(path.relative_to(finished[0])) for path in written)
     side_files = ("/logs/", "/.lock", ".step")  # the last are snapshots
@@ -109,21 +110,21 @@ def test_the_scores_have_every_cell_once(finished):
         **{("confirmatory", "xgboost", p): 4 for p in ("coupled", "zero_rotation")},
         **{
             ("sequence", m, "single_pass"): 2 * 3
-            for m in ("transformer_pfn", "hydra_pfn_joint", "logistic")
+            for m in ("transformer_pfn_small", "hydra_pfn_joint_small", "logistic")
         },
-        ("sequence", "hydra_pfn_joint", "rcp"): 2 * 3 * 2 * 2,
+        ("sequence", "hydra_pfn_joint_small", "rcp"): 2 * 3 * 2 * 2,
         **{
             ("prior", model, "coupled"): 4
             for model in ("column_pfn_small", "column_pfn_small@1", "xgboost")
         },
         ("prior", "xgboost", "zero_rotation"): 4,
-        ("ordering", "hydra_pfn_joint", "single_pass"): 3,
-        ("ordering", "hydra_pfn_joint", "rcp"): 3 * 2 * 2,
-        ("ordering", "hydra_pfn_joint_random", "single_pass"): 3 * 4,
-        ("ordering", "hydra_pfn_invariant", "single_pass"): 3 * 4,
-        ("ordering", "hydra_pfn_invariant", "new_key"): 3 * 2,
+        ("ordering", "hydra_pfn_joint_small", "single_pass"): 3,
+        ("ordering", "hydra_pfn_joint_small", "rcp"): 3 * 2 * 2,
+        ("ordering", "hydra_pfn_joint_small_random", "single_pass"): 3 * 4,
+        ("ordering", "hydra_pfn_small_canonical", "single_pass"): 3 * 4,
+        ("ordering", "hydra_pfn_small_canonical", "new_key"): 3 * 2,
     }
-    capable = scores.query("model in ('xgboost', 'logistic', 'transformer_pfn')")
+    capable = scores.query("model in ('xgboost', 'logistic', 'transformer_pfn_small')")
     assert capable.query("task != 'randhie'").auroc.min() > 0.85
     assert scores.query("model == 'xgboost' and protocol == 'zero_rotation'").max_change.max() == 0
 
@@ -131,7 +132,11 @@ def test_the_scores_have_every_cell_once(finished):
 def test_the_other_tables_and_the_figures(finished):
     folder, _ = finished
     timings = table(folder, "timings")
-    assert set(timings.model) == {"transformer_pfn", "transformer_pfn_full_attention", "hydra_pfn"}
+    assert set(timings.model) == {
+        "transformer_pfn_small",
+        "transformer_pfn_small_full_attention",
+        "hydra_pfn_small",
+    }
     assert table(folder, "rotation_curves").step.tolist() == [2, 4, 6]
     assert table(folder, "sequence_datasets").iloc[0, :6].tolist() == ["iris", 150, 4, 3, 0, 50]
     figures = folder / RESULTS / "figures"
@@ -145,7 +150,10 @@ def test_the_other_tables_and_the_figures(finished):
 
 def test_a_canonical_order_trades_the_dependence_on_row_order_for_one_on_its_key(finished):
     methods = table(finished[0], "ordering_summary").set_index("model")
-    published, invariant = methods.loc["hydra_pfn_joint_random"], methods.loc["hydra_pfn_invariant"]
+    published, invariant = (
+        methods.loc["hydra_pfn_joint_small_random"],
+        methods.loc["hydra_pfn_small_canonical"],
+    )
     assert (
         min(published.row_order_change, published.query_batch_change, invariant.key_change) > 1e-4
     )
@@ -165,6 +173,52 @@ def test_a_second_run_does_nothing(finished, copy):
         before = file_times(folder)
         assert "Nothing to be done" in snakemake(folder)
         assert file_times(folder) == before
+
+
+def test_a_dry_run_changes_nothing_whatever_the_settings(copy):
+    before = file_times(copy)
+    changed = ["rotation={draws: 5}", "figures={width: 3.3}", "recipes={column_pfn: {seed: 4}}"]
+    assert "pretrain_network" in snakemake(copy, "--dry-run", config=changed)
+    assert file_times(copy) == before
+
+
+def test_a_finished_checkpoint_stays_unless_its_rule_is_forced(copy):
+    results = copy / RESULTS
+    for part in ("data", "jobs"):  # as when checkpoints are copied from another machine
+        shutil.rmtree(results / part)
+    assert "pretrain_network" not in snakemake(copy, "--dry-run")
+    assert "pretrain_network" not in snakemake(copy, "--dry-run", "--forcerun", "download_table")
+    assert "pretrain_network" in snakemake(copy, "--dry-run", "--forcerun", "pretrain_network")
+
+
+def test_a_figure_by_its_path_takes_only_what_it_needs(copy):
+    for part in ("figures", "tables", "findings", "chapters"):
+        shutil.rmtree(copy / RESULTS / part)
+    snakemake(copy, f"{RESULTS}/figures/rotation_drop.png")
+    made = {path.name for path in (copy / RESULTS).glob("[ft]*/*")}
+    assert {"rotation_drop.pdf", "rotation_summary.parquet"} < made
+    assert {name for name in made if not name.startswith("rotation_")} == set()
+    assert made.isdisjoint({"rotation_tests.parquet", "rotation_std.png", "rotation.txt"})
+
+
+def test_a_study_that_was_killed_while_it_saved_keeps_its_scores(finished, copy):
+    path = copy / RESULTS / "tables/rotation_datasets.parquet"
+    rows, header = load_table(path)
+    save_table(rows, path, header | {"plan": "of the killed run"})
+    output = snakemake(copy, "length", *UNDRAWN, "--forcerun", "length_scores")
+    assert "the rotation study is left out of the report" in output
+    pd.testing.assert_frame_equal(table(copy, "scores"), table(finished[0], "scores"))
+
+
+def test_predictions_are_those_behind_the_scores(finished):
+    cells = tabsym.load_predictions(finished[0] / RESULTS, "rotation", task="anes96")
+    cells["expected"] = [roc_auc_score(c.labels, c.probabilities[:, 1]) for c in cells.itertuples()]
+    scores = table(finished[0], "scores").query("study == 'rotation' and task == 'anes96'")
+    both = scores.merge(cells)
+    assert len(both) == len(scores) == len(cells)
+    np.testing.assert_allclose(both.auroc, both.expected, atol=1e-9)
+    (stored,) = (finished[0] / RESULTS).glob("data/anes96*")
+    assert load_dataset(stored).labels[cells.rows[0]].tolist() == cells.labels[0].tolist()
 
 
 def test_a_figure_that_was_deleted_is_drawn_again(copy):
@@ -187,9 +241,10 @@ def test_changing_a_setting_and_changing_it_back(finished, copy):
         return table(folder, "rotation_summary").query("model == 'xgboost'").auroc_drop.tolist()
 
     fewer_trees = ["models=xgboost", "definitions={xgboost: {trees: 2}}"]
-    snakemake(copy, "rotation", *UNDRAWN, config=fewer_trees)
+    output = snakemake(copy, "rotation", *UNDRAWN, config=fewer_trees)
     assert drop(copy) != drop(finished[0])
-    assert set(table(copy, "scores").study) == {"rotation", "sequence", "ordering"}  # not prior
+    assert "the prior study is left out of the report. It was run with another model" in output
+    assert set(table(copy, "scores").study) == set(table(finished[0], "scores").study)
     shutil.rmtree(copy / ".snakemake")
     computed = predictions(copy / RESULTS)
     snakemake(copy, "rotation", *UNDRAWN)
@@ -200,11 +255,12 @@ def test_changing_a_setting_and_changing_it_back(finished, copy):
 
 def test_file_times_and_stray_files_change_no_result(finished, copy):
     jobs = copy / RESULTS / "jobs"
-    stray = shutil.copy(jobs / "sequence/scores.parquet", jobs / "rotation/scores-stray.parquet")
+    some = next(jobs.glob("rotation/anes96/xgboost/*"))
+    stray = shutil.copy(some, jobs / "rotation/breast_cancer/xgboost" / some.name)
     for age, path in enumerate(sorted(file_times(copy), reverse=True)):
         os.utime(path, (age + 10**9, age + 10**9))
     files, computed = set(file_times(copy)), predictions(copy / RESULTS)
-    snakemake(copy, "length", "--forcerun", "length_scores")
+    snakemake(copy, "rotation", *UNDRAWN, "--forcerun", "rotation_scores")
     pd.testing.assert_frame_equal(table(copy, "scores"), table(finished[0], "scores"))
     assert predictions(copy / RESULTS) == computed
     assert stray in files <= set(file_times(copy))
@@ -251,9 +307,6 @@ def test_snakemakes_own_report_has_the_figures(finished, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert "audit_symmetry_map" in page
     assert "Which model keeps which symmetry" in page
-    captions = [path.read_text() for path in (finished[0] / RESULTS).glob("captions/*.rst")]
-    assert len(captions) == len(list((finished[0] / RESULTS).glob("figures/*.png")))
-    assert min(map(len, captions)) > 30
 
 
 def test_a_study_of_one_model_on_one_task(copy):
@@ -270,14 +323,14 @@ def test_a_mistake_stops_the_run_before_any_job(tmp_path):
 def test_jobs_run_as_the_plain_commands_that_a_dry_run_prints(finished, tmp_path):
     narrow = ["models=xgboost", "tasks=breast_cancer"]
     output = snakemake(tmp_path, "rotation", "--dry-run", "--printshellcmds", config=narrow)
-    commands = re.findall(r"^Shell command: (.*)", output, flags=re.MULTILINE)
+    commands = re.findall(r"^Shell command: (.*tabsym.workflow.*)", output, flags=re.MULTILINE)
     assert max(map(len, commands)) <= 1000
-    assert "evaluate task=breast_cancer model=xgboost" in commands[1]
+    assert "/jobs/rotation/breast_cancer/xgboost/" in commands[1]
     for command in commands[:3]:  # download, evaluate, scores
         subprocess.run(command, shell=True, cwd=tmp_path, env={"PATH": os.defpath}, check=True)
 
     # Each of them ran alone, and the finished run's were forked from its job server.
-    scores = load_table(tmp_path / RESULTS / "jobs/rotation/scores.parquet")[0]
+    scores = load_table(tmp_path / RESULTS / "tables/rotation_scores.parquet")[0]
     served = table(finished[0], "scores").query("model == 'xgboost' and task == 'breast_cancer'")
     pd.testing.assert_frame_equal(scores, served.reset_index(drop=True), check_exact=True)
 
@@ -309,9 +362,3 @@ def test_workers_that_sample_the_prior_change_no_weight(finished, tmp_path):
     expected = load_checkpoint(finished[0] / path.relative_to(tmp_path))[0]
     np.testing.assert_equal(weights, expected)
     assert header["threads"] == 1
-
-
-def test_snakemake_plans_again_only_when_a_job_ends(tmp_path):
-    output = snakemake(tmp_path, "pretrain", "--resources", "gpu=1", "--verbose")
-    jobs = int(re.search(r"^total +(\d+)$", output, flags=re.MULTILINE)[1])
-    assert 0 < output.count("Resources before job selection") <= jobs

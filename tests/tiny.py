@@ -27,7 +27,7 @@ def pretrain_on_cpu(recipe, path, **options):
 
 def pretrain_tiny(name, folder):
     recipe = tiny_settings().recipes[name]
-    if name == "hydra_pfn":
+    if name == "hydra_pfn_small":
         trainer = recipe.trainer.model_copy(update={"select": "last"})
         recipe = recipe.model_copy(update={"trainer": trainer})
     path = folder / f"{name}.safetensors"

@@ -16,7 +16,7 @@ from tabsym.tables import load_table
 ROOT = Path(__file__).parents[1]
 OWN_CODE = Path(__file__).with_name("own_code.py")
 TABSYM_RUN = (sys.executable, "-m", "tabsym", "run")
-UNDRAWN = ("--omit-from", "rotation_figures", "sequence_figures")  # most of a small run's time
+UNDRAWN = ("--omit-from", "draw_figure", "typeset_table")  # most of a small run's time
 TIMES_AND_PLACES = ["seconds", "cpu_seconds", "versions", "commit"]
 
 # One pretraining, one torch model and one other, with gates at which a test can stop the run.
@@ -30,7 +30,7 @@ SMALL = {
     },
     "recipes": {
         "gated_pfn": {
-            "like": "transformer_pfn",
+            "like": "transformer_pfn_small",
             "network": {
                 **{"mixer": "imported", "backbone": {"path": f"{OWN_CODE}:GatedMean"}},
                 **{"width": 16, "layers": 1, "feed_forward": 16, "head_hidden": 16},
@@ -85,8 +85,7 @@ def file_times(folder, pattern="*.*"):
 
 def predictions(results):
     """When each file of predictions, and each checkpoint, was written."""
-    times = file_times(results / "jobs", "*-*.parquet") | file_times(results / "checkpoints")
-    return {path: time for path, time in times.items() if not path.name.startswith("scores")}
+    return file_times(results / "jobs", "*.parquet") | file_times(results / "checkpoints")
 
 
 def assert_same_results(found, expected, but=()):

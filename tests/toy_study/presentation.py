@@ -9,7 +9,7 @@ def changes(tables):
     return figure
 
 
-def findings(tables, preset):
+def findings(tables):
     summary = tables["summary"].set_index("model")
     verb = "ignores" if summary.max_change["logistic"] < 1e-4 else "follows"
     return Findings("Signs", summary.astype(str), [f"Logistic regression {verb} signs."])
