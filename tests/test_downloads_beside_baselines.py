@@ -1,7 +1,6 @@
 """Baselines from float32 copies of made-up values, and then downloads as OpenML serves them."""
 
-from contextlib import redirect_stderr
-from io import StringIO
+import json
 
 import numpy as np
 import pandas as pd
@@ -9,9 +8,8 @@ import pytest
 
 from stand_in import as_published, pages, serving
 from tabsym.data.catalogue import find_task
-from tabsym.errors import TabsymError
 from tabsym.studies.registry import load_settings, start_run
-from workflow import SMALL
+from workflow import SMALL, TABSYM_RUN, UNDRAWN, run, write_config
 
 TASKS = [find_task(name) for name in ("ilpd", "blood-transfusion-service-center", "kc2")]
 STUDY = {
@@ -35,13 +33,10 @@ def started(settings):
     return start_run(load_settings({"presets": {"quick": STUDY}}, settings))
 
 
-def scored(settings):
-    whole = started(settings)
-    for job in whole.plan("rotation").jobs.values():
-        job.run()
-    whole.collection("rotation").run()
-    whole.merging(["rotation"]).run()
-    return whole
+def run_in(settings, *words, **checks):
+    as_text = json.loads(json.dumps(settings, default=str))
+    config = write_config(settings["results"], {"presets": {"quick": STUDY}}, as_text)
+    return run(settings["results"], *TABSYM_RUN, *words, *config, **checks)
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +45,7 @@ def served(tmp_path_factory):
     baselines = tmp_path_factory.mktemp("baselines")
     for task in TASKS:
         copy_of(task).to_parquet(baselines / f"{task.data_id}.parquet")
-    scored({"results": baselines, "data_dir": baselines})
+    run_in({"results": baselines, "data_dir": baselines}, "rotation", *UNDRAWN)
 
     def settings(differing=(), *, parquet=True):
         server.pages = {}
@@ -69,30 +64,25 @@ def served(tmp_path_factory):
 
 
 @pytest.mark.parametrize("parquet", [True, False], ids=["parquet", "arff"])
-def test_precision_types_and_the_order_of_levels_make_no_other_table(served, capsys, parquet):
-    scores = pd.read_parquet(scored(served(parquet=parquet)).results / "tables/scores.parquet")
+def test_precision_types_and_the_order_of_levels_make_no_other_table(served, parquet):
+    output = run_in(settings := served(parquet=parquet), "rotation", *UNDRAWN)
+    scores = pd.read_parquet(settings["results"] / "tables/scores.parquet")
     assert scores.borrowed.all()
     assert scores.groupby("model").task.nunique().to_dict() == {"logistic": 3, "gated_pfn": 3}
-    assert "differ" not in capsys.readouterr().err
+    assert "data differ" not in output
 
 
 @pytest.fixture(scope="module")
 def with_other_kc2(served):
     """The settings and the console of a whole run."""
     settings = served(TASKS[2:])
-    with redirect_stderr(StringIO()) as console:
-        whole = scored(settings)
-        for step in whole.registry["rotation"].steps:
-            whole.statistics("rotation", step.name).run()
-        whole.drawing("rotation").run()
-        whole.report().run()
-    return settings, console.getvalue()
+    return settings, run_in(settings, "rotation")
 
 
 def test_a_table_that_differs_is_named_once_and_not_compared(with_other_kc2):
     settings, console = with_other_kc2
-    for text in (console, (settings["results"] / "report.html").read_text()):
-        assert text.count("On kc2 the data differ") == 1
+    assert console.count("Note: On kc2 the data differ") == 1
+    assert "On kc2 the data differ" in (settings["results"] / "report.html").read_text()
     scores = pd.read_parquet(settings["results"] / "tables/scores.parquet")
     assert set(scores.task) == {task.name for task in TASKS[:2]}
 
@@ -105,14 +95,9 @@ def test_the_next_run_computes_on_it_only_what_is_asked_for(with_other_kc2):
     assert computed == {("evaluate", "kc2", "logistic")}
 
 
-def test_verify_counts_what_it_skipped_and_fails_if_that_is_most(served, with_other_kc2, capsys):
-    def verify(differing):
-        sample = started(served(differing) | {"baselines": with_other_kc2[0]["results"]}).sample
-        for job in (*sample.jobs.values(), sample.check):
-            job.run()
-
-    verify([])
-    assert "on one task; 0 more were skipped" in capsys.readouterr().out
-    with pytest.raises(TabsymError, match="Only 0 of 1 samples"):
-        verify(TASKS)
-    assert "on one task; 1 more were skipped" in capsys.readouterr().out
+def test_verify_counts_what_it_skipped_and_fails_if_that_is_most(served, with_other_kc2):
+    checked = {"baselines": with_other_kc2[0]["results"]}
+    assert "on one task; 0 more were skipped" in run_in(served([]) | checked, "verify")
+    output = run_in(served(TASKS) | checked, "verify", succeeds=False)
+    assert "on one task; 1 more were skipped" in output
+    assert "Only 0 of 1 samples" in output

@@ -1,4 +1,4 @@
-"""A study is one folder and one registration. A kind of model is one class."""
+"""A study is a folder and a rule file. A kind of model is one class."""
 
 import shutil
 import sys
@@ -27,6 +27,9 @@ def test_a_toy_study_runs_to_the_report(tmp_path):
     registry = (studies / "registry.py").read_text()
     registration = "from tabsym.studies.toy.study import Toy\nSTUDIES: Registry = {'toy': Toy} | "
     (studies / "registry.py").write_text(registry.replace("STUDIES: Registry = ", registration))
+    shutil.move(studies / "toy/toy.smk", tmp_path / "rules")
+    rules = (tmp_path / "Snakefile").read_text()
+    (tmp_path / "Snakefile").write_text(rules.replace("# The studies.", 'include: "rules/toy.smk"'))
 
     output = run(tmp_path, sys.executable, "-m", "snakemake", "toy", "--cores", "1")
     assert "Logistic regression ignores signs." in output

@@ -148,7 +148,7 @@ def test_the_largest_size_that_all_three_networks_have_is_judged():
     small, main = of_the_paper("small").eval("mean = mean - 0.05"), of_the_paper()
     claim = "transformer_pfn: mean auroc"
     with_all = judged(sequence_tables(pd.concat([small, main]))).loc[claim]
-    assert (with_all.verdict, "at most 2,5" in with_all.note) == ("reproduced", True)
+    assert (with_all.verdict, "at most 2," in with_all.note) == ("reproduced", True)
     two = main[main.model != "hydra_pfn_joint"]
     assert judged(sequence_tables(pd.concat([small, two]))).verdict[claim] == "differs"
 

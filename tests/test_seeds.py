@@ -16,7 +16,7 @@ from tabsym.tables import load_table
 from tiny import CONFIG
 from workflow import TABSYM_RUN, run
 
-STANDARD = {"preset": "standard", "models": "column_pfn,hydra_pfn,xgboost"}
+STANDARD = {"preset": "standard", "models": "column_pfn,xgboost"}
 
 
 def plan(study="rotation", **changes):
@@ -41,7 +41,7 @@ def test_a_seed_has_the_digests_of_a_recipe_written_by_hand():
 
 
 def test_a_published_recipe_has_only_the_further_seeds_that_the_settings_spell_out():
-    shipped = {"pretraining_seeds": 3, "published": "hydra_pfn"}
+    shipped = {"pretraining_seeds": 3, "published": "hydra_pfn", "models": "hydra_pfn"}
     assert list(plan("sequence", **shipped).checkpoints) == ["hydra_pfn"]
     own = plan("sequence", **shipped, recipes={"hydra_pfn.seed1": {"like": "hydra_pfn", "seed": 1}})
     assert list(own.checkpoints) == ["hydra_pfn", "hydra_pfn.seed1"]

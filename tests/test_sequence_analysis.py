@@ -92,7 +92,7 @@ def test_each_control_is_drawn_in_the_row_of_its_network():
     with styled(tables := tables_of(levels | {"logistic": 0.75})):
         (axes,) = controls(tables).axes
     drawn = {line.get_label(): list(line.get_xdata()) for line in axes.lines}
-    assert [label.get_text() for label in axes.get_yticklabels()] == ["MLP", "Hydra 2.5M"]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["MLP", "Hydra 2.7M"]
     assert drawn == {
         "One pass": pytest.approx([0.8, 0.7]),
         "At step 0": pytest.approx([np.nan, 0.6], nan_ok=True),
