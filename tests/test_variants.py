@@ -79,7 +79,7 @@ def test_a_users_name_says_nothing_about_the_model():
     own = {"mine": BAYES, "mine_ensemble": BAYES | {"parameters": {"var_smoothing": 1}}}
     own["gru_pfn_causal"] = {"kind": "row_pfn", "recipe": "gru", "readout": "joint"}
     recipes = {"gru": {"like": "hydra_pfn_small", "network": {"layers": 1}}}
-    more = {"more_models": ["transformer_pfn_causal"]}
+    more = {"more_models": ["transformer_pfn_causal", "gru_pfn_causal"]}
     models = models_table(planned(definitions=own, recipes=recipes, sequence=more))
     assert models.loc["mine_ensemble", ["base", "ensemble"]].tolist() == ["mine_ensemble", 0]
     assert models.transformer["gru_pfn_causal"] == "transformer_pfn_small"
