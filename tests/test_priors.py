@@ -12,7 +12,7 @@ from tabsym.settings.recipes import MixturePrior
 from tabsym.studies.registry import load_settings
 
 RECIPES = load_settings().recipes
-SCALED, V1 = RECIPES["column_pfn"].prior, RECIPES["hydra_pfn"].prior
+SCALED, V1 = RECIPES["column_pfn"].prior, RECIPES["hydra_pfn_small"].prior
 SMALL = MixturePrior(kind="mixture", **SMALL_GEOMETRY)
 
 

@@ -39,10 +39,10 @@ def fit_line(settings, scores=None):
     return line, trainer.train(line, settings, loss_of_batch=loss, validate=validate), weights
 
 
-@pytest.mark.parametrize("name", ["column_pfn", "hydra_pfn"])
+@pytest.mark.parametrize("name", ["column_pfn", "hydra_pfn_small"])
 @pytest.mark.parametrize("stop_at", [3, 5])
 def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch, name, stop_at):
-    recipe, sample, drawn = tiny_settings().recipes[name], batches.sample_batch, []
+    recipe, sample, drawn = tiny_settings().recipes[name], batches.start_batch, []
     if name == "column_pfn":
         averaging = recipe.trainer.model_copy(update={"weight_average": 0.5})
         recipe = recipe.model_copy(update={"trainer": averaging})
@@ -60,7 +60,7 @@ def test_a_resumed_run_equals_an_undisturbed_one(tmp_path, monkeypatch, name, st
             return {"validation_auroc": next(network.parameters()).sum().item()}
 
         drawn.clear()
-        monkeypatch.setattr(batches, "sample_batch", sample_or_stop)
+        monkeypatch.setattr(batches, "start_batch", sample_or_stop)
         pretrain_on_cpu(recipe, tmp_path / file, validate=validate)
         return load_checkpoint(tmp_path / file)
 
