@@ -106,3 +106,12 @@ def test_paper_has_the_prior_without_our_additions():
             "causal_mlp",
             {"kind"},
         )
+
+
+@pytest.mark.parametrize("entries", [1, 999, 2**16])
+def test_clusters_drawn_in_parts_equal_those_drawn_at_once(monkeypatch, entries):
+    def tasks(entries):
+        monkeypatch.setattr("tabsym.priors.clusters.ENTRIES_AT_ONCE", entries)
+        return [clusters(300, np.random.default_rng(seed), **LIMITS) for seed in range(20)]
+
+    np.testing.assert_equal(tasks(entries), tasks(2**40))

@@ -16,6 +16,8 @@ from tabsym.priors.batch import (
 )
 
 MOST_CLOUDS_PER_CLASS = 3
+# Each row gets a copy of its cloud's (L, L) matrix. This many entries stay in the CPU's cache.
+ENTRIES_AT_ONCE = 2**16
 
 
 def clusters(
@@ -41,7 +43,10 @@ def cluster_task(
     shapes = np.eye(latent, dtype=np.float32) + normal(rng, clouds, latent, latent) * np.float32(
         rng.uniform(0, 1) ** 2 / latent**0.5
     )
-    points = centres[cloud] + np.einsum("nij,nj->ni", shapes[cloud], normal(rng, rows, latent))
+    points, step = normal(rng, rows, latent), max(ENTRIES_AT_ONCE // latent**2, 1)
+    for part in (slice(first, first + step) for first in range(0, rows, step)):
+        points[part] = np.einsum("nij,nj->ni", shapes[cloud[part]], points[part])
+    points += centres[cloud]
 
     loadings = normal(rng, width, latent) * np.exp(rng.uniform(0, 1) * normal(rng, 1, latent))
     noise = log_uniform(rng, 0.05, 1, 1) * log_uniform(rng, 0.4, 2.5, width, 1)
