@@ -6,7 +6,7 @@ recorded.
 
 import multiprocessing
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.02
 WARM_UP_ROWS = 32
+# A size's warm-up may take this long under a lower cap, since Triton compiles for a new length.
+COMPILING_SECONDS = 30
 
 
 def time_network(
@@ -58,7 +60,6 @@ def _supervise(
     child: BaseProcess, messages: Connection, settings: "Timing", model: str
 ) -> Iterator[dict[str, Any]]:
     """The child announces each pass and then reports on it."""
-    process = psutil.Process(child.pid)
     while True:
         try:
             announced = messages.recv()
@@ -67,7 +68,11 @@ def _supervise(
             if child.exitcode:
                 raise TabsymError(f"Timing {model} failed; the error is above.") from None
             return
-        result = _await_result(child, process, messages, settings)
+        is_warm_up = announced.pop("is_warm_up")
+        seconds = max(settings.max_seconds, COMPILING_SECONDS if is_warm_up else 0)
+        result = _await_result(child, messages, seconds, settings.max_memory_mb)
+        if is_warm_up and result["status"] == "ok":
+            continue
         if announced["repeat"] == 0 and result.get("seconds", 1) >= 1:
             say(f"timing {model}: {announced['rows']:,} rows, {result['status']}")
         yield announced | result
@@ -76,12 +81,12 @@ def _supervise(
 
 
 def _await_result(
-    child: BaseProcess, process: psutil.Process, messages: Connection, settings: "Timing"
+    child: BaseProcess, messages: Connection, max_seconds: float, max_memory_mb: int
 ) -> dict[str, Any]:
-    deadline = time.monotonic() + settings.max_seconds
+    deadline = time.monotonic() + max_seconds
     while not messages.poll(POLL_SECONDS):
         with suppress(psutil.NoSuchProcess):
-            if process.memory_info().rss > settings.max_memory_mb * MEGABYTE:
+            if psutil.Process(child.pid).memory_info().rss > max_memory_mb * MEGABYTE:
                 return {"status": "out_of_memory"}
         if time.monotonic() > deadline:
             return {"status": "timeout"}
@@ -125,16 +130,27 @@ def _measure(messages: Connection, shape: RowNetwork, settings: "Timing", full: 
         return {"seconds": seconds, "peak_mb": peak / MEGABYTE, "status": "ok"}
 
     one_pass(WARM_UP_ROWS)  # compiles our scans and fills the caches
+    _report_passes(messages, one_pass, settings, backend)
+
+
+def _report_passes(
+    messages: Connection,
+    one_pass: Callable[[int], dict[str, Any]],
+    settings: "Timing",
+    backend: str,
+) -> None:
+    def reported(rows: int, repeat: int, *, is_warm_up: bool = False) -> dict[str, Any]:
+        messages.send({"rows": rows, "repeat": repeat, "device": backend, "is_warm_up": is_warm_up})
+        messages.send(result := one_pass(rows))
+        return result
+
     for rows in _sizes(settings):
-        if device.type == "cuda":
-            one_pass(rows)  # Triton compiles again for a new length
+        if backend != "cpu" and reported(rows, 0, is_warm_up=True)["status"] != "ok":
+            return
         spent = 0.0
         for repeat in range(settings.repeats):
             if repeat >= settings.min_repeats and spent > settings.seconds_per_size:
                 break
-            messages.send({"rows": rows, "repeat": repeat, "device": backend})
-            result = one_pass(rows)
-            messages.send(result)
-            if result["status"] != "ok":
+            if (result := reported(rows, repeat))["status"] != "ok":
                 return
             spent += result["seconds"]
