@@ -16,22 +16,22 @@ from tabsym.studies.registry import load_settings
 from tabsym.training.pretraining import pretrain
 from tiny import blobs
 
-# Recipes of config.yaml, with the changes to their networks.
+# Built-in recipes, with the changes to their networks.
 ONE_LAYER = {"layers": 1}
 RECIPES = {
     "column_pfn": ONE_LAYER,
     "scalar_pfn": ONE_LAYER,
-    "transformer_pfn": ONE_LAYER,
-    "mamba_pfn": ONE_LAYER | {"recompute": True},
-    "mamba2_pfn": ONE_LAYER,
-    "hydra_pfn": ONE_LAYER | {"recompute": True},
+    "transformer_pfn_small": ONE_LAYER,
+    "mamba_pfn_small": ONE_LAYER | {"recompute": True},
+    "mamba2_pfn_small": ONE_LAYER,
+    "hydra_pfn_small": ONE_LAYER | {"recompute": True},
     "gram_pfn": {"exact_rows": 8, "landmarks": 4},  # MODELS covers the exact solver
     "rank_pfn": {"exact_rows": 8, "landmarks": 4, "trees": 3},
     "tabpfn_v2_small": ONE_LAYER,
     "tabicl_small": ONE_LAYER,
 }
 
-# Models of config.yaml, with the changes to their parameters. Each read-out has an entry.
+# Built-in models, with the changes to their parameters. Each read-out has an entry.
 ONE_EPOCH = {"max_epochs": 1, "layers": 1}
 MODELS = {
     "mlp": ONE_EPOCH,
@@ -39,13 +39,13 @@ MODELS = {
     "ft_transformer": ONE_EPOCH,
     "column_pfn": {"members": 2},
     "scalar_pfn": {"members": 2},
-    "transformer_pfn": {},
-    "mamba_pfn": {},
-    "mamba_pfn_isolated": {},
-    "mamba2_pfn": {},
-    "mamba2_pfn_isolated": {},
-    "hydra_pfn": {},
-    "hydra_pfn_isolated": {},
+    "transformer_pfn_small": {},
+    "mamba_pfn_small": {},
+    "mamba_pfn_joint_small": {},
+    "mamba2_pfn_small": {},
+    "mamba2_pfn_joint_small": {},
+    "hydra_pfn_small": {},
+    "hydra_pfn_joint_small": {},
     "gram_pfn": {},
     "rank_pfn": {},
 }

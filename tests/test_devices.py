@@ -1,5 +1,6 @@
 """What can be shown of the GPU paths without a GPU: that no operation mixes devices."""
 
+import os
 import pickle
 
 import numpy as np
@@ -19,7 +20,7 @@ def test_pretraining_stays_on_its_device(name, tmp_path):
         devices.pretrain_on("meta", devices.short_recipe(name), tmp_path / "out.safetensors")
 
 
-@pytest.mark.parametrize("name", ["column_pfn", "transformer_pfn"], ids=["adamw", "muon"])
+@pytest.mark.parametrize("name", ["column_pfn", "transformer_pfn_small"], ids=["adamw", "muon"])
 def test_a_resumed_run_stays_on_its_device(name, tmp_path):
     with meta_as_gpu():
         devices.interrupt_and_resume("meta", name, tmp_path / "out.safetensors")
@@ -36,7 +37,9 @@ def test_fitting_and_predicting_stay_on_their_device(name):
     assert mode.copies_to_cpu == allowed, "Only the probabilities may leave the device."
 
 
-@pytest.mark.parametrize("name", ["mlp", "column_pfn", "transformer_pfn", "hydra_pfn", "gram_pfn"])
+@pytest.mark.parametrize(
+    "name", ["mlp", "column_pfn", "transformer_pfn_small", "hydra_pfn_small", "gram_pfn"]
+)
 def test_a_model_pickled_on_a_cpu_predicts_there_beside_a_gpu(name):
     model = devices.fitted_on("cpu", name)
     expected = model.predict_proba(QUERIES)
@@ -51,7 +54,7 @@ def test_every_kind_of_network_is_listed():
 
     settings = devices.standard_settings()
     models = devices.MODELS | devices.PACKAGE_MODELS
-    read_out = [getattr(settings.definitions[name], "recipe", None) for name in models]
+    read_out = [getattr(settings.model(name).definition, "recipe", None) for name in models]
     for names in (devices.RECIPES, filter(None, read_out)):
         assert kinds(settings.recipes[name] for name in names) == kinds(settings.recipes.values())
 
@@ -68,7 +71,7 @@ def test_a_planted_detour_over_the_cpu_is_caught(monkeypatch):
 
     monkeypatch.setattr(scans.chunked, "ssd_scan", detour)
     with pytest.raises(AssertionError, match="may leave the device"):
-        test_fitting_and_predicting_stay_on_their_device("mamba2_pfn")
+        test_fitting_and_predicting_stay_on_their_device("mamba2_pfn_small")
 
 
 def test_the_mode_allows_what_cuda_allows_and_no_more():
@@ -82,3 +85,26 @@ def test_the_mode_allows_what_cuda_allows_and_no_more():
         ):
             with pytest.raises(MixedDevicesError):
                 fault()
+
+
+def test_pretraining_on_a_gpu_warns_of_a_slow_first_start(tmp_path, capsys):
+    def warns(device, name):
+        devices.pretrain_on(device, devices.short_recipe(name), tmp_path / name, label=name)
+        return "The first start takes up to about four minutes" in capsys.readouterr().err
+
+    assert not warns("cpu", "hydra_pfn_small")
+    with meta_as_gpu():
+        assert warns("meta", "hydra_pfn_small")
+        assert not warns("meta", "column_pfn")
+
+
+@pytest.mark.parametrize(
+    ("users", "expected"), [({}, "1"), ({"TRITON_CACHE_AUTOTUNING": "0"}, "0")]
+)
+def test_triton_is_told_to_keep_its_tuning_before_any_kernel_runs(monkeypatch, users, expected):
+    seen = []
+    monkeypatch.setattr(os, "environ", dict(users))
+    monkeypatch.setattr(scans, "find_spec", lambda _: object())
+    monkeypatch.setattr(scans, "why_it_fails", lambda *_, **__: seen.append(dict(os.environ)))
+    scans._choose_on_gpu.__wrapped__("ssd_scan", 0)
+    assert seen == [{"TRITON_CACHE_AUTOTUNING": expected}]

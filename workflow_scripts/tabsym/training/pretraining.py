@@ -18,6 +18,7 @@ from tabsym.networks.checkpoints import save_checkpoint, snapshot_of
 from tabsym.networks.loading import describe_backend, seeded, to_arrays
 from tabsym.priors.batch import Batch, sent_to
 from tabsym.priors.sampling import HELD_OUT_STREAM, TORCH_STREAM, load_prior, sample_batch
+from tabsym.progress import say
 from tabsym.provenance import Header
 from tabsym.settings.recipes import Prior, Recipe
 from tabsym.training.batches import TrainingBatches
@@ -45,6 +46,9 @@ def pretrain(
     load_prior.cache_clear()
     network.to(device)
     prepare(network, recipe)
+    compiles = recipe.trainer.compile_blocks or getattr(recipe.network, "is_state_space", False)
+    if label and compiles and device.type != "cpu":
+        say(f"Note: {label} compiles GPU kernels. The first start takes up to about four minutes.")
     held_out = held_out_batches(recipe.prior, recipe.held_out_batches, str(device))
     batches = TrainingBatches(recipe, str(device), workers)
 
@@ -144,7 +148,8 @@ def _check_fit(network: nn.Module, batch: Batch, recipe: Recipe, *, is_first: bo
 def prepare(network: nn.Module, recipe: Recipe) -> None:
     for block in network.modules() if recipe.trainer.compile_blocks else ():
         if isinstance(block, Block):
-            block.compile(dynamic=True)
+            # Padding is the likely cause of a crash in Mamba's backward pass on CUDA (unconfirmed).
+            block.compile(dynamic=True, options={"shape_padding": False})
     # glibc would hand each step's tensors back to the system, and fault them in again.
     if platform.libc_ver()[0] == "glibc":
         for option, size in ((M_TRIM_THRESHOLD, 2**30), (M_MMAP_THRESHOLD, 2**25)):

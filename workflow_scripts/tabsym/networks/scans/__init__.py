@@ -10,6 +10,7 @@ these that can: `mamba_ssm_kernels` on CUDA, `compiled` on the CPU, and `chunked
 Shapes: B batch, L length, H heads, P channels, N state size.
 """
 
+import os
 import warnings
 from functools import cache
 from importlib.util import find_spec
@@ -130,6 +131,8 @@ def _choose_on_gpu(name: str, index: int) -> _Choice:
     kernel, ours = getattr(mamba_ssm_kernels, name), getattr(chunked, name)
     if find_spec("mamba_ssm") is None:
         return _Choice(ours, "tabsym's torch scans (mamba-ssm is not installed)")
+    # Or each process tunes the kernels anew, for minutes. Triton reads this as they are imported.
+    os.environ.setdefault("TRITON_CACHE_AUTOTUNING", "1")
     failure = why_it_fails(kernel, torch.device("cuda", index), has_heads=name == "ssd_scan")
     if failure is None:
         return _Choice(kernel, "mamba-ssm's CUDA kernels")
