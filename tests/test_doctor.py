@@ -6,7 +6,7 @@ import torch
 
 import devices
 from tabsym.cli.main import main
-from tabsym.doctor import machine, networks, speed
+from tabsym.doctor import examination, machine, networks, speed
 from tabsym.models.catalogue import Catalogue
 from tabsym.networks import blocks
 from tabsym.networks.checkpoints import published_checkpoint
@@ -55,7 +55,7 @@ def test_a_wrong_pass_fails(monkeypatch, fault, message):
     monkeypatch.setattr(
         blocks.Block, "forward", lambda *arguments: (fault(forward(*arguments)[0]), ())
     )
-    (check,) = failures(networks.networks(only("transformer_pfn"), [networks.CPU])).values()
+    (check,) = failures(networks.networks(only("transformer_pfn_small"), [networks.CPU])).values()
     assert message in check.found
 
 
@@ -92,9 +92,29 @@ def test_the_estimate_scales_one_micro_batch_to_the_whole_recipe(monkeypatch):
     monkeypatch.setattr(torch.cuda, "reset_peak_memory_stats", lambda _: None)
     monkeypatch.setattr(torch.cuda, "max_memory_allocated", lambda _: 3 * 2**30)
     monkeypatch.setattr(speed, "_seconds", lambda call: call() and 0.5)
-    recipe = devices.short_recipe("hydra_pfn", steps=36_000, batch_size=4, micro_batches=2)
+    recipe = devices.short_recipe("hydra_pfn_small", steps=36_000, batch_size=4, micro_batches=2)
     one, total = speed.cost_of(Catalogue(definitions={}, recipes={"r": recipe}), networks.CPU)
     assert (one.found, total.found[:14]) == ("about 10.0 hours and 3.0 GiB.", "about 10 GPU-h")
-    brief = devices.short_recipe("hydra_pfn", steps=230)
+    brief = devices.short_recipe("hydra_pfn_small", steps=230)
     one, _ = speed.cost_of(Catalogue(definitions={}, recipes={"r": brief}), networks.CPU)
     assert one.found == "about 2 minutes and 3.0 GiB."
+
+
+@pytest.mark.parametrize(
+    ("gpus", "options", "expected"),
+    [(1, [], None), (1, ["--estimate"], "about 3 hours"), (0, ["--estimate"], "needs a GPU")],
+)
+def test_paper_is_estimated_only_on_request(monkeypatch, capsys, gpus, options, expected):
+    monkeypatch.setattr(machine, "gpus", lambda: [torch.device("cuda")] * gpus)
+    for module, checks in (
+        (machine, "hardware"),
+        (examination, "scan_checks"),
+        (examination, "networks"),
+    ):
+        monkeypatch.setattr(module, checks, lambda *_: [])
+    monkeypatch.setattr(
+        examination, "cost_of", lambda *_: [speed.Check("ok", "r", "about 3 hours")]
+    )
+    assert main(["doctor", *options]) == 0
+    estimate = capsys.readouterr().out.partition("Pretraining under paper")[2]
+    assert expected in estimate if expected else not estimate

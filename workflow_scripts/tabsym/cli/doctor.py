@@ -10,9 +10,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also fetch the weights of tabpfn_v2 and tabicl; otherwise no network is used",
     )
+    parser.add_argument(
+        "--estimate",
+        action="store_true",
+        help="also estimate the GPU's hours and memory for the paper preset, which takes minutes",
+    )
 
 
 def execute(arguments: argparse.Namespace) -> int:
     from tabsym.doctor.examination import examine
 
-    return 0 if examine(download=arguments.download) else 1
+    return 0 if examine(download=arguments.download, estimate=arguments.estimate) else 1

@@ -3,13 +3,14 @@
 from itertools import chain
 
 from tabsym.doctor import machine
+from tabsym.doctor.checks import Check
 from tabsym.doctor.networks import CPU, networks
 from tabsym.doctor.speed import cost_of, scan_checks
 from tabsym.models.catalogue import Catalogue
 from tabsym.wording import counted
 
 
-def examine(*, download: bool) -> bool:
+def examine(*, download: bool, estimate: bool) -> bool:
     """Print each check as it ends, and say whether none failed."""
     devices, failures = [CPU, *machine.gpus()], 0
     sections = {
@@ -20,8 +21,10 @@ def examine(*, download: bool) -> bool:
             Catalogue.of_preset("standard"), devices
         ),
     }
-    for gpu in devices[1:2]:
-        sections[f"Pretraining under paper, on {gpu}"] = cost_of(Catalogue.of_preset("paper"), gpu)
+    if estimate and len(devices) > 1:
+        sections["Pretraining under paper"] = cost_of(Catalogue.of_preset("paper"), devices[1])
+    elif estimate:
+        sections["Pretraining under paper"] = iter([Check("note", "Estimate", "it needs a GPU.")])
     for title, checks in sections.items():
         print(title)
         for check in checks:
