@@ -69,14 +69,38 @@ def test_weights_that_cannot_be_had_name_the_file_and_the_way_out(tmp_path, monk
     assert list(tmp_path.iterdir()) == []
 
 
-def test_tabicl_predicts_what_its_package_does(tmp_path):
+@pytest.fixture(scope="module")
+def tabicl_weights(tmp_path_factory):
     blocks = {f"{part}_num_blocks": 1 for part in ("col", "row", "icl")}
     config = blocks | {"embed_dim": 16, "col_num_inds": 4, "col_nhead": 2, "row_nhead": 2}
-    path = tmp_path / "tabicl.ckpt"
+    path = tmp_path_factory.mktemp("weights") / "tabicl.ckpt"
     torch.save({"state_dict": random_weights(TabICL(**config)), "config": config}, path)
+    return path
+
+
+def test_tabicl_predicts_what_its_package_does(tabicl_weights):
     features, labels = blobs(rows=60)
-    ours = tabsym.make_model("tabicl", weights=path).fit(features, labels)
-    theirs = TabICLClassifier(model_path=path, n_estimators=8, random_state=0)
+    ours = tabsym.make_model("tabicl", weights=tabicl_weights).fit(features, labels)
+    theirs = TabICLClassifier(model_path=tabicl_weights, n_estimators=8, random_state=0)
     expected = theirs.fit(features, labels).predict_proba(features)
     assert expected[:, 1].std() > 1e-4
     np.testing.assert_allclose(ours.predict_proba(features), expected, atol=1e-6)
+
+
+def test_on_a_cpu_tabicl_runs_one_member_at_a_time(tabicl_weights):
+    features, labels = blobs(rows=60)
+    model, members = tabsym.make_model("tabicl", weights=tabicl_weights).fit(features, labels), []
+    model.model_.model_.register_forward_hook(lambda _, __, logits: members.append(len(logits)))
+    model.predict_proba(features)
+    assert members == [1] * 8
+
+
+@pytest.mark.parametrize("name", ["tabpfn_v2", "tabicl"])
+def test_beside_apples_gpu_they_run_on_the_cpu_that_the_job_records(
+    name, weights, tabicl_weights, monkeypatch
+):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.mps, "is_available", lambda: True)
+    path = tabicl_weights if name == "tabicl" else weights
+    fitted = tabsym.make_model(name, weights=path).fit(*blobs(rows=60)).model_
+    assert (fitted.device_ if name == "tabicl" else fitted.devices_[0]).type == "cpu"

@@ -114,7 +114,11 @@ class TabPFNv2Classifier(FoundationClassifier):
             import tabpfn
         except ImportError as error:
             raise file.not_installed(error) from error
-        return tabpfn.TabPFNClassifier(model_path=str(file.find(self.weights)), **self._options())
+        from tabsym.networks.loading import best_device
+
+        return tabpfn.TabPFNClassifier(
+            model_path=str(file.find(self.weights)), device=best_device(), **self._options()
+        )
 
     def _options(self, features_per_member: int | None = None) -> dict[str, Any]:
         import torch
@@ -163,8 +167,15 @@ class TabICLClassifier(FoundationClassifier):
             import tabicl
         except ImportError as error:
             raise file.not_installed(error) from error
+        from tabsym.networks.loading import best_device
+
         return tabicl.TabICLClassifier(
-            model_path=str(file.find(self.weights)), allow_auto_download=False, **self._options()
+            model_path=str(file.find(self.weights)),
+            allow_auto_download=False,
+            device=(device := best_device()),
+            # On a CPU the package holds a whole batch of members in memory.
+            batch_size=1 if device.type == "cpu" else 8,
+            **self._options(),
         )
 
     def _options(self) -> dict[str, Any]:
