@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -93,3 +94,53 @@ def test_a_paper_size_network_gets_more_than_it_is_known_to_need():
     loading, mamba_ssm, state = 3200, 400, 3400
     assert memory["evaluate"] > 2 * (loading + mamba_ssm)
     assert memory["pretrain"] > loading + mamba_ssm + 3 * state
+
+
+def test_few_jobs_of_the_gpu_preset_ask_for_a_gpu():
+    run = start_run(load_settings({"preset": "gpu"}))
+    jobs = {path: job for study in run.studies for path, job in run.plan(study).jobs.items()}
+    steps = [job.step for job in jobs.values() if request(job, run.settings, attempt=1)["gpu"]]
+    assert set(steps) == {"pretrain", "time"}
+    assert len(steps) <= 30
+
+
+def rotation_plan(model, **slurm):
+    settings = {"preset": "standard", "models": model, "tasks": "credit,Bioresponse"}
+    return start_run(load_settings(settings | {"slurm": slurm}), lambda: False).plan("rotation")
+
+
+def first_requests(plan, resource):
+    return [request(job, plan.settings, attempt=1)[resource] for job in plan.measurements]
+
+
+@pytest.mark.parametrize("model", ["tabpfn_v2", "tabicl"])
+def test_on_cpus_a_released_model_is_cut_into_jobs_that_have_the_time_of_its_estimate(model):
+    whole, cut = rotation_plan(model), rotation_plan(model, has_gpus=False, max_minutes=600)
+    hours = float(re.search(r"roughly (\S+) core-hours", cut.notes[0])[1])
+    minutes = first_requests(cut, "runtime")
+    assert max(minutes) <= 300
+    assert 0 < sum(minutes) - 60 * hours < 12 * len(minutes)  # each has 10 more for starting
+
+    def cells(plan):
+        return [(job.task, cell) for job in plan.measurements for cell in job.cells]
+
+    assert (len(whole.measurements), cells(whole)) == (2, cells(cut))
+    assert len({job.output for job in cut.measurements}) == len(minutes)
+    keys = ([result.key for result in plan.collection().results] for plan in (whole, cut))
+    assert next(keys) == next(keys)
+
+
+def test_a_fit_that_is_longer_than_the_limit_has_a_job_to_itself():
+    plan = rotation_plan("tabpfn_v2", has_gpus=False, max_minutes=15)
+    assert {len(job.cells) for job in plan.measurements} == {1}
+    assert set(first_requests(plan, "runtime")) == {15}
+
+
+def test_the_limit_renames_no_job_of_our_own_models():
+    usual, short = rotation_plan("mlp"), rotation_plan("mlp", has_gpus=False, max_minutes=15)
+    assert usual.jobs.keys() == short.jobs.keys()
+
+
+def test_tabicl_gets_the_memory_for_bioresponse():
+    libraries, one_member = 3200, 232 * (3434 * 419) / (286 * 100)  # scaled from a measured peak
+    assert first_requests(rotation_plan("tabicl"), "mem_mb")[1] > libraries + one_member

@@ -29,7 +29,7 @@ def plan(has_gpu=False, **changes):
 
 
 def tabpfn_tasks(plan):
-    return [job.task for job in plan.evaluations if job.model == "tabpfn_v2"]
+    return [job.task for job in plan.measurements if job.model == "tabpfn_v2"]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def tabpfn_tasks(plan):
 def test_tabpfn_is_not_run_on_a_cpu_unasked(changes):
     unasked = plan(**changes)
     assert (tabpfn_tasks(unasked), len(unasked.left_out)) == ([], 9)
-    (notice,) = unasked.notices
+    (notice,) = unasked.notes
     hours = re.search(r"not_run. Without a GPU it takes roughly (\S+) core-hours", notice)[1]
     assert 150 < float(hours) < 250  # 21 fits of about an hour, on each of nine tasks
     assert "name it in `models`" in notice
@@ -57,12 +57,16 @@ def test_tabpfn_is_not_run_on_a_cpu_unasked(changes):
 def test_named_it_runs_after_an_estimate(changes):
     named = plan(**changes)
     assert len(tabpfn_tasks(named)) == 9
-    assert "runs on the CPU. Without a GPU it takes roughly" in named.notices[0]
+    assert "runs on the CPU. Without a GPU it takes roughly" in named.notes[0]
 
 
 def test_more_models_join_a_studys_own_once():
     usual, wider = (
-        [job.model for job in plan(rotation={"more_models": more}).evaluations if job.task == "pol"]
+        [
+            job.model
+            for job in plan(rotation={"more_models": more}).measurements
+            if job.task == "pol"
+        ]
         for more in ([], ["logistic", "mlp"])
     )
     assert wider == [*usual, "logistic"]
@@ -70,8 +74,8 @@ def test_more_models_join_a_studys_own_once():
 
 def test_with_a_gpu_it_runs_and_its_finished_jobs_count_without_one(tmp_path):
     on_gpu = plan(has_gpu=True, results=str(tmp_path))
-    assert (len(tabpfn_tasks(on_gpu)), on_gpu.notices) == (9, [])
-    (job,) = (job for job in on_gpu.evaluations if (job.model, job.task) == ("tabpfn_v2", "pol"))
+    assert (len(tabpfn_tasks(on_gpu)), on_gpu.notes) == (9, [])
+    (job,) = (job for job in on_gpu.measurements if (job.model, job.task) == ("tabpfn_v2", "pol"))
     job.output.parent.mkdir(parents=True)
     job.output.touch()
     assert tabpfn_tasks(plan(results=str(tmp_path))) == ["pol"]

@@ -131,19 +131,31 @@ class StudyPlan(Materials):
         if snapshots:
             design |= {"snapshots": [*snapshots, start and start.identity]}
         self._designs[model.name] = design
-        for (seed, split, draw), cells in self._bundles(study.cells(model)).items():
+        cluster = self.settings.slurm
+
+        def jobs(task: str, first: tuple[int, int, int], cells: list[Cell]) -> Iterator[Evaluate]:
+            key = self.key(task, model.name, design | {"cells": cells})
+            stem = "seed{}-split{}-draw{}-{}".format(*first, key)
+            job = Evaluate(
+                **self.model_fields(study.name, task, model.name, stem),
+                split=study.split,
+                members=study.members(model),
+                member_seed=study.member_seed,
+                cells=tuple(cells),
+                snapshots=snapshots,
+                retrained_start=start and start.path,
+            )
+            # Halve a released model's job until a retry with twice its time fits `max_minutes`.
+            half = len(cells) // 2 if job.released_model_hours else 0
+            if half and 2 * job.needs.minutes_with(gpu=cluster.has_gpus) > cluster.max_minutes:
+                for part in (cells[:half], cells[half:]):
+                    yield from jobs(task, (part[0].seed, part[0].split, part[0].draw), part)
+            else:
+                yield job
+
+        for first, cells in self._bundles(study.cells(model)).items():
             for task in self.tables:
-                key = self.key(task, model.name, design | {"cells": cells})
-                stem = f"seed{seed}-split{split}-draw{draw}-{key}"
-                yield Evaluate(
-                    **self.model_fields(study.name, task, model.name, stem),
-                    split=study.split,
-                    members=study.members(model),
-                    member_seed=study.member_seed,
-                    cells=tuple(cells),
-                    snapshots=snapshots,
-                    retrained_start=start and start.path,
-                )
+                yield from jobs(task, first, cells)
 
     def _bundles(self, cells: Iterator[Cell]) -> dict[tuple[int, int, int], list[Cell]]:
         """Return the cells of each job, by its seed, first split and first draw."""

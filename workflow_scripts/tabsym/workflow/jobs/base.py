@@ -36,6 +36,10 @@ class Needs(NamedTuple):
 
     mem_mb: float = 2000
     minutes: float = 30
+    minutes_on_gpu: float | None = None  # if a GPU changes them
+
+    def minutes_with(self, *, gpu: bool) -> float:
+        return (gpu and self.minutes_on_gpu) or self.minutes
 
 
 class Size(NamedTuple):

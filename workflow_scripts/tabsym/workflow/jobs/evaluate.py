@@ -33,6 +33,11 @@ if TYPE_CHECKING:
 
 # A fit to 10,000 rows takes a few seconds, or minutes if we know nothing of the model.
 OUR_SECONDS, OTHERS_SECONDS = 15, 120
+# TabPFN v2 takes about an hour of one core for 8 members, 10 features, 10,000 context rows and
+# 5,000 queries. That is extrapolated from smaller tables.
+WORK_PER_HOUR = 8 * 10 * 10_000 * 15_000
+LEAST_GPU_SPEED_UP = 20  # assumed
+MEGABYTES_PER_CELL = 0.008  # of the table that one member of TabICL sees
 
 
 class ModelJob(Job):
@@ -65,6 +70,15 @@ class ModelJob(Job):
         """About how many context rows and queries its largest fit has."""
 
     @property
+    def released_model_hours(self) -> float:
+        """The core-hours of the released TabPFN v2 or TabICL, and 0 for any other model."""
+        if not isinstance(self.definition, FoundationModel):
+            return 0
+        context, queries = self.rows_used
+        work = self.definition.estimators * self.size.features * context * (context + queries)
+        return self.fits * work / WORK_PER_HOUR
+
+    @property
     def needs(self) -> Needs:
         process = TORCH_PROCESS if self.definition.uses_torch else PLAIN_PROCESS
         seconds = OUR_SECONDS
@@ -72,10 +86,13 @@ class ModelJob(Job):
             process, seconds = UNKNOWN_PROCESS, OTHERS_SECONDS
         if self.gpu:
             process += CUDA_CONTEXT
-        memory = memory_of_fit(self.size, sum(self.rows_used), self.network)
+        memory = process + memory_of_fit(self.size, sum(self.rows_used), self.network)
+        if hours := self.released_model_hours:
+            memory += sum(self.rows_used) * self.size.features * MEGABYTES_PER_CELL
+            return Needs(memory, 10 + 60 * hours, 10 + 60 * hours / LEAST_GPU_SPEED_UP)
         # 10,000 rows of 20 features count as one; wider tables take longer, smaller ones less.
         scale = min(max(self.size.rows * self.size.features / 200_000, 0.1), 5)
-        return Needs(process + memory, 10 + self.fits * scale * seconds / 60)
+        return Needs(memory, 10 + self.fits * scale * seconds / 60)
 
     @property
     def wants_gpu(self) -> bool:

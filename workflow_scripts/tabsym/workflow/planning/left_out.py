@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from tabsym.models.catalogue import Model
-from tabsym.models.kinds import Definition, FoundationModel
+from tabsym.models.kinds import Definition
 from tabsym.workflow.jobs.base import Job
 from tabsym.workflow.jobs.evaluate import ModelJob
 from tabsym.workflow.planning.settings import Settings
@@ -31,11 +31,6 @@ def without_extras(study: AnyStudy, models: Iterable[Model], has_extra: HasExtra
     return reasons
 
 
-# TabPFN v2 takes about an hour of one core for 8 members, 10 features, 10,000 context rows and
-# 5,000 queries. That is extrapolated from smaller tables.
-WORK_PER_HOUR = 8 * 10 * 10_000 * 15_000
-
-
 def slow_jobs(
     jobs: Iterable[Job],
     models: Mapping[str, Model],
@@ -46,10 +41,8 @@ def slow_jobs(
     Return the reason by task and model, and the notes for the console."""
     hours: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for job in (job for job in jobs if isinstance(job, ModelJob)):
-        if isinstance(job.definition, FoundationModel) and not job.output.exists():
-            context, queries = job.rows_used
-            work = job.definition.estimators * job.size.features * context * (context + queries)
-            hours[job.model][job.task] += job.fits * work / WORK_PER_HOUR
+        if job.released_model_hours and not job.output.exists():
+            hours[job.model][job.task] += job.released_model_hours
     left_out, notes = dict[tuple[str, str], str](), list[str]()
     if not hours or settings.require_cuda or has_gpu():
         return left_out, notes

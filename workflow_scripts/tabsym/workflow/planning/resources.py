@@ -25,7 +25,7 @@ def request(job: Job | None, settings: Settings, attempt: int) -> dict[str, int 
     gpu = job is not None and job.wants_gpu and cluster.has_gpus
     return {
         "mem_mb": math.ceil(needs.mem_mb * min(growth, MOST_MEMORY_GROWTH)),
-        "runtime": min(math.ceil(needs.minutes * growth), cluster.max_minutes),
+        "runtime": min(math.ceil(needs.minutes_with(gpu=gpu) * growth), cluster.max_minutes),
         "gpu": int(gpu),
         "gpu_model": cluster.gpu_model if gpu else None,
         "slurm_partition": (cluster.gpu_partition if gpu else None) or cluster.partition,
