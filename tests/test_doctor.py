@@ -66,7 +66,8 @@ def test_another_device_is_held_to_the_cpu():
         calls.append(1)
         return networks._table_loss(network) * (factor if len(calls) <= 2 else 1)
 
-    trial = networks.Trial(lambda: networks._new_network(STANDARD.definitions["mlp"]), loss, False)
+    mlp = STANDARD.model("mlp").definition
+    trial = networks.Trial(lambda: networks._new_network(mlp), loss, False)
     factor = 1
     assert "0e+00 off the CPU" in networks.compare(trial, other)
     factor, calls = 1.1, []
