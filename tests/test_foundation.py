@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from tabicl import TabICLClassifier
@@ -12,7 +13,9 @@ from tabpfn.architectures import tabpfn_v2
 
 import tabsym
 from tabsym.errors import TabsymError
+from tabsym.evaluation.scoring import score_files
 from tabsym.models.hub import HUB_FILES
+from tabsym.studies.registry import load_settings, start_run
 from tiny import blobs
 
 
@@ -104,3 +107,22 @@ def test_beside_apples_gpu_they_run_on_the_cpu_that_the_job_records(
     path = tabicl_weights if name == "tabicl" else weights
     fitted = tabsym.make_model(name, weights=path).fit(*blobs(rows=60)).model_
     assert (fitted.device_ if name == "tabicl" else fitted.devices_[0]).type == "cpu"
+
+
+def test_cutting_a_job_changes_no_score(tabicl_weights, tmp_path):
+    def scores(max_minutes):
+        settings = {
+            "results": str(tmp_path),
+            "models": "tabicl",
+            "definitions": {"tabicl": {"weights": str(tabicl_weights), "estimators": 2}},
+            "rotation": {"tasks": ["anes96"], "draws": 2, "split": {"max_context_rows": 40}},
+            "slurm": {"max_minutes": max_minutes},
+        }
+        plan = start_run(load_settings(settings)).plan("rotation")
+        for job in plan.jobs.values():
+            job.run()
+        return len(plan.measurements), score_files([job.output for job in plan.measurements])
+
+    (one, whole), (several, cut) = scores(1440), scores(1)
+    assert (one, several) == (1, 6)
+    pd.testing.assert_frame_equal(cut, whole)
