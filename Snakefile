@@ -24,6 +24,7 @@ include: "rules/templates.smk"
 # The studies.
 include: "rules/rotation.smk"
 include: "rules/confirmatory.smk"
+include: "rules/scale.smk"
 include: "rules/sequence.smk"
 include: "rules/prior.smk"
 include: "rules/ensemble.smk"

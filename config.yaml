@@ -13,6 +13,7 @@ data_dir: null # a folder of <OpenML data id>.parquet, used instead of the netwo
 cached: false # true computes nothing, and redraws from the tables in `results`
 out: null # where a cached redraw writes; null is `results`
 baselines: null # `reference` or a results folder, whose scores are borrowed instead of computed
+mark_borrowed: true # false where `baselines` is an earlier run of the same work, as for `reference`
 verify_seed: 0 # chooses the scores that the target `verify` recomputes
 
 # Narrowing a run. Lists may be written with commas: models=mlp,xgboost
@@ -53,7 +54,8 @@ slurm: # for --profile profiles/slurm; null leaves the choice to the cluster
 
 figures:
   width: 7.0 # inches; a journal's column is about 3.3
-  models: null # those shown; null is all. The statistics and findings always cover all
+  models: null # those shown; null is each network's largest size, and no controls
+  more_models: [] # shown beside those, as is any that `models` names above
   skip_models: []
   labels: {} # by model, as in {xgboost: Boosted trees}; mathematics goes in \( and \)
   stamp: true # names tabsym and the preset below each figure and in each table's caption
@@ -83,14 +85,22 @@ rotation:
     stratified: true
     max_context_rows: 10000
     max_query_rows: 10000
-    scaling: zscore # or quantile: Grinsztajn et al.'s transform to a normal distribution
+    scaling: zscore # or none; or quantile: Grinsztajn et al.'s transform to a normal distribution
 
 confirmatory: # its cells use the draws, seeds and split of `rotation`
   tasks:
     [breast-w, diabetes, pc4, pc3, kc2, pc1, banknote-authentication,
      blood-transfusion-service-center, qsar-biodeg, climate-model-simulation-crashes, california,
      heloc, default-of-credit-card-clients]
-  models: [mlp, xgboost, ft_row_affine, column_pfn, scalar_pfn]
+  models: &both_groups [mlp, xgboost, ft_row_affine, column_pfn, scalar_pfn]
+
+scale: # a control: the cells of `rotation` on raw columns, and on z-scores times 0.2 and 5
+  tasks: # the paper's nine, and those of `confirmatory`
+    [credit, electricity, pol, house_16H, MagicTelescope, bank-marketing, eye_movements,
+     Diabetes130US, Bioresponse, breast-w, diabetes, pc4, pc3, kc2, pc1, banknote-authentication,
+     blood-transfusion-service-center, qsar-biodeg, climate-model-simulation-crashes, california,
+     heloc, default-of-credit-card-clients]
+  models: *both_groups
 
 sequence:
   tasks: &cc18 # the paper's 30 from CC-18, by data id
@@ -132,7 +142,7 @@ prior: # its cells use the draws, seeds and split of `rotation`
   tasks: *study_337
   models:
     [column_pfn_small, scalar_pfn_small, tabpfn_v2, # the pre-registered experiment
-     column_pfn, scalar_pfn, # with the snapshots of their recipes
+     column_pfn, scalar_pfn, column_pfn_start, scalar_pfn_start, # with their recipes' snapshots
      tabpfn_v2_small, tabicl_small,
      transformer_pfn, ft_transformer] # the rows that the paper's Table 1 leaves empty
   experiments: # recipes; each experiment compares its runs at the last step that all of them have

@@ -15,7 +15,7 @@ from pathlib import Path
 from tabsym import load_results
 
 ROOT = Path(__file__).parents[1]
-RELEASE = "4c21642"
+RELEASE = "e6fbb18"
 CELL = ["study", "task", "model", "split", "symmetry", "protocol", "draw", "seed", "members"]
 
 

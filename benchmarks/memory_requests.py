@@ -6,7 +6,6 @@ Each job runs alone. Pretraining takes one step, and an evaluation two cells. Th
 trains on short tasks, since a GPU holds its activations and the host only its state.
 """
 
-import shlex
 import sys
 import tempfile
 from contextlib import chdir
@@ -15,8 +14,7 @@ from typing import Any
 
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.workflow.jobs.evaluate import Evaluate
-from tabsym.workflow.run import arguments
-from workflow_scale import cost
+from workflow_scale import cost_of_job
 
 ONE_STEP = {"trainer": {"steps": 1, "select": "last", "snapshots": []}, "held_out_batches": 1}
 SHORT_TASKS = {
@@ -37,8 +35,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for preset, study, task, model, smaller in CASES:
             chosen = {"preset": preset, "tasks": task, "models": model, "data_dir": data_dir}
-            recipes = [{"recipes": {model: part}} for part in (ONE_STEP, smaller)]
-            layers = recipes if model != "xgboost" else []
+            recipe = load_settings(chosen).model(model).recipe_name
+            layers = [{"recipes": {recipe: part}} for part in (ONE_STEP, smaller) if recipe]
             settings = load_settings(chosen, {"require_cuda": False}, *layers)
             jobs = start_run(settings).plan(study).jobs.values()
             for job in {job.step: job for job in jobs if job.step != "time"}.values():
@@ -47,7 +45,7 @@ def main() -> None:
                     if isinstance(job, Evaluate)
                     else job
                 )
-                _, peak = cost(Path(folder), "tabsym.workflow", *shlex.split(arguments(short)))
+                _, peak = cost_of_job(short)
                 asked = job.needs.mem_mb
                 print(
                     f"{preset:9}{job.step:9}{model:13}{task:14}{asked:7,.0f} MB asked "

@@ -8,7 +8,6 @@ it holds one such unit at a time, so more tasks and models add time and no memor
 """
 
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -22,9 +21,10 @@ import yaml
 
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import save_table
+from tabsym.workflow.jobs.base import Job
 from tabsym.workflow.jobs.download import Download
 from tabsym.workflow.jobs.evaluate import Evaluate
-from tabsym.workflow.run import arguments
+from tabsym.workflow.machine.execution import save_jobs
 
 QUERIES = 10_000
 ONE_UNIT = {
@@ -41,7 +41,7 @@ ONE_UNIT = {
 
 def scaled(factor: int) -> dict[str, Any]:
     sizes = {"rotation": {"draws": 11 * factor - 1}, "sequence": {"splits": 16 * factor}}
-    return {"preset": "paper"} | sizes
+    return {"preset": "paper", "require_cuda": False} | sizes
 
 
 def cost(folder: Path, *command: str) -> tuple[float, float]:
@@ -51,6 +51,11 @@ def cost(folder: Path, *command: str) -> tuple[float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def cost_of_job(job: Job) -> tuple[float, float]:
+    words = job.step, "--output", str(job.output), "--plan", str(save_jobs([job]))
+    return cost(Path(), "tabsym.workflow", *words)
 
 
 def dry_run(folder: Path, factor: int) -> tuple[int, float, float]:
@@ -72,14 +77,15 @@ def collection(folder: Path, factor: int) -> tuple[int, float, float]:
             rows = [
                 cell._asdict()
                 | {"members": members, "probabilities": probabilities, "labels": labels}
+                | {"model": job.model, "rows": np.arange(QUERIES, dtype=np.int32)}
                 for cell in job.cells
                 for members in job.members
             ]
             save_table(pd.DataFrame(rows), job.output, {"device": "cpu"})
     collect = run.plan("rotation").collection()
-    files = len(run.plan("rotation").evaluations)
+    files = len(run.plan("rotation").measurements)
     with chdir(folder):
-        return files, *cost(folder, "tabsym.workflow", *shlex.split(arguments(collect)))
+        return files, *cost_of_job(collect)
 
 
 def main() -> None:

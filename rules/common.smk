@@ -196,8 +196,8 @@ def writes(study, *names):
     return tables(study, *names)
 
 
-def statistic(study, name):
-    STATISTICS[study].append(f"{study}.statistics:{name}")
+def statistic(study, name, module="statistics"):
+    STATISTICS[study].append(f"{study}.{module}:{name}")
     return [study, STATISTICS[study][-1]]
 
 
@@ -284,7 +284,8 @@ def one_of(names):
 
 def inputs_of_findings(wildcards):
     if wildcards.study == SUMMARY:
-        own = "claims.parquet", "effects.parquet", "leaderboard.csv", "taxonomy.parquet"
+        names = "claims", "effects", "taxonomy", "spread_and_skill", "conclusions"
+        own = "leaderboard.csv", *(f"{name}.parquet" for name in names)
         of_each = of_studies(STUDIES, "models", "datasets")(wildcards)
         return [*(OUT / "tables" / table for table in own), *of_each]
     return [*every_table(wildcards.study), OUT / "settings/statistics.json"]

@@ -38,6 +38,7 @@ use rule run_statistics as prior_statistics with:
             "prior",
             "summary",
             "snapshots",
+            "at_published_loss",
             "floors",
             "stump_risk",
             "plateaus",

@@ -110,6 +110,7 @@ rule write_report:
     input:
         [chapter_of(study) for study in (*STUDIES, SUMMARY)],
         OUT / "tables/claims.parquet",
+        OUT / "tables/conclusions.parquet",
     output:
         OUT / "report.html",
     log:

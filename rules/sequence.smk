@@ -52,6 +52,18 @@ use rule run_statistics as sequence_wilcoxon with:
         function=statistic("sequence", "wilcoxon"),
 
 
+# A control: Hydra's lead over Mamba with the label looked up, and with it fed as a number.
+use rule run_statistics as sequence_label_control with:
+    input:
+        reads("sequence", "summary", "datasets"),
+    output:
+        writes("sequence", "label_control"),
+    log:
+        LOGS / "sequence/label_control.log",
+    params:
+        function=statistic("sequence", "gaps", "label_control"),
+
+
 # Each headline again, for each pretraining seed alone.
 use rule run_statistics as sequence_seeds with:
     input:

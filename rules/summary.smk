@@ -69,9 +69,39 @@ use rule run_statistics as measure_taxonomy with:
         function=[SUMMARY, "summary:taxonomy"],
 
 
+use rule run_statistics as gather_controls with:
+    input:
+        of_studies(["scale"], "medians"),
+        of_studies(["prior"], "snapshots"),
+    output:
+        OUT / "tables/spread_and_skill.parquet",
+    log:
+        LOGS / "summary/spread_and_skill.log",
+    params:
+        function=[SUMMARY, "scale.presentation:spread_and_skill"],
+
+
+# The findings in sentences, and their limits.
+use rule run_statistics as draw_conclusions with:
+    input:
+        OUT / "tables/effects.parquet",
+        OUT / "tables/spread_and_skill.parquet",
+        of_studies(["rotation", "sequence"], "datasets", "models", "recipes", "not_run"),
+        of_studies(["length"], "gains", "models"),
+    output:
+        OUT / "tables/conclusions.parquet",
+    log:
+        LOGS / "summary/conclusions.log",
+    params:
+        function=[SUMMARY, "conclusions:conclusions"],
+
+
 RANKED = ["sequence", "rotation"]
 FIGURES |= {
     "effects": summed_up("effects_figure", "effects.parquet"),
+    "rotation_spread_and_skill": summed_up(
+        "spread_figure", "spread_and_skill.parquet", ["scale", "prior"]
+    ),
     "leaderboard": summed_up("leaderboard_figure", "leaderboard.csv", RANKED),
 }
 TYPESET |= {

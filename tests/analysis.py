@@ -13,6 +13,7 @@ from tabsym.studies.registry import load_settings
 STATISTICS = {
     "rotation": ("controls", "wilcoxon", "seeds"),
     "confirmatory": ("controls", "wilcoxon"),
+    "scale": ("control", "wilcoxon"),
     "ensemble": ("summary", "wilcoxon", "architectures", "seeds"),
     "sequence": ("means", "wilcoxon", "seeds"),
 }

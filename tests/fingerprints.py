@@ -134,10 +134,11 @@ def splits(**dataset):
     return projected(*found)
 
 
-def protocols():
+def protocols(*, scaled):
     model = SubcontextAverage(Echo(), members=3, sizes=[20], weights=[1])
     table = Dataset("blobs", *blobs(rows=80), checksum="")
-    cells = [Cell(0, "row_order", name, number, 1) for name in PROTOCOLS for number in (0, 1)]
+    names = [name for name, protocol in PROTOCOLS.items() if (protocol.scale != 1) == scaled]
+    cells = [Cell(0, "row_order", name, number, 1) for name in names for number in (0, 1)]
     evaluator = Evaluator(model, table, 7, STANDARD.rotation.split, members=(1, 2))
     return projected(*evaluator.predict(cells, "cells").probabilities)
 
@@ -187,6 +188,7 @@ FINGERPRINTS = {
     **{f"draw of {name}": (SHARED, partial(draw, name)) for name in SYMMETRIES},
     "splits": (SHARED, splits),
     "splits of a user's table": (SHARED, partial(splits, numerical=[0, 1])),
-    "protocols": (SHARED, protocols),
+    "protocols": (SHARED, partial(protocols, scaled=False)),
+    "scales": (SHARED, partial(protocols, scaled=True)),
     "metrics": (f"probes {PROBE_REVISION}", metrics),
 }

@@ -123,7 +123,7 @@ class Handler(BaseHTTPRequestHandler):
             page = Fault(404 if page is None else 200, page or b"")
         self.server.asked.append(path)
         self.server.queries.add(self.path.partition("?")[2])
-        if path.endswith(".pq"):
+        if path.endswith(self.server.stalls):
             self.server.open.wait()
         self.send_response(page.status)
         self.send_header("Content-Length", str(page.length or len(page.body)))
@@ -149,6 +149,7 @@ def serving():
         server.address = f"http://127.0.0.1:{server.server_port}"
         server.settings = {"server": f"{server.address}/api/v1/xml"}
         server.asked, server.queries, server.open = [], set(), threading.Event()
+        server.stalls = (".pq", ".arff")
         server.open.set()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server

@@ -91,7 +91,7 @@ def test_a_study_that_borrows_one_model_computes_all_else(study, tmp_path):
         ),
         (
             {"rotation": {"sweep": [1, 50]}},
-            "for column_pfn, scalar_pfn, column_pfn_full, scalar_pfn_full: rotation.sweep is",
+            "for column_pfn, scalar_pfn, column_pfn_full, scalar_pfn_full, column_pfn.seed1, ",
             set(),
         ),
     ],

@@ -71,7 +71,9 @@ def test_pretraining_follows_the_cpu(name, tmp_path):
     np.testing.assert_allclose(losses(GPU, recipe, tmp_path), expected, rtol=TF32)
 
 
-@pytest.mark.parametrize("name", ["transformer_pfn", "mamba_pfn", "mamba2_pfn", "hydra_pfn"])
+@pytest.mark.parametrize(
+    "name", ["transformer_pfn_small", "mamba_pfn_small", "mamba2_pfn_small", "hydra_pfn_small"]
+)
 def test_mixed_precision_follows_float32(name, tmp_path):
     expected = losses("cpu", devices.short_recipe(name, steps=2), tmp_path)
     found = losses(GPU, devices.short_recipe(name, steps=2, mixed_precision=True), tmp_path)

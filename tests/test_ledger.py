@@ -20,7 +20,7 @@ from tabsym.reporting.ledger.claim import (
     within_factor,
 )
 from tabsym.reporting.ledger.evidence import Evidence
-from tabsym.reporting.ledger.judging import headline
+from tabsym.reporting.ledger.judging import headlines
 from tabsym.studies import summary as across_studies
 from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.published import rotation_stds, sequence_scores
@@ -53,7 +53,7 @@ SEPARATED = "tasks on which the two groups are separated"
 def test_without_results_every_claim_is_listed_as_not_run():
     claims = across_studies.claims({})["claims"]
     assert list(claims)[:6] == ["paper", "claim", "published", "measured", "verdict", "note"]
-    assert claims.paper.value_counts().min() >= 25
+    assert claims.paper.value_counts().min() >= 20
     assert claims.claim.is_unique
     assert set(claims.verdict) == {"not_run"} < set(VERDICTS)
 
@@ -137,7 +137,7 @@ def sequence_tables(summary):
         "sequence_scores": pd.DataFrame({"split": range(16)}),
         "sequence_datasets": summary[["task"]],
         "sequence_recipes": pd.DataFrame(columns=["recipe", "parameters"]),
-        "sequence_speed": pd.DataFrame(columns=["model", "status"]),
+        "sequence_speed": pd.DataFrame(columns=["model", "status", "device"]),
         "sequence_models": models_table(summary.model),
         "sequence_rcp": no_permutations,
         "sequence_rcp_tasks": no_permutations,
@@ -148,7 +148,7 @@ def test_the_largest_size_that_all_three_networks_have_is_judged():
     small, main = of_the_paper("small").eval("mean = mean - 0.05"), of_the_paper()
     claim = "transformer_pfn: mean auroc"
     with_all = judged(sequence_tables(pd.concat([small, main]))).loc[claim]
-    assert (with_all.verdict, "at most 2," in with_all.note) == ("reproduced", True)
+    assert (with_all.verdict, "at most 3," in with_all.note) == ("reproduced", True)
     two = main[main.model != "hydra_pfn_joint"]
     assert judged(sequence_tables(pd.concat([small, two]))).verdict[claim] == "differs"
 
@@ -219,8 +219,8 @@ def test_a_decision_needs_the_papers_outcome_and_a_value_near_its_own():
 def test_what_could_not_have_failed_is_not_counted(basis):
     found = [verdict(EFFECT, 4, value, if_it_holds=basis) for value in (4, 1, -4)]
     assert found == [basis, "differs", "differs"]
-    text = headline(pd.DataFrame({"verdict": [*found, "reproduced"]}))
-    assert "refuted 3 of the 4 claims. Reproduced: 1." in text
+    (text,) = headlines(pd.DataFrame({"verdict": [*found, "reproduced"], "subject": "speed"}))
+    assert "On speed, this run could have refuted 3 of 4 claims. Reproduced: 1." in text
 
 
 def test_seven_tasks_of_nine_do_not_pass_for_nine():
@@ -229,17 +229,30 @@ def test_seven_tasks_of_nine_do_not_pass_for_nine():
     assert (claim.measured, claim.verdict) == (7, "same_direction")
 
 
-def test_rcp_is_judged_by_one_test_for_accuracy_and_auc():
-    rows = pd.MultiIndex.from_product([sequence_scores().task.unique(), [1, 16]])
-    tasks = rows.to_frame(index=False, name=["task", "members"]).assign(model="hydra_pfn_joint")
-    tiny_gain = 0.8 + 1e-5 * tasks.members
+@pytest.mark.parametrize(("gain", "verdict"), [(1e-5, "reproduced"), (0.1, "differs")])
+def test_rcp_is_judged_by_the_papers_intervals_over_splits(gain, verdict):
+    """The same gain on every set passes a paired test, however small it is."""
+    index = pd.MultiIndex.from_product([sequence_scores().task.unique(), [1, 16], range(16)])
+    cells = index.to_frame(index=False, name=["task", "members", "split"])
+    score = 0.7 + gain * (cells.members > 1) + cells.split / 1000
+    cells = cells.assign(model="hydra_pfn_joint", accuracy=score, auroc=score, kl=1 / cells.members)
     claims = judged(
         {
-            "sequence_rcp_tasks": tasks.assign(accuracy=tiny_gain, auroc=tiny_gain),
-            "sequence_scores": pd.DataFrame({"split": range(16)}),
-            "sequence_datasets": tasks[["task"]],
-            "sequence_models": models_table(tasks.model),
+            "sequence_rcp": sequence.rcp_curves(cells),
+            "sequence_rcp_tasks": cells.query("split == 0"),
+            "sequence_scores": cells,
+            "sequence_datasets": cells[["task"]],
+            "sequence_models": models_table(cells.model),
         }
-    )
-    assert claims.measured.nunique() == 1
-    assert claims.verdict.tolist() == ["reproduced", "differs"]
+    ).filter(like="half-widths", axis=0)
+    assert claims.verdict.tolist() == [verdict] * 2
+    assert claims.note.str.contains(f"p = {2**-30:.2g}").all()
+
+
+def test_no_published_loss_is_counted_twice_and_the_rebuilt_prior_stands_apart():
+    claims = across_studies.claims({})["claims"]
+    of_prior = claims[claims.subject == "our rebuilt prior"]
+    assert (of_prior.published.round(4) == 0.6059).sum() == 1
+    assert (of_prior.published.round(4) == -0.0014).sum() == 1
+    assert set(claims.subject[claims.claim.str.contains("loss")]) == {"our rebuilt prior"}
+    assert set(claims.subject[claims.claim.str.contains("rotation_std")]) == {"real tables"}

@@ -110,6 +110,14 @@ def test_a_passing_fault_is_ridden_out(server, download):
     assert len(download(server.address).labels) == len(TABLE)
 
 
+def test_a_stalled_parquet_host_gives_way_to_arff(server, download):
+    server.pages = pages(server.address, TABLE, parquet=False)
+    server.stalls = ".pq"
+    server.open.clear()
+    assert len(download(server.address, download_seconds=2).labels) == len(TABLE)
+    assert [path[-3:] for path in server.asked if "." in path] == [".pq", "rff"]
+
+
 def test_a_table_that_never_comes_ends_the_wait(server, download):
     server.pages = pages(server.address, TABLE, parquet=True)
     server.open.clear()

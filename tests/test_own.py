@@ -128,7 +128,7 @@ def test_a_row_number_is_left_out_and_the_run_says_so(tmp_path):
     output = run(tmp_path, *TABSYM_RUN, "sequence", *config)
     assert table(tmp_path, "scores").auroc.mean() < 0.7
     for text in (output, (tmp_path / "results/report.html").read_text()):
-        assert "row number" in " ".join(text.split())
+        assert "gives the label away" in " ".join(text.split())
 
 
 def planned(*layers, study="rotation"):

@@ -64,7 +64,7 @@ def test_the_full_length_runs_are_judged_apart_from_the_shorter_ones():
         "prior_full_length_gates": judged,
     }
     claims = judge([PAPER], tables).set_index("claim").verdict
-    assert claims["column_pfn: best held-out loss"] == "reproduced"
+    assert claims["scalar_pfn: best held-out loss"] == "reproduced"
     assert claims[claims.index.str.startswith("gate")].tolist() == ["reproduced"] * 3
 
     short_only = prior.full_length(recipes[:2], curves, floors)
@@ -122,6 +122,14 @@ def test_snapshots_and_the_finished_model_make_one_curve():
     models = ["column_pfn@1", "column_pfn@30", "column_pfn", "transformer_pfn"]
     summary = pd.DataFrame({"model": models, "task": "t", "auroc": [0.5, 0.6, 0.8, 0.9]})
     recipes = pd.DataFrame({"recipe": models[2:], "encoder": ["column", ""], "selected_step": 300})
-    summary = summary.assign(rotation_std=0.0, mean_change=0.0)
-    table = prior.along_pretraining(summary, recipes, models_table(models))
+    summary = summary.assign(rotation_std=[0.06, 0.02, 0.01, 0], mean_change=0.0, auroc_drop=0.1)
+    curves = pd.DataFrame({"step": [1, 30, 300], "held_out_loss": [0.6459, 0.5659, 0.5]})
+    measured = {"recipes": recipes, "curves": curves.assign(model="column_pfn")}
+    table = prior.along_pretraining(summary, measured | {"models": models_table(models)})
     assert list(zip(table.step, table.auroc, strict=True)) == [(1, 0.5), (30, 0.6), (300, 0.8)]
+
+    (halfway,) = prior.at_the_papers_loss(table).itertuples()  # which is 0.6059
+    found = halfway.step, halfway.rotation_std, halfway.rotated_auroc
+    assert found == pytest.approx((15.5, 0.04, 0.45))
+    assert prior.at_the_papers_loss(table[1:]).empty
+    assert prior.at_the_papers_loss(table[:1]).empty

@@ -80,7 +80,7 @@ def test_models_and_tasks_narrow_a_run():
     overrides = {"preset": "standard", "tasks": "44089, pol", "models": "logistic,mlp"}
     selected = select(load_settings(overrides), STUDIES)
     tasks, models = selected["rotation"]
-    assert list(selected) == ["rotation", "length", "audit"]  # those that have credit
+    assert list(selected) == ["rotation", "scale", "length", "audit"]  # those that have credit
     assert [one.name for one in (*tasks, *models)] == ["credit", "pol", "mlp", "logistic"]
 
 

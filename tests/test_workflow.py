@@ -17,6 +17,7 @@ from sklearn.metrics import roc_auc_score
 import tabsym
 from tabsym.data.store import load_dataset
 from tabsym.networks.checkpoints import load_checkpoint
+from tabsym.studies.scale.study import SCALES
 from tabsym.tables import load_table, save_table
 from tiny import CONFIG
 from workflow import ROOT, UNDRAWN, predictions
@@ -109,6 +110,7 @@ def test_the_scores_have_every_cell_once(finished):
             for p in ("coupled", "fixed_subcontext", "zero_rotation")
         },
         **{("confirmatory", "xgboost", p): 4 for p in ("coupled", "zero_rotation")},
+        **{("scale", model, p): 4 for model in ("xgboost", "column_pfn") for p in SCALES},
         **{
             ("sequence", m, "single_pass"): 2 * 3
             for m in ("transformer_pfn_small", "hydra_pfn_joint_small", "logistic")

@@ -8,6 +8,9 @@ rotation:
 confirmatory:
   tasks: [randhie]
   models: [xgboost, column_pfn]
+scale:
+  tasks: [randhie]
+  models: [xgboost, column_pfn]
 sequence:
   tasks: [iris, wine]
   models: [transformer_pfn_small, hydra_pfn_joint_small, logistic]

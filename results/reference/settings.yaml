@@ -1,5 +1,6 @@
 # The run behind this folder. docs/results.md has the command.
 preset: standard
+mark_borrowed: false
 published:
   [column_pfn, scalar_pfn, gram_pfn, rank_pfn, tabpfn_v2_small, tabicl_small,
    transformer_pfn, mamba_pfn, mamba2_pfn, hydra_pfn,

@@ -1,6 +1,7 @@
 """The papers' tables, from OpenML or from a folder of its Parquet files."""
 
 import logging
+import os
 import tempfile
 import threading
 import time
@@ -9,6 +10,7 @@ from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -35,9 +37,13 @@ def fetch(name: str, data_id: int, settings: OpenML) -> tuple[pd.DataFrame, str 
 
     def table() -> tuple[pd.DataFrame, str | None]:
         dataset = _within(settings.answer_seconds, lambda: openml.datasets.get_dataset(data_id))
-        frame = _within(
-            settings.download_seconds, lambda: dataset.get_data(dataset_format="dataframe")[0]
-        )
+        try:
+            frame = _within(settings.download_seconds, dataset.get_data)[0]
+        except TimeoutError:
+            # The client would wait half an hour for a stalled Parquet host before it took ARFF.
+            say(f"{name}: no Parquet file within {settings.download_seconds:g} s, trying ARFF.")
+            with patch.dict(os.environ, OPENML_SKIP_PARQUET="true"):
+                frame = _within(settings.download_seconds, dataset.get_data)[0]
         return frame, dataset.default_target_attribute
 
     remedy = (

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import QuantileTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler
 
 from tabsym.data.store import Dataset
 from tabsym.errors import BeyondLimitsError, TabsymError
@@ -28,7 +28,9 @@ class Split:
     query_rows: NDArray[np.int64]  # their positions in the table as it came
 
 
-def make_split(dataset: Dataset, design: SplitDesign, key: int, number: int) -> Split:
+def make_split(
+    dataset: Dataset, design: SplitDesign, key: int, number: int, factor: float = 1.0
+) -> Split:
     """Both sides are shuffled: several tables come sorted by class, which a model could read."""
     rng = np.random.default_rng([key, number, SPLIT_STREAM])
     context_rows, query_rows = _choose_rows(dataset, design, rng)
@@ -43,11 +45,11 @@ def make_split(dataset: Dataset, design: SplitDesign, key: int, number: int) -> 
             n_quantiles=min(1000, len(context)), output_distribution="normal", subsample=None
         )
     else:
-        scaler = StandardScaler()
+        scaler = StandardScaler() if design.scaling == "zscore" else FunctionTransformer()
     return Split(
-        context=scaler.fit_transform(context),
+        context=factor * scaler.fit_transform(context),
         labels=dataset.labels[context_rows],
-        queries=scaler.transform(queries),
+        queries=factor * scaler.transform(queries),
         query_labels=dataset.labels[query_rows],
         classes=dataset.classes,
         query_rows=query_rows if dataset.positions is None else dataset.positions[query_rows],

@@ -83,13 +83,13 @@ definitions:
     about: The rotation paper's PFN with a token for each column, for two classes
     kind: column_pfn
     recipe: column_pfn
-    sizes: {small: column_pfn_small, full: column_pfn_full}
+    sizes: {small: column_pfn_small, full: column_pfn_full, start: column_pfn_start}
     subcontexts: {members: 50, sizes: [128, 256, 512, 768, 1024], weights: [0.1, 0.2, 0.4, 0.2, 0.1]}
   scalar_pfn:
     about: The same, with each column squeezed into one number
     kind: column_pfn
     recipe: scalar_pfn
-    sizes: {small: scalar_pfn_small, full: scalar_pfn_full}
+    sizes: {small: scalar_pfn_small, full: scalar_pfn_full, start: scalar_pfn_start}
     subcontexts: {members: 50, sizes: [128, 256, 512, 768, 1024], weights: [0.1, 0.2, 0.4, 0.2, 0.1]}
 
   transformer_pfn:
@@ -102,7 +102,9 @@ definitions:
     about: A PFN with a token for each row, mixed by Mamba's scan
     kind: row_pfn
     recipe: mamba_pfn
-    sizes: {causal: mamba_pfn_causal, small: mamba_pfn_small}
+    sizes:
+      {causal: mamba_pfn_causal, small: mamba_pfn_small,
+       lookup_label: mamba_pfn_lookup_label, scalar_label: mamba_pfn_scalar_label}
     readout: isolated
   mamba2_pfn:
     about: A PFN with a token for each row, mixed by Mamba-2's scan
@@ -114,7 +116,9 @@ definitions:
     about: A PFN with a token for each row, mixed by Hydra's scans in both directions
     kind: row_pfn
     recipe: hydra_pfn
-    sizes: {causal: hydra_pfn_causal, small: hydra_pfn_small}
+    sizes:
+      {causal: hydra_pfn_causal, small: hydra_pfn_small,
+       lookup_label: hydra_pfn_lookup_label, scalar_label: hydra_pfn_scalar_label}
     readout: isolated
   pfn:
     about: Whatever network its `checkpoint` holds, also your own

@@ -14,6 +14,7 @@ presets:
       crossed_seeds: []
       split: {max_context_rows: 1000, max_query_rows: 500}
     confirmatory: {tasks: []}
+    scale: {tasks: []}
     sequence:
       tasks: [breast_cancer, wine, digits]
       models:
@@ -63,9 +64,11 @@ presets:
   # One GPU: the state-space study alone. It trains the four networks that the package ships.
   gpu:
     require_cuda: true
+    prior_workers: 2
     published: [gram_pfn, rank_pfn, tabpfn_v2_small, tabicl_small]
     rotation: {models: []}
     confirmatory: {models: []}
+    scale: {models: []}
     prior: {models: []}
     ensemble: {models: []}
     ordering: {models: []}
@@ -91,8 +94,8 @@ presets:
         held_out_batches: 128
       scalar_pfn: {like: column_pfn, network: {scalar_hidden: 2048}}
       column_pfn_large: {trainer: {steps: 50000}, held_out_batches: 128}
-      # Table 2 of the state-space paper. It gives steps per epoch, which is `evaluate_every`, but
-      # no number of epochs: `steps`, the warm-up and the rows of a task are our choice.
+      # Table 2 of the state-space paper, where `evaluate_every` is an epoch. The 200 epochs, 20 of
+      # them warm-up, the rows and both encodings are those of its authors' code.
       transformer_pfn:
         like: transformer_pfn_small
         network:
@@ -103,29 +106,33 @@ presets:
           head_hidden: 1024
           in_context_start: false
           recompute: true
+          label_encoding: scalar
+          feature_scaling: linear
         prior:
           kind: causal_mlp
           max_features: 100
           max_classes: 10
-          rows: {sizes: [1152], weights: [1]}
-          context_shares: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87]
+          rows: {sizes: [1024], weights: [1]}
+          context_shares: # 25 to 975 rows
+            [0.025, 0.073, 0.122, 0.171, 0.22, 0.269, 0.317, 0.366, 0.415, 0.464, 0.513, 0.562, 0.61,
+             0.659, 0.708, 0.757, 0.806, 0.854, 0.903, 0.952]
         trainer:
-          steps: 102400
+          steps: 204800
           batch_size: 64
           micro_batches: 8
           mixed_precision: true
           optimiser: adamw
           learning_rate: 0.0001
           weight_decay: 0.0
-          warmup_steps: 1000
+          warmup_steps: 20480
           evaluate_every: 1024
           select_after: 0.0
       hydra_pfn:
         like: transformer_pfn
         network: {mixer: hydra, width: 1024, layers: 24, heads: 32, state: 64}
-        trainer: {steps: 25600, batch_size: 128, evaluate_every: 64}
+        trainer: {steps: 12800, warmup_steps: 1280, batch_size: 128, evaluate_every: 64}
       mamba2_pfn: {like: hydra_pfn, network: {mixer: mamba2}}
       mamba_pfn:
         like: hydra_pfn
         network: {mixer: mamba, heads: 1, state: 16}
-        trainer: {steps: 6400, batch_size: 512, evaluate_every: 16}
+        trainer: {steps: 3200, warmup_steps: 320, batch_size: 512, evaluate_every: 16}

@@ -18,6 +18,8 @@
 #   basis              ColumnPFN's ramps, which expand a query cell
 #   scalar_hidden      makes it the scalar model, whose encoder has this hidden width
 #   state              the size of a scan's state
+#   label_encoding     lookup, or scalar: the class number through a linear map
+#   feature_scaling    features are multiplied by max_features / columns (linear), or by its root
 #   recompute          computes each block again in the backward pass, to save memory
 #   features_per_group TabPFN's columns that share a token
 # trainer:
@@ -53,6 +55,11 @@ recipes:
   # The paper's steps.
   column_pfn_full: {like: column_pfn, trainer: {steps: 100000, snapshots: [10000, 30000]}}
   scalar_pfn_full: {like: column_pfn_full, network: {scalar_hidden: 2048}}
+  # The first steps of the same runs, with the loss measured at each snapshot.
+  column_pfn_start:
+    like: column_pfn
+    trainer: {steps: 500, evaluate_every: 10, snapshots: [10, 30, 100, 150, 200, 250, 300, 400]}
+  scalar_pfn_start: {like: column_pfn_start, network: {scalar_hidden: 2048}}
 
   # The rotation paper's appendices C and D.
   column_pfn_small:
@@ -164,6 +171,11 @@ recipes:
   mamba2_pfn_small: {like: hydra_pfn_small, network: {mixer: mamba2, feed_forward: 192}}
   mamba_pfn_small:
     {like: hydra_pfn_small, network: {mixer: mamba, heads: 1, state: 16, feed_forward: 208}}
+  # A control: the label's encoding. The hand-made start needs the lookup, so neither has it.
+  hydra_pfn_lookup_label: {like: hydra_pfn_small, network: {in_context_start: false}}
+  mamba_pfn_lookup_label: {like: mamba_pfn_small, network: {in_context_start: false}}
+  hydra_pfn_scalar_label: {like: hydra_pfn_lookup_label, network: {label_encoding: scalar}}
+  mamba_pfn_scalar_label: {like: mamba_pfn_lookup_label, network: {label_encoding: scalar}}
 
   gram_pfn:
     network:

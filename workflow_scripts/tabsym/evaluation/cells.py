@@ -33,6 +33,7 @@ class _Fit(NamedTuple):
     member_draw: int
     fit_draw: int
     averages_orbit: bool
+    scale: float | None
 
     @classmethod
     def of(cls, cell: Cell) -> "_Fit":
@@ -46,6 +47,7 @@ class _Fit(NamedTuple):
             member_draw=cell.draw if protocol.resamples_members else 0,
             fit_draw=cell.draw if protocol.reseeds_fit else 0,
             averages_orbit=protocol.averages_orbit,
+            scale=protocol.scale,
         )
 
 
@@ -69,13 +71,15 @@ class Evaluator:
         """One row per cell and number of members, with the flattened probabilities and labels."""
 
         @lru_cache(maxsize=1)
-        def split_number(number: int) -> Split:
-            return make_split(self.dataset, self.design, self.task_key, number)
+        def split_of(number: int, scale: float | None) -> Split:
+            design = self.design if scale else self.design.model_copy(update={"scaling": "none"})
+            return make_split(self.dataset, design, self.task_key, number, scale or 1.0)
 
         done: dict[_Fit, dict[int, Table]] = {}
         rows = []
         for cell in with_progress(cells, label):
-            fit, split = _Fit.of(cell), split_number(cell.split)
+            fit = _Fit.of(cell)
+            split = split_of(fit.split, fit.scale)
             if fit not in done:
                 start = process_time()
                 done[fit] = self._run(fit, split)

@@ -18,6 +18,7 @@ class Protocol(NamedTuple):
     resamples_members: bool
     reseeds_fit: bool = False
     averages_orbit: bool = False
+    scale: float | None = 1.0  # of the z-scores; None gives the raw columns
 
 
 PROTOCOLS = {
@@ -26,6 +27,10 @@ PROTOCOLS = {
     # Its two controls: rotation alone, and chance alone.
     "fixed_subcontext": Protocol(transforms_table=True, resamples_members=False),
     "zero_rotation": Protocol(transforms_table=False, resamples_members=True, reseeds_fit=True),
+    # The paper's again, with inputs of other scales.
+    "raw_columns": Protocol(transforms_table=True, resamples_members=True, scale=None),
+    "times_0.2": Protocol(transforms_table=True, resamples_members=True, scale=0.2),
+    "times_5": Protocol(transforms_table=True, resamples_members=True, scale=5.0),
     # The state-space paper's: one pass, and repeated context permutations.
     "single_pass": Protocol(transforms_table=True, resamples_members=False),
     "rcp": Protocol(transforms_table=True, resamples_members=True, averages_orbit=True),

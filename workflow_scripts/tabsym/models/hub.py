@@ -60,7 +60,7 @@ class HubFile:
 HUB_FILES = {
     file.model: file
     for file in (
-        # The package's default model and its "v2" default are both later ones than the paper used.
+        # This is the original v2. The rotation paper names no file, and may have run a later one.
         HubFile("tabpfn_v2", "tabpfn", "Prior-Labs/TabPFN-v2-clf", "tabpfn-v2-classifier.ckpt"),
         HubFile("tabicl", "tabicl", "jingang/TabICL", "tabicl-classifier-v2-20260212.ckpt"),
     )

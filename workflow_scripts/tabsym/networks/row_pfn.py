@@ -38,7 +38,11 @@ class RowPFN(nn.Module):
         self.settings = settings
         width = settings.width
         self.feature_embedding = nn.Linear(settings.max_features, width)
-        self.label_embedding = nn.Embedding(settings.max_classes, width)
+        self.label_embedding: nn.Embedding | ScalarLabel
+        if settings.label_encoding == "scalar":
+            self.label_embedding = ScalarLabel(1, width)
+        else:
+            self.label_embedding = nn.Embedding(settings.max_classes, width)
         blocks = [
             Block(_mixer(settings), width, settings.feed_forward) for _ in range(settings.layers)
         ]
@@ -86,7 +90,9 @@ class RowPFN(nn.Module):
 
     def _embed(self, span: Tensor, scaling: Scaling) -> Tensor:
         used = (scaling.precision > 0).sum(dim=-1, keepdim=True).clamp(min=1)
-        gain = (self.settings.max_features / used.to(span.dtype)).sqrt()
+        gain = self.settings.max_features / used.to(span.dtype)
+        if self.settings.feature_scaling == "root":
+            gain = gain.sqrt()
         scores = _soft_clip((span - scaling.mean) * scaling.precision) * gain
         # Leaving out the weights of unused columns equals padding the row with zeros.
         weight = self.feature_embedding.weight[:, : span.shape[-1]]
@@ -126,6 +132,13 @@ class RowPFN(nn.Module):
         hidden[:classes] = -torch.eye(width)[feature_width:]
         logits *= QUIET
         logits[:, :classes] = 2 * torch.eye(classes)
+
+
+class ScalarLabel(nn.Linear):
+    """Feed the class number itself, as TabPFN v1 and the state-space paper's code do."""
+
+    def forward(self, codes: Tensor) -> Tensor:
+        return super().forward(codes[..., None].to(self.weight.dtype))
 
 
 def _mixer(settings: RowNetwork) -> Mixer:

@@ -10,12 +10,16 @@ import pandas as pd
 from tabsym.provenance import Header
 from tabsym.reporting import SUMMARY
 from tabsym.reporting.ledger.claim import VERDICTS
-from tabsym.reporting.ledger.judging import headline
+from tabsym.reporting.ledger.judging import headlines
 from tabsym.wording import MISSING, render_page
 
 
 def report_page(
-    chapters: list[Header], claims: pd.DataFrame, files: Mapping[str, Path], preset: str
+    chapters: list[Header],
+    claims: pd.DataFrame,
+    conclusions: pd.DataFrame,
+    files: Mapping[str, Path],
+    preset: str,
 ) -> str:
     """`chapters` are those of the studies and of the summary. `files` has their pictures."""
     by_study = {chapter["study"]: chapter for chapter in chapters}
@@ -26,9 +30,10 @@ def report_page(
         summary=summary,
         chapters=list(by_study.values()),
         notes=list(dict.fromkeys(note for chapter in chapters for note in chapter["notes"])),
-        headline=headline(claims),
+        conclusions=conclusions.groupby("kind").sentence.agg(list).to_dict(),
+        headlines=list(headlines(claims)),
         counts=claims.verdict.value_counts().reindex(VERDICTS, fill_value=0).to_dict(),
-        papers={paper: rows.to_dict("records") for paper, rows in claims.groupby("paper")},
+        papers={key: rows.to_dict("records") for key, rows in claims.groupby(["paper", "subject"])},
         encoded=lambda name: base64.b64encode(files[f"{name}.png"].read_bytes()).decode(),
         number=_number,
         as_json=lambda value: json.dumps(value, indent=1),

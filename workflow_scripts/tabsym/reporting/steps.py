@@ -145,4 +145,5 @@ def report(*, inputs: list[Path], outputs: list[Path]) -> None:
     by_name = {path.name: path for path in inputs}
     chapters = [json.loads(p.read_bytes()) for p in inputs if p.parent.name == "chapters"]
     claims, header = load_table(by_name["claims.parquet"])
-    write_text(outputs[0], report_page(chapters, claims, by_name, header["preset"]))
+    conclusions = load_table(by_name["conclusions.parquet"])[0]
+    write_text(outputs[0], report_page(chapters, claims, conclusions, by_name, header["preset"]))

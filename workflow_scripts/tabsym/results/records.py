@@ -7,6 +7,7 @@ from tabsym.models.catalogue import Model, matching_transformer
 from tabsym.models.names import at_step
 from tabsym.provenance import Header
 from tabsym.settings.lineup import Lineup
+from tabsym.settings.recipes import Recipe
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,11 +19,11 @@ REVISIONS, CODE = "version in tabsym", "code, files or weights"
 MODEL_COLUMNS = [
     *("model", "kind", "recipe", "base", "size", "readout", "tails", "ordering", "ensemble"),
     *("trained", "pretraining_seed", "first_seed", "step", "snapshot_of", "is_own", "parameters"),
-    "transformer",
+    *("steps", "transformer"),
 ]
 RECIPE_COLUMNS = [
     *("recipe", "model", "encoder", "parameters", "steps", "selected_step"),
-    *("batch_size", "learning_rate", "training_seconds", "start"),
+    *("batch_size", "learning_rate", "training_seconds", "start", "device", "rows_seen"),
 ]
 
 
@@ -40,7 +41,7 @@ def tables_of(record: Header, scored: Collection[str]) -> dict[str, "pd.DataFram
     models = pd.DataFrame(_model_rows(record, scored), columns=MODEL_COLUMNS)
     return {
         "not_run": pd.DataFrame(record["not_run"], columns=["task", "model", "reason"]),
-        "models": models.astype({"parameters": "Int64", "step": "Int64"}),
+        "models": models.astype(dict.fromkeys(["parameters", "step", "steps"], "Int64")),
         "recipes": pd.DataFrame(_recipe_rows(record, models), columns=RECIPE_COLUMNS),
     }
 
@@ -69,6 +70,7 @@ def _model_rows(record: Header, scored: Collection[str]) -> Iterator[dict[str, A
             "trained": model.is_trained,
             "snapshot_of": "",
             "parameters": descriptions[name].get("parameters"),
+            "steps": model.recipe and (model.recipe.trainer.steps if model.is_trained else 0),
             "transformer": transformer,
         }
         yield row
@@ -98,7 +100,8 @@ def _recipe_rows(record: Header, models: "pd.DataFrame") -> Iterator[dict[str, A
         if checkpoint.get("own_start", bool({"path", "backbone"} & set(network))):
             start = "own"
         names = {"recipe": name, "model": users.get(name, ""), "encoder": encoder, "start": start}
-        yield checkpoint | checkpoint["recipe"]["trainer"] | names
+        seen = {"rows_seen": Recipe.model_validate(checkpoint["recipe"]).rows_seen}
+        yield checkpoint | checkpoint["recipe"]["trainer"] | names | seen
 
 
 def meaning(description: Header) -> Header:

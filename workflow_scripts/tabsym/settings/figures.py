@@ -23,6 +23,7 @@ def _can_be_drawn(label: str) -> str:
 class Figures(Section):
     width: Annotated[float, Field(ge=2.5, le=20)]
     models: Names | None
+    more_models: Names = ()
     skip_models: Names
     labels: dict[str, Annotated[str, BeforeValidator(as_text), AfterValidator(_can_be_drawn)]]
     stamp: bool = True

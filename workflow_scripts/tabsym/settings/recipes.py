@@ -205,6 +205,8 @@ class RowNetwork(Network):
     in_context_start: bool = False
     recompute: bool = False
     backbone: Source | None = None
+    label_encoding: Literal["lookup", "scalar"] = "lookup"
+    feature_scaling: Literal["root", "linear"] = "root"
 
     @property
     def own_code(self) -> Source | None:
@@ -231,6 +233,8 @@ class RowNetwork(Network):
             raise ValueError(f"a {self.mixer} mixer needs `state`")
         if self.in_context_start and min(self.width - 1, self.head_hidden) < self.max_classes:
             raise ValueError("`in_context_start` needs a token and a head wider than `max_classes`")
+        if self.in_context_start and self.label_encoding == "scalar":
+            raise ValueError("`in_context_start` needs the label's lookup: set it to false")
         check_heads(self.width * (2 if self.is_state_space else 1), self.heads)
         return self
 
@@ -345,6 +349,13 @@ class Recipe(Section):
             self.trainer.max_batch_rows,
         )
         return max(1, min(tasks, most // rows)) if most else tasks
+
+    @property
+    def rows_seen(self) -> int:
+        """The expected number of rows in all the tasks of a whole pretraining."""
+        chances = zip(self.prior.rows.sizes, self.prior.rows.probabilities, strict=True)
+        at_once = sum(chance * rows * self.tasks_at_once(rows) for rows, chance in chances)
+        return round(at_once * self.trainer.micro_batches * self.trainer.steps)
 
     @model_validator(mode="after")
     def _network_takes_the_prior(self) -> Self:

@@ -14,7 +14,7 @@ class SplitDesign(Section):
     stratified: bool
     max_context_rows: PositiveInt
     max_query_rows: PositiveInt
-    scaling: Literal["zscore", "quantile"]
+    scaling: Literal["zscore", "quantile", "none"]
 
     def sizes(self, rows: int) -> tuple[int, int]:
         """The numbers of context rows and of queries that a table of `rows` gives."""

@@ -51,3 +51,8 @@ def learning_rates() -> pd.DataFrame:
 def taxonomy() -> pd.DataFrame:
     """Table 1 of the rotation paper. `transformer_pfn` has the architecture of TabPFN v1."""
     return pd.read_csv(FOLDER / "taxonomy.csv", keep_default_na=False)
+
+
+def sequence_pretraining() -> pd.DataFrame:
+    """The state-space paper's runs. Parameters, epochs and rows are from its authors' code."""
+    return pd.read_csv(FOLDER / "sequence_pretraining.csv")

@@ -13,6 +13,7 @@ from tabsym.studies.length.study import Length
 from tabsym.studies.ordering.study import Ordering
 from tabsym.studies.prior.study import Prior
 from tabsym.studies.rotation.study import Rotation
+from tabsym.studies.scale.study import Scale
 from tabsym.studies.sequence.study import Sequence
 from tabsym.workflow.planning.left_out import HasExtra
 from tabsym.workflow.planning.settings import Settings
@@ -20,7 +21,7 @@ from tabsym.workflow.run import Registry, Run
 
 STUDIES: Registry = {
     study.name: study
-    for study in (Rotation, Confirmatory, Sequence, Prior, Ensemble, Ordering, Length, Audit)
+    for study in (Rotation, Confirmatory, Scale, Sequence, Prior, Ensemble, Ordering, Length, Audit)
 }
 
 

@@ -11,10 +11,12 @@ from tabsym.reporting import leaderboard as ranking
 from tabsym.reporting.ledger import judging
 from tabsym.reporting.prose import Findings
 from tabsym.reporting.typeset import TypesetTable
+from tabsym.studies.conclusions import headline_rows
 from tabsym.studies.confirmatory import presentation as confirmatory
 from tabsym.studies.prior import presentation as prior
 from tabsym.studies.prior import taxonomy as table_1
 from tabsym.studies.rotation import presentation as rotation
+from tabsym.studies.scale import presentation as scale
 from tabsym.studies.sequence import presentation as sequence
 from tabsym.tables import Tables
 
@@ -36,7 +38,8 @@ def effects(tables: Tables) -> Tables:
     evidence = _on_the_papers_tasks(tables)
     studies = [study for study in EFFECTS if f"{study}_summary" in evidence]
     found = (effect for study in studies for effect in EFFECTS[study](evidence))
-    return {"effects": headline_effects.estimates(found)}
+    table = headline_effects.estimates(found)
+    return {"effects": table.assign(is_headline=headline_rows(table))}
 
 
 def leaderboard(tables: Tables) -> Tables:
@@ -67,7 +70,7 @@ def _on_the_papers_tasks(tables: Tables) -> Tables:
 
 
 def findings(tables: Tables) -> Findings:
-    """A run ends on the user's models between their neighbours, or else on the headline effects."""
+    """A run ends on the user's models between their neighbours, or else on the findings."""
     if own := ranking.own_rows(tables["leaderboard"]):
         return own
     has_papers_tasks = any(
@@ -75,11 +78,10 @@ def findings(tables: Tables) -> Findings:
         for study, paper in PAPERS.items()
         if f"{study}_datasets" in tables
     )
-    if not (has_papers_tasks and (table := effects_table(tables))):
+    if not has_papers_tasks:
         return Findings("", pd.DataFrame(), [])
-    return Findings(
-        "Headline effects", table.shown, [table.caption], then=judging.findings(tables["claims"])
-    )
+    sentences = tables["conclusions"].query("kind == 'finding'").sentence.tolist()
+    return Findings("Findings", pd.DataFrame(), sentences, judging.findings(tables["claims"]))
 
 
 def effects_figure(tables: Tables) -> Figure | None:
@@ -90,6 +92,12 @@ def effects_figure(tables: Tables) -> Figure | None:
 
 def effects_table(tables: Tables) -> TypesetTable | None:
     return headline_effects.effects_table(tables["effects"])
+
+
+def spread_figure(tables: Tables) -> Figure | None:
+    """Is a large rotation_std ever seen in a model that works? Medians over the rotation paper's
+    tasks, for inputs of each scale and for snapshots along pretraining. These are controls."""
+    return scale.spread_figure(tables["spread_and_skill"])
 
 
 def leaderboard_figure(tables: Tables) -> Figure | None:

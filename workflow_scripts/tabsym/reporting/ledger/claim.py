@@ -16,6 +16,9 @@ VERDICTS = (*TESTED, "by_construction", "calibrated", "not_comparable", "not_run
 # For a claim that the paper makes in words, with no number.
 IN_WORDS = np.nan
 
+# A difference on a prior that we rebuilt says more about our prior than about the paper.
+SUBJECTS = REAL_TABLES, SPEED, OUR_PRIOR = "real tables", "speed", "our rebuilt prior"
+
 
 class Rule(NamedTuple):
     """Both tests are of the published and the measured value."""
@@ -75,6 +78,7 @@ class Claim:
     # The verdict where agreement shows nothing: we chose a setting to match the value, or it
     # follows from a proof or from how the method is built.
     if_it_holds: Literal["reproduced", "calibrated", "by_construction"] = "reproduced"
+    subject: str = REAL_TABLES
     # For a decision of the paper's: whether ours is the same. That is then the direction.
     has_outcome: Callable[[Evidence], bool] | None = None
 
@@ -95,6 +99,7 @@ class Claim:
             "note": note,
             "rule": ("the same outcome, and " if self.has_outcome else "") + self.rule.text,
             "source": self.source,
+            "subject": self.subject,
         }
 
     def _verdict(self, measured: float, evidence: Evidence) -> str:

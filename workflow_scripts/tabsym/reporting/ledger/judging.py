@@ -1,10 +1,10 @@
 """Every study's claims, judged on the tables that a folder has."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from tabsym.reporting.ledger.claim import TESTED, VERDICTS, Paper
+from tabsym.reporting.ledger.claim import SUBJECTS, TESTED, VERDICTS, Paper
 from tabsym.reporting.ledger.evidence import Evidence
 from tabsym.reporting.prose import Findings
 from tabsym.tables import Tables
@@ -20,20 +20,23 @@ def judge(papers: Iterable[Paper], tables: Tables) -> pd.DataFrame:
 
 
 def findings(claims: pd.DataFrame) -> Findings:
-    counts = pd.crosstab(claims.paper + " paper", claims.verdict)
+    counts = pd.crosstab(claims.subject, claims.verdict).reindex(SUBJECTS)
     return Findings(
         "The papers' claims",
         counts.reindex(columns=list(VERDICTS), fill_value=0).T.astype(str),
         [
-            headline(claims),
+            *headlines(claims),
             "tables/claims.csv has each claim with its rule, and both values.",
         ],
     )
 
 
-def headline(claims: pd.DataFrame) -> str:
-    reproduced, same, differ = (int((claims.verdict == verdict).sum()) for verdict in TESTED)
-    return (
-        f"This run could have refuted {reproduced + same + differ} of the {len(claims)} claims. "
-        f"Reproduced: {reproduced}. Same direction, other size: {same}. Different: {differ}."
-    )
+def headlines(claims: pd.DataFrame) -> Iterator[str]:
+    for subject in filter(set(claims.subject).__contains__, SUBJECTS):
+        verdicts = claims.verdict[claims.subject == subject]
+        reproduced, same, differ = (int((verdicts == verdict).sum()) for verdict in TESTED)
+        yield (
+            f"On {subject}, this run could have refuted {reproduced + same + differ} of "
+            f"{len(verdicts)} claims. Reproduced: {reproduced}. Same direction, other size: "
+            f"{same}. Different: {differ}."
+        )

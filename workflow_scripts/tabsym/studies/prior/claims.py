@@ -1,10 +1,11 @@
 """The rotation paper's claims about its prior and its pretraining: appendices B to D."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import pandas as pd
 
-from tabsym.reporting.ledger.claim import EFFECT, EQUAL, Claim, within, within_factor
+from tabsym.reporting.ledger.claim import EFFECT, EQUAL, OUR_PRIOR, Claim, within, within_factor
 from tabsym.reporting.ledger.evidence import (
     Evidence,
     NotRunError,
@@ -38,11 +39,8 @@ def at_full_length(tables: Tables) -> Tables:
 
 def claims() -> Iterator[Claim]:
     yield from _preregistered()
-    yield from _floors()
-    yield from _plateaus()
-    yield from _sweep()
-    yield from _gates()
-    yield from _capacity()
+    for claim in (*_floors(), *_plateaus(), *_sweep(), *_gates(), *_capacity()):
+        yield replace(claim, subject=OUR_PRIOR)
 
 
 def _floors() -> Iterator[Claim]:
@@ -72,22 +70,15 @@ def _plateaus() -> Iterator[Claim]:
         best = looked_up(table, "best", recipe=run.recipe)
         trained = (pretrained("prior", run.recipe),)
         text = f"{run.recipe}: best held-out loss"
-        yield Claim(source, text, run.published_best, best, LOSS_RULE, trained)
-        if pd.notna(run.published_improvement):
+        if run.recipe != "column_pfn":  # gate P1 is this comparison
+            yield Claim(source, text, run.published_best, best, LOSS_RULE, trained)
+        if run.recipe == "column_pfn":  # and gate P3 is the scalar model's
             change = looked_up(table, "improvement", recipe=run.recipe)
             text = f"{run.recipe}: change of the loss in the second half"
             yield Claim(
                 source, text, run.published_improvement, change, SECOND_HALF_RULE.beyond(0), trained
             )
 
-    for recipe, value in (("column_pfn_small", 0.243), ("column_pfn", 0.223)):
-        # No loss can be below the floor, so the direction earns nothing.
-        gap, text = (
-            looked_up("prior_plateaus", "above_floor", recipe=recipe),
-            "loss above the floor",
-        )
-        trained = (pretrained("prior", recipe),)
-        yield Claim("Appendix B", f"{recipe}: {text}", value, gap, LOSS_RULE, trained)
     fresh = remark("Every training task is new, so there is nothing to overfit.")
     for recipe in (COLUMN, SCALAR):
         gap = looked_up("prior_plateaus", "train_gap", recipe=recipe)

@@ -245,6 +245,11 @@ def findings(tables: Tables) -> Findings:
         *_gates_at_full_length(tables["full_length_gates"]),
         *_capacity(tables["capacity"]),
         *_snapshots(tables["snapshots"]),
+        *(
+            f"{look(row.model).label} passes the paper's loss of {row.held_out_loss:.3f} near step "
+            f"{row.step:.0f}, with rotation_std {row.rotation_std:.4f} and AUROC {row.auroc:.3f}."
+            for row in tables["at_published_loss"].itertuples()
+        ),
         *on_every_headline(tables, "measured value"),
         _theory(tables["theory"]),
     ]

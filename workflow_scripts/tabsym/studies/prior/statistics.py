@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from tabsym.reporting.seeds import Headline, pooled, seed_by_seed
@@ -17,9 +18,11 @@ def statistics(measured: Tables) -> Tables:
     by_seed = summarise(at_full_size(scores))
     floors = summarise_floors(measured["entropies"])
     runs = measured["experiments"].merge(measured["recipes"], on="recipe")
+    snapshots = along_pretraining(by_seed, measured)
     return {
         "summary": pooled(by_seed, ORBIT, measured["models"]),
-        "snapshots": along_pretraining(by_seed, measured["recipes"], measured["models"]),
+        "snapshots": snapshots,
+        "at_published_loss": at_the_papers_loss(snapshots),
         "floors": floors,
         "stump_risk": stump_risk(measured["stump_losses"]),
         "plateaus": plateaus(runs, measured["curves"], floors),
@@ -82,24 +85,41 @@ def stump_risk(losses: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def along_pretraining(
-    summary: pd.DataFrame, recipes: pd.DataFrame, models: pd.DataFrame
-) -> pd.DataFrame:
+def along_pretraining(summary: pd.DataFrame, measured: Tables) -> pd.DataFrame:
     """Take medians over tasks for each snapshot, and for the finished column models."""
+    recipes, models = measured["recipes"], measured["models"]
     columns = recipes[recipes.encoder != ""].set_index("recipe").selected_step
     models = models[models.recipe.isin(columns.index)]
     rows = summary.merge(models[["model", "recipe", "step", "snapshot_of"]])
     rows["step"] = rows.step.fillna(rows.recipe.map(columns))
     rows["model"] = rows.snapshot_of.where(rows.snapshot_of != "", rows.model)
-    table = rows.groupby(["model", "step"], sort=False, as_index=False).agg(
+    rows["rotated_auroc"] = rows.auroc - rows.auroc_drop
+    table = rows.groupby(["model", "recipe", "step"], sort=False, as_index=False).agg(
         tasks=("task", "size"),
         auroc=("auroc", "median"),
+        rotated_auroc=("rotated_auroc", "median"),
         rotation_std=("rotation_std", "median"),
         rotation_std_low=("rotation_std", lambda stds: stds.quantile(0.25)),
         rotation_std_high=("rotation_std", lambda stds: stds.quantile(0.75)),
         mean_change=("mean_change", "median"),
     )
-    return table.astype({"step": int})
+    losses = measured["curves"][["model", "step", "held_out_loss"]].rename(
+        columns={"model": "recipe"}
+    )
+    return table.astype({"step": int}).merge(losses.astype({"step": int}), how="left")
+
+
+def at_the_papers_loss(snapshots: pd.DataFrame) -> pd.DataFrame:
+    """Interpolate between the two snapshots at which a run first falls to the paper's plateau."""
+    plateau, rows = published.plateaus().set_index("recipe").published_best.column_pfn, []
+    values = ["step", "auroc", "rotated_auroc", "rotation_std"]
+    measured = snapshots.dropna(subset="held_out_loss").sort_values("step", kind="stable")
+    for model, curve in measured.groupby("model", sort=False):
+        if first := (curve.held_out_loss <= plateau).argmax():
+            ends = curve.iloc[[first, first - 1]]
+            read = (np.interp(plateau, ends.held_out_loss, ends[value]) for value in values)
+            rows.append((model, plateau, *read))
+    return pd.DataFrame(rows, columns=["model", "held_out_loss", *values])
 
 
 RUN_COLUMNS = ["experiment", "recipe", "encoder", "geometry", "learning_rate", "parameters"]

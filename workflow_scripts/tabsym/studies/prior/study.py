@@ -190,6 +190,7 @@ class Prior(Study[PriorSettings]):
             name: materials.weights[name]
             for name, model in materials.models.items()
             if isinstance(model.definition, ColumnModel) and not model.pretraining_seed
+            if model.size != "start"
         }
         yield materials.probe(MeasureStumpRisk, trained=trained, stump_risk=settings.stump_risk)
         yield materials.probe(

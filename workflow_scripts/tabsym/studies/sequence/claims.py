@@ -1,6 +1,7 @@
 """The state-space paper's claims."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -11,9 +12,9 @@ from tabsym.reporting.ledger.claim import (
     EQUAL,
     IN_WORDS,
     RATIO,
+    SPEED,
     Claim,
     Rule,
-    above,
     below,
     between,
     within,
@@ -84,7 +85,7 @@ ON_THE_TEST_SETS = (
 def claims() -> Iterator[Claim]:
     yield from _scores()
     yield from _permutations()
-    yield from _timings()
+    yield from (replace(claim, subject=SPEED) for claim in _timings())
 
 
 def _scores() -> Iterator[Claim]:
@@ -146,19 +147,23 @@ def _permutations() -> Iterator[Claim]:
         fewest, most = ends(evidence, model)
         return float(most.kl / fewest.kl)
 
-    def accuracy_gain(model: str, evidence: Evidence) -> float:
-        """In units of the half-width of the interval over splits."""
+    def gain(model: str, value: str, evidence: Evidence) -> float:
+        """In half-widths of the interval over splits, as Figure 4 draws it. Two such intervals
+        overlap up to 2."""
         fewest, most = ends(evidence, model)
-        half_width = (fewest.accuracy_high - fewest.accuracy_low) / 2
-        return float((most.accuracy - fewest.accuracy) / max(half_width, 1e-12))
+        half_width = (fewest[f"{value}_high"] - fewest[f"{value}_low"]) / 2
+        return float((most[value] - fewest[value]) / max(half_width, 1e-12))
 
     def by_task(evidence: Evidence, model: str, value: str) -> pd.DataFrame:
         rows = evidence.rows("sequence_rcp_tasks", model=model)
         return rows.pivot(index="task", columns="members", values=value)
 
-    def rises(model: str, value: str, evidence: Evidence) -> float:
+    def paired(model: str, value: str, evidence: Evidence) -> Scope:
         scores = by_task(evidence, model, value)
-        return wilcoxon_p(scores.iloc[:, -1] - scores.iloc[:, 0], "greater")
+        p_value = wilcoxon_p(scores.iloc[:, -1] - scores.iloc[:, 0], "greater")
+        return Scope(
+            True, f"A paired test over sets, which the paper lacks, has p = {p_value:.2g}."
+        )
 
     averaging = (*ON_THE_TEST_SETS, remark("An average of independent draws must vary less."))
     for model in (MAMBA, HYDRA):
@@ -166,14 +171,13 @@ def _permutations() -> Iterator[Claim]:
         yield Claim(
             "Figure 4", f"{model}: {text}", IN_WORDS, left, below(1), averaging, "by_construction"
         )
-        accuracy, auroc = (partial(rises, model, value) for value in ("accuracy", "auroc"))
-        small = partial(accuracy_gain, model)
-        for text, measure, rule in (
-            ("RCP raises accuracy: one-sided p over sets", accuracy, below(ALPHA)),
-            ("that gain is small: in half-widths of the interval", small, between(0, 2)),
-            ("RCP does not raise AUC significantly: one-sided p over sets", auroc, above(ALPHA)),
+        for text, value, rule in (
+            ("RCP raises accuracy a little", "accuracy", between(0, 2)),
+            ("RCP does not raise AUC significantly", "auroc", below(2)),
         ):
-            yield Claim("Figure 4", f"{model}: {text}", IN_WORDS, measure, rule, ON_THE_TEST_SETS)
+            conditions = (*ON_THE_TEST_SETS, partial(paired, model, value))
+            named, measure = f"{model}: {text}: gain in half-widths", partial(gain, model, value)
+            yield Claim("Figure 4", named, IN_WORDS, measure, rule, conditions)
 
     def mamba_above_hydra(evidence: Evidence) -> float:
         mamba, hydra = (by_task(evidence, m, "kl").iloc[:, 0] for m in (MAMBA, HYDRA))
@@ -213,12 +217,17 @@ def _timings() -> Iterator[Claim]:
     text = "Mamba's time is similar to Hydra's: ratio"
     yield Claim("Figure 2", text, 1, mamba_over_hydra, within_factor(2), timed)
 
-    other_limits = (remark("The paper's limits are those of an 80 GB GPU.", is_comparable=False),)
+    def ran_out_of_memory(model: str, evidence: Evidence) -> Scope:
+        sizes = evidence.rows("sequence_speed", model=model)
+        is_the_same = "H100" in sizes.device.iloc[0] and "out_of_memory" in set(sizes.status)
+        return Scope(is_the_same, "The paper's limit is the memory of an H100.")
+
     for text, value, model in (
         ("most rows with the full attention matrix", 2**15, FULL_ATTENTION),
         ("most rows with Hydra", 2**17, "hydra_pfn"),
     ):
-        yield Claim("Figure 2", text, value, partial(most_rows, model), EQUAL, other_limits)
+        limit = partial(ran_out_of_memory, model), timed[1]
+        yield Claim("Figure 2", text, value, partial(most_rows, model), EQUAL, limit)
 
     def forgetting(_: Evidence) -> float:
         raise NotRunError("No study trains the state-space models with TabPFN's batches.")

@@ -15,7 +15,7 @@ from tabsym.reporting.seeds import on_every_headline
 from tabsym.reporting.style import LOOKS, in_millions, look
 from tabsym.reporting.typeset import TypesetTable, best_marks
 from tabsym.studies import published
-from tabsym.studies.sequence import claims, statistics
+from tabsym.studies.sequence import claims, label_control, statistics
 from tabsym.studies.sequence.statistics import (
     HYDRA,
     MAMBA,
@@ -126,6 +126,7 @@ def findings(tables: Tables) -> Findings:
         *on_every_headline(tables, "lead in AUROC"),
         *_unequal_starts(tables["recipes"]),
         *_order_dependence(tables["rcp"]),
+        *label_control.described(tables["label_control"]),
         *overtaking(tables),
     ]
     title = f"State-space study: means over {tasks}"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.protocols import Cell
+from tabsym.files import checksum
 from tabsym.models.kinds import FoundationModel, Imported, ModelDefinition
 from tabsym.models.names import at_step
 from tabsym.models.registry import build_model
@@ -124,6 +125,13 @@ class ModelJob(Job):
             rows, features = make_split(dataset, split, self.task_key, 0).context.shape
             self.definition.check_limits(rows, features, dataset.classes)
 
+    def origin(self) -> Header:
+        """A hub may replace a file under its name, so a job records the one that it read."""
+        origin = {"device": self.backend()}
+        if isinstance(self.definition, FoundationModel) and self.weights:
+            origin["weights"] = checksum(self.weights)
+        return origin
+
     def backend(self) -> str:
         if not self.definition.uses_torch:
             return "the model's own device" if self.gpu else "cpu"
@@ -161,7 +169,7 @@ class Evaluate(ModelJob):
             "settings": self.model_dump(mode="json", include={"task", "model", "split"}),
             "data_checksum": whole.checksum,
             "data_content": content_checksum(whole.features, whole.labels),
-            "device": backend,
+            **self.origin(),
         }
         say(f"{self.model} on {self.task}: {len(self.cells)} cells, on {backend}")
         try:
@@ -228,7 +236,7 @@ class Probe(Job):
 
 class ModelProbe(ModelJob, Probe):
     def details(self) -> Header:
-        return super().details() | {"device": self.backend()}
+        return super().details() | self.origin()
 
     def named(self, rows: "pd.DataFrame") -> "pd.DataFrame":
         return rows.assign(task=self.task, model=self.model)[["task", "model", *rows]]

@@ -116,6 +116,7 @@ class Lookup:
             recipes=self._recipes(offered, models),
             has_probes=has_probes and self.study.section.borrow_only is None,
             notes=notes,
+            is_marked=self.settings.mark_borrowed,
         )
 
     def _offered(self) -> list[Model]:

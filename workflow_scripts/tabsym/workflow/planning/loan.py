@@ -26,13 +26,15 @@ class Loan(Section):
     recipes: list[str]
     has_probes: bool  # those of no one task
     notes: list[str]
+    is_marked: bool
 
     def keys(self, stored: list[Key], contents: dict[str, str], probes: list[str]) -> list[Key]:
         """Return the borrowed keys, with those that record their CPU time."""
         pairs = set(self.pairs)
         timed = {*self.models, *self.recipes, *(probes if self.has_probes else ())}
+        mark = self.folder.name if self.is_marked else ""
         return [
-            key._replace(borrowed=self.folder.name, table=contents.get(key.task, ""), files=[])
+            key._replace(borrowed=mark, table=contents.get(key.task, ""), files=[])
             for key in stored
             if key[:2] in pairs or (not key.task and key.model in timed)
         ]
@@ -62,5 +64,5 @@ class Loan(Section):
                 pd.MultiIndex.from_frame(t.filter(items=SUBJECTS)) for t in (ours, theirs)
             )
             theirs = theirs[~there.isin(here)]
-        parts = [theirs.assign(borrowed=True), ours.assign(borrowed=False)]
+        parts = [theirs.assign(borrowed=self.is_marked), ours.assign(borrowed=False)]
         return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)

@@ -58,6 +58,7 @@ class Settings(Catalogue):
     tasks: Names | None
     suite: PositiveInt | None = None
     baselines: Folder | None = None
+    mark_borrowed: bool = True
     verify_seed: NonNegativeInt = 0
     draws_per_job: PositiveInt
     splits_per_job: PositiveInt
@@ -123,6 +124,7 @@ class Settings(Catalogue):
             *(name for name in self.skip_models if name not in self.every_recipe),
             *self.gpu_models,
             *(self.figures.models or ()),
+            *self.figures.more_models,
             *self.figures.skip_models,
             *(name for lineup in lineups for name in lineup.models_named()),
         )
@@ -131,9 +133,10 @@ class Settings(Catalogue):
 
     @property
     def shown(self) -> Figures:
-        """In a redraw, `models` and `skip_models` narrow the figures."""
+        """A model that `models` names is shown. In a redraw, that narrows the figures to it."""
         if not self.cached:
-            return self.figures
+            more = self.figures.more_models + (self.models or ())
+            return self.figures.model_copy(update={"more_models": more})
         models, skipped = self.figures.models or self.models, self.figures.skip_models
         return self.figures.model_copy(
             update={"models": models, "skip_models": skipped + self.skip_models}

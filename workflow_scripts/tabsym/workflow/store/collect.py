@@ -6,6 +6,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tabsym.errors import BeyondLimitsError, TabsymError
+from tabsym.files import digest
 from tabsym.networks.checkpoints import load_header
 from tabsym.progress import say, with_progress
 from tabsym.provenance import Header
@@ -70,9 +71,9 @@ class CollectScores(Job):
         for model, header in weights.items():
             record["descriptions"][model]["parameters"] = header["parameters"]
 
-        tables = self._measured(record["not_run"])
-        tables["curves"] = pd.DataFrame(curves, columns=CURVE_COLUMNS)
         keys = [self._key(result, contents, weights) for result in self.results]
+        tables = self._measured(keys, record["not_run"])
+        tables["curves"] = pd.DataFrame(curves, columns=CURVE_COLUMNS)
         if self.loan:
             keys += _borrow(self.loan, tables, record)
         described = tables_of(record, set(tables["scores"].model))
@@ -85,13 +86,14 @@ class CollectScores(Job):
         (results / "jobs" / self.study).mkdir(parents=True, exist_ok=True)
         save_study(results, self.study, tables, record)
 
-    def _measured(self, not_run: list[Header]) -> dict[str, "pd.DataFrame"]:
+    def _measured(self, keys: list[Key], not_run: list[Header]) -> dict[str, "pd.DataFrame"]:
         import pandas as pd
 
         from tabsym.evaluation.scoring import SCORE_COLUMNS, score_files
 
         parts = defaultdict(list)
-        for task, model, table, files, key, _ in with_progress(self.results, f"score {self.study}"):
+        results = [r._replace(key=key.key) for r, key in zip(self.results, keys, strict=True)]
+        for task, model, table, files, key, _ in with_progress(results, f"score {self.study}"):
             if table != "scores":
                 rows = load_table(files[0])[0]
                 parts[table].append(rows.assign(key=key) if task else rows)
@@ -113,12 +115,13 @@ class CollectScores(Job):
         fits = [seconds for header in jobs for seconds in header.get("seconds", [])]
         origin: dict[str, Any] = {
             field: " or ".join(dict.fromkeys(filter(None, (header.get(field) for header in jobs))))
-            for field in ("commit", "code", "device")
+            for field in ("commit", "code", "device", "weights")
         }
+        released = origin.pop("weights")  # unknown at planning, when the file was not yet here
         return Key(
-            *(result.task, result.model, result.key),
+            *(result.task, result.model, digest(result.key, released) if released else result.key),
             table=contents.get(result.task, ""),
-            weights=weights.get(result.model, {}).get("checksum", ""),
+            weights=weights.get(result.model, {}).get("checksum", released),
             packages=result.packages,
             versions=jobs[-1]["versions"],
             seconds=float(f"{median(fits):.3g}") if fits else None,

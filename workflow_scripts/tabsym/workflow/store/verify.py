@@ -95,8 +95,8 @@ class Verify(Job):
         from tabsym.reporting.steps import function_named
 
         stored, evidence = load_results(folder.results), dict[str, "pd.DataFrame"]()
-        # An earlier release worded its findings differently.
-        has_our_words = table_header(all_scores(folder.results))["format_version"] == FORMAT_VERSION
+        # An earlier release had other words, fewer tables and another ledger.
+        is_current = table_header(all_scores(folder.results))["format_version"] == FORMAT_VERSION
         for study in filter(folder.studies.__contains__, self.statistics):
             tables = for_analysis(folder.measured(study))
             if "status" in stored[f"{study}_summary"] and "model" not in stored[f"{study}_summary"]:
@@ -106,10 +106,15 @@ class Verify(Job):
                 tables |= derived
                 for name, table in derived.items():
                     stem = table_of(folder.results, study, name).stem
-                    yield _between(table, stored[stem], stem, has_our_words)
+                    if is_current:
+                        yield _between(table, stored[stem], stem)
+                    elif stem in stored:
+                        numbers = table.select_dtypes(["number", "bool"])
+                        yield _between(numbers.filter(items=stored[stem]), stored[stem], stem)
             evidence |= {f"{study}_{name}": table for name, table in tables.items()}
-        claims = function_named("summary:claims")(evidence)["claims"]
-        yield _between(claims, stored["claims"], "claims", has_our_words)
+        if is_current:
+            claims = function_named("summary:claims")(evidence)["claims"]
+            yield _between(claims, stored["claims"], "claims")
 
     def _unchecked(self, folder: Folder, checked: list[Sample]) -> Iterator[str]:
         reasons = {(study, model): reason for study, model, reason in self.reasons}
@@ -160,9 +165,7 @@ def _moved_by_rounding(job: Evaluate, found: "pd.DataFrame") -> "pd.Series":
     return (cells.max() - cells.min()).max()
 
 
-def _between(
-    found: "pd.DataFrame", stored: "pd.DataFrame", name: str, with_words: bool
-) -> Difference:
+def _between(found: "pd.DataFrame", stored: "pd.DataFrame", name: str) -> Difference:
     """A word, a gap or a shape that differs counts as an infinite difference."""
     import numpy as np
     import pandas as pd
@@ -170,7 +173,7 @@ def _between(
     largest = Difference(0.0, STATISTICS_TOLERANCE, name)
     if len(found) != len(stored) or not set(found) <= set(stored):
         return largest._replace(size=np.inf)
-    for column in found if with_words else found.select_dtypes(["number", "bool"]):
+    for column in found:
         ours, theirs = (table[column].reset_index(drop=True) for table in (found, stored))
         differs = ~(ours.eq(theirs) | (ours.isna() & theirs.isna()))
         ours, theirs = (

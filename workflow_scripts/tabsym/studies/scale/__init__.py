@@ -1,0 +1,1 @@
+"""A control for the rotation paper, which does not say how it scaled its inputs."""
