@@ -42,7 +42,9 @@ def models_table(names):
 
 
 def with_models(**tables):
-    return tables | {"models": models_table(next(iter(tables.values())).model)}
+    if "models" not in tables:
+        tables["models"] = models_table(next(iter(tables.values())).model)
+    return tables
 
 
 def derived(study, **measured):

@@ -1,13 +1,17 @@
 import re
+import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
 import tabsym
-from tabsym.studies.registry import STUDIES, load_settings, start_run
+from tabsym.evaluation.scoring import score_files
+from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table
+from workflow import run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -59,8 +63,8 @@ def test_the_examples_of_a_users_table_model_backbone_prior_and_network_run(tmp_
     short = {"trainer": {"steps": 2, "batch_size": 4, "select": "last"}, "held_out_batches": 1}
     narrow = {
         "tasks": "churn",
-        "models": "forest,gru_pfn,mine",
-        "recipes": {"gru_pfn": short, "mine": short},
+        "models": "forest,kernel_pfn,mine",
+        "recipes": {"kernel_pfn": short, "mine": short},
     }
     plan = start_run(load_settings(own, backbone, whole, narrow)).plan("rotation")
     for job in plan.jobs.values():
@@ -68,11 +72,50 @@ def test_the_examples_of_a_users_table_model_backbone_prior_and_network_run(tmp_
     assert [len(load_table(job.output)[0]) for job in plan.measurements] == [10, 10, 10]
 
 
+def test_the_backbones_start_predicts_before_any_training(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("backbone.py").write_text(blocks("docs/your-own.md", "python")[0])
+    example = yaml.safe_load(blocks("docs/your-own.md", "yaml")[3])
+    narrow = {"models": "kernel_pfn_untrained", "tasks": "breast_cancer"}
+    plan = start_run(load_settings(example, narrow)).plan("rotation")
+    for job in plan.jobs.values():
+        job.run()
+    assert score_files([plan.measurements[0].output]).auroc.min() > 0.9
+
+
+def test_the_example_that_imports_the_workflow(tmp_path):
+    (tmp_path / "Snakefile").write_text(*blocks("docs/running.md", "snakemake"))
+    command = blocks("docs/running.md", "sh")[-1].split()
+    run(tmp_path, sys.executable, "-m", *command, "tasks=breast_cancer")
+    found = pd.read_csv(tmp_path / "calibration.csv", index_col="model").error
+
+    expected = []
+    for cell in tabsym.load_predictions(tmp_path / "results/quick", "sequence").itertuples():
+        queries = pd.DataFrame({"sure": cell.probabilities.max(1)})
+        queries["right"] = cell.probabilities.argmax(1) == cell.labels
+        bins = queries.groupby(np.ceil(10 * queries.sure))
+        gaps = (bins.sure.mean() - bins.right.mean()).abs()
+        expected.append((cell.model, np.average(gaps, weights=bins.size())))
+    means = pd.DataFrame(expected).groupby(0)[1].mean()
+    assert found.to_dict() == pytest.approx(means.to_dict(), abs=1e-6)
+    assert list(found.index) == ["logistic", "xgboost"]
+
+
 def test_the_map_of_outputs_names_every_figure_and_table():
-    page = (ROOT / "docs/outputs.md").read_text()
-    for study in STUDIES.values():
-        names = [*study.figures, *study.typeset, *(n for step in study.steps for n in step.writes)]
-        assert [name for name in names if f"`{study.file_stem(name)}`" not in page] == []
+    page, names = (ROOT / "docs/outputs.md").read_text(), []
+    for rules in map(Path.read_text, ROOT.glob("rules/*.smk")):
+        names += re.findall(r'"(\w+)": (?:shown_by|summed_up)\(', rules)
+        for listed in re.findall(r'writes\(\s*("[^)]*)\)', rules):
+            study, *own = re.findall(r'"(\w+)"', listed)
+            names += [f"{study}_{name}" for name in own]
+    assert len(names) > 80
+    assert [name for name in names if not re.search(rf"`{name}(\.tex)?`", page)] == []
+
+
+def test_the_manual_stays_short():
+    manual = [page for page in PAGES if page.name != "CHANGELOG.md"]
+    assert len(manual) <= 12
+    assert sum(len(re.findall(r"\S*\w\S*", page.read_text())) for page in manual) <= 15_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

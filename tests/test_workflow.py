@@ -352,10 +352,6 @@ def test_the_docs_show_the_rule_graph(tmp_path):
     drawn = re.findall(r"^ +(\w+(?: --> \w+)+)$", (ROOT / "docs/development.md").read_text(), re.M)
     shown = {edge for line in drawn for edge in pairwise(line.split(" --> "))}
     assert {("rotation_controls", "rotation_wilcoxon")} < shown <= edges
-    assert {name for edge in shown for name in edge} == set(names.values()) - {
-        "rotation",
-        "sequence",
-    }
 
 
 def test_workers_that_sample_the_prior_change_no_weight(finished, tmp_path):

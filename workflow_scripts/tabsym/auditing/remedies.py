@@ -121,7 +121,9 @@ def _code(value: Any, known: Mapping[int, str]) -> str:
         return f"{{{', '.join(f'{key!r}: {_code(one, known)}' for key, one in value.items())}}}"
     if isinstance(value, list | tuple):
         items = ", ".join(_code(one, known) for one in value)
-        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+        if isinstance(value, list):
+            return f"[{items}]"
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if not isinstance(value, BaseEstimator):
         return repr(value)
     kind, given = type(value), value.get_params(deep=False)

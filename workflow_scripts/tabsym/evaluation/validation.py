@@ -17,10 +17,9 @@ class ValidationTables:
     def __init__(self, settings: Validation, tables: Mapping[str, Path]) -> None:
         datasets = {task: load_dataset(path).used_rows() for task, path in tables.items()}
         self.checksums = {task: dataset.checksum for task, dataset in datasets.items()}
+        own = [task for task, dataset in datasets.items() if dataset.is_own]
         self.splits = [
-            make_split(
-                dataset, settings.split, find_task(task, [task] * dataset.is_own).key, number
-            )
+            make_split(dataset, settings.split, find_task(task, own).key, number)
             for task, dataset in datasets.items()
             for number in range(settings.splits)
         ]

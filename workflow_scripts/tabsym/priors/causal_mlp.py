@@ -138,7 +138,7 @@ def _propagate(design: Design, causes: Tensor, draws: _Draws) -> Tensor:
 def _draw_weights(design: Design, inputs: NDArray[Any], draws: _Draws, *, is_first: bool) -> Tensor:
     """(T, W, inputs): thinned one by one after the first layer, or kept in diagonal blocks."""
     shape = len(inputs), int(design.nodes.max()), int(inputs.max())
-    dropout = design.dropout * (not is_first) * ~design.is_in_blocks
+    dropout = np.where(is_first | design.is_in_blocks, 0, design.dropout)
     most_blocks = np.ceil(np.sqrt(np.minimum(design.nodes, inputs))) * design.is_in_blocks
     blocks = 1 + (draws.rng.random(len(inputs)) * most_blocks).astype(int)
     scale = design.scale * np.sqrt(blocks) / (1 - np.sqrt(dropout))

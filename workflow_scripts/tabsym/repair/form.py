@@ -56,7 +56,7 @@ class Form:
         columns = (
             _column_ranks(frame) if "column_order" in symmetries else np.arange(frame.shape[1])
         )
-        place = np.arange(len(y)) * ("row_order" not in symmetries)
+        place = np.zeros(len(y), int) if "row_order" in symmetries else np.arange(len(y))
         marked = mixed(place, *map(_signatures, marks))
 
         def content(columns: Codes, levels: dict[int, Codes]) -> Content:
