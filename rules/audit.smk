@@ -33,6 +33,7 @@ use rule run_statistics as audit_summary with:
         writes("audit", "summary"),
     log:
         LOGS / "audit/summary.log",
+    localrule: True
     params:
         function=statistic("audit", "summary"),
 

@@ -25,6 +25,7 @@ use rule run_statistics as confirmatory_controls with:
         writes("confirmatory", "summary", "ratios"),
     log:
         LOGS / "confirmatory/controls.log",
+    localrule: True
     params:
         function=statistic("confirmatory", "controls"),
 
@@ -36,6 +37,7 @@ use rule run_statistics as confirmatory_wilcoxon with:
         writes("confirmatory", "tests"),
     log:
         LOGS / "confirmatory/wilcoxon.log",
+    localrule: True
     params:
         function=statistic("confirmatory", "wilcoxon"),
 

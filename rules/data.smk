@@ -31,6 +31,7 @@ use rule download_table as fetch_weights with:
     log:
         LOGS / "download/{name}.log",
     priority: 30
+    localrule: True
 
 
 checkpoint compare_tables:

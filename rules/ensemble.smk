@@ -33,6 +33,7 @@ use rule run_statistics as ensemble_summary with:
         writes("ensemble", "summary", "over_tasks", "seed_summary"),
     log:
         LOGS / "ensemble/summary.log",
+    localrule: True
     params:
         function=statistic("ensemble", "summary"),
 
@@ -44,6 +45,7 @@ use rule run_statistics as ensemble_wilcoxon with:
         writes("ensemble", "tests"),
     log:
         LOGS / "ensemble/wilcoxon.log",
+    localrule: True
     params:
         function=statistic("ensemble", "wilcoxon"),
 
@@ -56,6 +58,7 @@ use rule run_statistics as ensemble_architectures with:
         writes("ensemble", "architectures"),
     log:
         LOGS / "ensemble/architectures.log",
+    localrule: True
     params:
         function=statistic("ensemble", "architectures"),
 
@@ -68,6 +71,7 @@ use rule run_statistics as ensemble_seeds with:
         writes("ensemble", "seeds"),
     log:
         LOGS / "ensemble/seeds.log",
+    localrule: True
     params:
         function=statistic("ensemble", "seeds"),
 

@@ -33,6 +33,7 @@ use rule run_statistics as length_gains with:
         writes("length", "summary", "gains"),
     log:
         LOGS / "length/gains.log",
+    localrule: True
     params:
         function=statistic("length", "gains"),
 

@@ -25,6 +25,7 @@ use rule run_statistics as ordering_summary with:
         writes("ordering", "summary"),
     log:
         LOGS / "ordering/summary.log",
+    localrule: True
     params:
         function=statistic("ordering", "summary"),
 
@@ -36,6 +37,7 @@ use rule run_statistics as ordering_wilcoxon with:
         writes("ordering", "tests"),
     log:
         LOGS / "ordering/wilcoxon.log",
+    localrule: True
     params:
         function=statistic("ordering", "wilcoxon"),
 

@@ -48,6 +48,7 @@ use rule run_statistics as prior_statistics with:
         ),
     log:
         LOGS / "prior/statistics.log",
+    localrule: True
     params:
         function=statistic("prior", "statistics"),
 
@@ -60,6 +61,7 @@ use rule run_statistics as prior_decisions with:
         writes("prior", "gates", "full_length_gates", "hypotheses"),
     log:
         LOGS / "prior/decisions.log",
+    localrule: True
     params:
         function=statistic("prior", "decisions"),
 
@@ -81,6 +83,7 @@ use rule run_statistics as prior_seeds with:
         writes("prior", "seeds"),
     log:
         LOGS / "prior/seeds.log",
+    localrule: True
     params:
         function=statistic("prior", "seeds"),
 

@@ -80,6 +80,7 @@ use rule typeset_table as typeset_leaderboard with:
         OUT / "tables/{name}.tex",
     wildcard_constraints:
         name="leaderboard",
+    localrule: True
 
 
 checkpoint findings:

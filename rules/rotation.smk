@@ -34,6 +34,7 @@ use rule run_statistics as rotation_controls with:
         ),
     log:
         LOGS / "rotation/controls.log",
+    localrule: True
     params:
         function=statistic("rotation", "controls"),
 
@@ -45,6 +46,7 @@ use rule run_statistics as rotation_wilcoxon with:
         writes("rotation", "tests", "full_length", "paired"),
     log:
         LOGS / "rotation/wilcoxon.log",
+    localrule: True
     params:
         function=statistic("rotation", "wilcoxon"),
 
@@ -57,6 +59,7 @@ use rule run_statistics as rotation_seeds with:
         writes("rotation", "seeds"),
     log:
         LOGS / "rotation/seeds.log",
+    localrule: True
     params:
         function=statistic("rotation", "seeds"),
 

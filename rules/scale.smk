@@ -25,6 +25,7 @@ use rule run_statistics as rotation_scale_control with:
         writes("scale", "summary", "medians", "separation"),
     log:
         LOGS / "scale/control.log",
+    localrule: True
     params:
         function=statistic("scale", "control"),
 
@@ -36,6 +37,7 @@ use rule run_statistics as scale_wilcoxon with:
         writes("scale", "tests"),
     log:
         LOGS / "scale/wilcoxon.log",
+    localrule: True
     params:
         function=statistic("scale", "wilcoxon"),
 

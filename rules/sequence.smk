@@ -37,6 +37,7 @@ use rule run_statistics as sequence_means with:
         writes("sequence", "summary", "seed_summary", "means", "rcp", "rcp_tasks", "speed"),
     log:
         LOGS / "sequence/means.log",
+    localrule: True
     params:
         function=statistic("sequence", "means"),
 
@@ -48,6 +49,7 @@ use rule run_statistics as sequence_wilcoxon with:
         writes("sequence", "tests", "paired"),
     log:
         LOGS / "sequence/wilcoxon.log",
+    localrule: True
     params:
         function=statistic("sequence", "wilcoxon"),
 
@@ -60,6 +62,7 @@ use rule run_statistics as sequence_label_control with:
         writes("sequence", "label_control"),
     log:
         LOGS / "sequence/label_control.log",
+    localrule: True
     params:
         function=statistic("sequence", "gaps", "label_control"),
 
@@ -72,6 +75,7 @@ use rule run_statistics as sequence_seeds with:
         writes("sequence", "seeds"),
     log:
         LOGS / "sequence/seeds.log",
+    localrule: True
     params:
         function=statistic("sequence", "seeds"),
 

@@ -28,6 +28,7 @@ use rule run_statistics as judge_claims with:
         OUT / "findings/ledger.txt",
     log:
         LOGS / "summary/claims.log",
+    localrule: True
     params:
         function=[SUMMARY, "summary:claims"],
 
@@ -40,6 +41,7 @@ use rule run_statistics as estimate_effects with:
         OUT / "tables/effects.parquet",
     log:
         LOGS / "summary/effects.log",
+    localrule: True
     params:
         function=[SUMMARY, "summary:effects"],
 
@@ -53,6 +55,7 @@ use rule run_statistics as rank_models with:
         OUT / "tables/leaderboard.csv",
     log:
         LOGS / "summary/leaderboard.log",
+    localrule: True
     params:
         function=[SUMMARY, "summary:leaderboard"],
 
@@ -65,6 +68,7 @@ use rule run_statistics as measure_taxonomy with:
         OUT / "tables/taxonomy.parquet",
     log:
         LOGS / "summary/taxonomy.log",
+    localrule: True
     params:
         function=[SUMMARY, "summary:taxonomy"],
 
@@ -77,6 +81,7 @@ use rule run_statistics as gather_controls with:
         OUT / "tables/spread_and_skill.parquet",
     log:
         LOGS / "summary/spread_and_skill.log",
+    localrule: True
     params:
         function=[SUMMARY, "scale.presentation:spread_and_skill"],
 
@@ -92,6 +97,7 @@ use rule run_statistics as draw_conclusions with:
         OUT / "tables/conclusions.parquet",
     log:
         LOGS / "summary/conclusions.log",
+    localrule: True
     params:
         function=[SUMMARY, "conclusions:conclusions"],
 

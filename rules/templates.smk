@@ -1,10 +1,10 @@
-# What the studies' rules have in common. Each of those names its own inputs and outputs.
+# What the studies' rules have in common. Each of those names its own inputs and outputs, and
+# `localrule`, which Snakemake does not inherit.
 
 
 rule collect_scores:
     log:
         LOGS / "scores.log",
-    localrule: SETTINGS.cached
     conda:
         ENVIRONMENT
     resources:
@@ -20,7 +20,6 @@ rule collect_scores:
 rule run_statistics:
     log:
         LOGS / "statistics.log",
-    localrule: True
     conda:
         ENVIRONMENT
     params:

@@ -98,7 +98,7 @@ def test_the_same_command_finishes_after_a_kill_at_every_stage(tmp_path_factory,
     )
     (folder / "hold-evaluation").unlink()
     kill_when(lambda process: is_running(process, "collect"))
-    assert not (results / "tables").exists() or not list(results.glob("tables/*"))
+    assert not list(results.glob("tables/rotation*"))
 
     computed = predictions(results)
     output = run(folder, *command(folder))

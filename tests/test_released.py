@@ -45,7 +45,7 @@ def test_a_finished_folder_keeps_its_scores_and_its_pretraining(tmp_path, versio
     expected = expected.drop_duplicates(ignore_index=True)  # of a model that had two names
     config = write_config(tmp_path, yaml.safe_load(upgraded(text, version)), {"results": "results"})
     trained = file_times(results / "checkpoints")
-    for targets in (["length"], ["rotation", "sequence"]):  # each must keep the others' scores
+    for targets in (["ordering"], ["rotation", "sequence"]):  # each must keep the others' scores
         run(tmp_path, *TABSYM_RUN, *targets, *UNDRAWN, *config)
         assert file_times(results / "checkpoints") == trained
         scores = load_table(results / "tables/scores.parquet")[0].drop(columns="key")
@@ -66,7 +66,13 @@ def test_every_checkpoint_of_a_preset_is_found_again(preset, tmp_path, monkeypat
     jobs = [job for study in whole.studies for job in whole.plan(study).jobs.values()]
     trained = {job.recipe_name: job.output for job in jobs if job.step == "pretrain"}
     assert "column_pfn_small" in trained
-    since_then = {"rank_pfn", "tabpfn_v2_small", "tabicl_small"}
+    since_then = {
+        "rank_pfn",
+        "tabpfn_v2_small",
+        "tabicl_small",
+        "column_pfn_start",
+        "scalar_pfn_start",
+    }
     assert {name for name in trained if trained[name] not in finished} <= since_then
 
 

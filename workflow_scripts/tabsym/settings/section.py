@@ -24,6 +24,12 @@ class Section(BaseModel):
             require_known("key", cls.model_fields, *values)
         return values
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """A pickle of an earlier release lacks the newer fields, which are then off."""
+        fields = type(self).model_fields.items()
+        off = {name: field.default for name, field in fields if not field.is_required()}
+        super().__setstate__(state | {"__dict__": off | state["__dict__"]})
+
     def plain(self) -> dict[str, Any]:
         """The settings as JSON values, without those that are off."""
         return self.model_dump(mode="json", exclude_defaults=True)
