@@ -85,7 +85,8 @@ FIGURES |= {
     "sequence_differences": shown_by("sequence.figures:differences", "summary", "seed_summary"),
     "sequence_permutations": shown_by("sequence.figures:permutations", "rcp"),
     "sequence_divergence": shown_by("sequence.figures:divergence", "rcp_tasks"),
-    "sequence_controls": shown_by("sequence.figures:controls", "summary"),
+    "sequence_controls": shown_by("sequence.controls:controls", "summary"),
+    "sequence_scaling": shown_by("sequence.controls:scaling", "summary", "recipes"),
     "sequence_ranks": shown_by("sequence.figures:ranks", "summary"),
     "sequence_pretraining": shown_by("sequence.figures:pretraining", "curves"),
 }

@@ -35,6 +35,7 @@ STUDIES = {
             columns=["task", "model", "symmetry", "verdict"],
         ),
         "keys": pd.DataFrame(columns=["task", "model", "borrowed"]),
+        "models": models_table("a"),
     },
 }
 
@@ -83,3 +84,18 @@ def test_a_run_ends_on_the_users_row_between_its_neighbours(board):
     places = re.findall(r"^(\d+)\. (\w+)", findings.text(), flags=re.MULTILINE)
     assert [place for place, _ in places] == list("45678")
     assert places[2] == ("6", "mine")
+
+
+def test_a_table_gives_parameters_and_steps_and_says_if_they_are_unequal():
+    def table(parameters, steps):
+        models = models_table(AUC).assign(
+            parameters=pd.array([*parameters, None]), steps=pd.array([*steps, None])
+        )
+        with paper_style(USUAL, models):
+            return leaderboard_tables(leaderboard(STUDIES))["leaderboard"]
+
+    unequal = table([2_527_486, 14_588], [6750, 6750])
+    assert unequal.shown["Params/\nsteps"].tolist() == ["2.5M/6.8k", "15k/6.8k", MISSING]
+    assert unequal.caption.endswith("These are unequal: 15k to 2.5M parameters.")
+    assert table([900, 900], [100_000, 40]).caption.endswith("unequal: 40 to 100k steps.")
+    assert "unequal" not in table([2_527_486, 2_474_314], [6750, 6750]).caption

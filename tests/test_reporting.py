@@ -80,7 +80,7 @@ def test_a_figure_is_exactly_as_wide_as_asked_and_nothing_is_cut(tmp_path, stamp
     assert re.search(rb"/MediaBox \[ 0 0 237.6\d* ", (tmp_path / "f.pdf").read_bytes())
     assert figure.get_tightbbox().width <= 3.31
     texts = [text for text in figure.findobj(Text) if text.get_text()]
-    assert min(text.get_fontsize() for text in texts) >= 5
+    assert min(text.get_fontsize() for text in texts) >= 6
     assert any("preset quick" in text.get_text() for text in texts) == stamp
     assert axes.get_yticklabels()[0].get_text() == r"costs \$5 or \$6, $\alpha$"
 
@@ -119,6 +119,24 @@ def test_a_paired_interval_is_that_of_the_t_test():
     interval = stats.ttest_rel(ours, theirs).confidence_interval()
     assert (row.mean_difference_low, row.mean_difference_high) == pytest.approx(interval)
     assert table.shown.iloc[-1].tolist()[:3] == ["AUROC", "+0.0700±.1476", "3/4"]
+
+
+def test_a_paired_table_gives_the_pretraining_of_both_sides():
+    tables = sequence_tables({"rank_pfn": [0.7, 0.8], "mine": [0.9, 0.85]})
+    tables["models"] = tables["models"].assign(parameters=[19_248, 500_000], steps=[1500, 300])
+    with styled(tables):
+        table, means = paired_table(tables), sequence_typeset.means_table(tables)
+    assert set(table.shown["Params/\nsteps"]) == {"19k/1.5k"}
+    assert table.caption.endswith("and 300 to 1.5k steps. mine has 0.5M/300.")
+    assert means.shown["Params/\nsteps"].tolist() == ["19k/1.5k", "0.5M/300"]
+    assert "unequal: 19k to 0.5M parameters" in means.caption
+
+
+def test_a_control_has_a_label_of_its_own():
+    names = ["column_pfn", "column_pfn_start", "scalar_pfn", "scalar_pfn_start", "hydra_pfn_small"]
+    names += ["hydra_pfn_lookup_label", "hydra_pfn_scalar_label"]
+    with styled({"models": models_table(names)}):
+        assert len({look(name).label for name in names}) == len(names)
 
 
 def test_only_a_model_that_was_asked_for_is_shown_as_not_run():

@@ -4,10 +4,12 @@ import pytest
 from scipy import stats
 
 from analysis import models_table, styled, with_models
+from tabsym.reporting.selection import narrowed
 from tabsym.statistics import critical_difference
 from tabsym.studies import published
 from tabsym.studies.sequence import statistics as sequence
-from tabsym.studies.sequence.figures import controls, ranks
+from tabsym.studies.sequence.controls import controls, scaling
+from tabsym.studies.sequence.figures import pretraining, ranks, timing
 from tabsym.studies.sequence.study import TIMING_COLUMNS
 
 
@@ -72,7 +74,7 @@ def test_a_users_model_is_set_against_the_largest_transformer_whatever_its_name(
     np.testing.assert_allclose(summary.query("model == 'forest_causal'").difference, 0.05)
 
 
-def test_bars_join_the_longest_indistinct_runs_and_controls_take_no_rank():
+def test_a_bar_is_one_critical_difference_long_and_controls_take_no_rank():
     levels = {
         "mlp": 0.9,
         "hydra_pfn": 0.8,
@@ -81,14 +83,15 @@ def test_bars_join_the_longest_indistinct_runs_and_controls_take_no_rank():
         "e": 0.5,
     }  # three of a user's
     levels |= {"mlp_ensemble": 1, "hydra_pfn_untrained": 0}
-    axes = ranks(tables_of(levels)).axes[0]
-    bars = [line.get_xdata() for line in axes.lines if line.get_color() == "k"]
-    assert "critical difference of 2.16" in axes.get_title()  # 2.728 * sqrt(5 * 6 / (6 * 8))
-    assert [(min(bar), max(bar)) for bar in bars] == [(1, 3), (2, 4), (3, 5)]
+    axes = ranks(narrowed(tables_of(levels))).axes[0]
+    bars = np.array([bar.get_segments()[0][:, 0] for bar in axes.collections])
+    assert "Critical difference 2.16" in axes.get_xlabel()  # 2.728 * sqrt(5 * 6 / (6 * 8))
+    np.testing.assert_allclose(bars, np.arange(1, 6)[:, None] + [-1.078, 1.078], atol=1e-3)
 
 
 def test_each_control_is_drawn_in_the_row_of_its_network():
     levels = {"mlp": 0.8, "mlp_ensemble": 0.9, "hydra_pfn": 0.7, "hydra_pfn_untrained": 0.6}
+    levels |= {"hydra_pfn_small": 0.6, "hydra_pfn_small_untrained": 0.5}  # not the largest size
     with styled(tables := tables_of(levels | {"logistic": 0.75})):
         (axes,) = controls(tables).axes
     drawn = {line.get_label(): list(line.get_xdata()) for line in axes.lines}
@@ -132,3 +135,46 @@ def test_a_model_with_subcontexts_is_scored_with_all_of_them():
     timings = pd.DataFrame(columns=TIMING_COLUMNS)
     summary = sequence.means(with_models(scores=scores, timings=timings))["summary"]
     assert summary["mean"].tolist() == pytest.approx([0.8, 0.5])
+
+
+def scaling_of(tasks, levels):
+    scores = pd.DataFrame(
+        {"task": task, "model": model, "metric": "auroc", "mean": level}
+        for task in tasks
+        for model, level in levels.items()
+    )
+    models = models_table(levels).assign(parameters=1000)
+    recipes = pd.DataFrame({"recipe": ["hydra_pfn", "hydra_pfn_small"], "rows_seen": [500, 10]})
+    return scaling({"summary": scores, "models": models, "recipes": recipes})
+
+
+def test_scaling_sets_the_sizes_against_compute_and_the_paper_only_on_its_tasks():
+    levels = {"hydra_pfn_joint": 0.9, "hydra_pfn_joint_small": 0.8, "hydra_pfn_joint_ensemble": 1}
+    (ours,) = scaling_of("ab", levels).axes[0].lines
+    np.testing.assert_allclose(ours.get_xydata(), [[6e4, 0.8], [3e6, 0.9]])
+    _, *theirs = scaling_of(published.sequence_scores().task.unique(), levels).axes[0].lines
+    assert [point.get_ydata()[0] for point in theirs] == pytest.approx(
+        [0.888, 0.855, 0.877], abs=6e-4
+    )
+    assert theirs[0].get_xdata()[0] == pytest.approx(6 * 25.8e6 * 200 * 1024 * 64 * 1024)
+    assert scaling_of("ab", {"hydra_pfn_joint": 0.9, "mlp": 0.8}) is None
+
+
+def test_our_time_cap_does_not_look_like_running_out_of_memory():
+    ends = {"transformer_pfn": "timeout", "transformer_pfn_full_attention": "out_of_memory"}
+    timings = pd.DataFrame(
+        {"model": model, "rows": rows, "seconds": seconds, "status": status}
+        for model, end in ends.items()
+        for rows, seconds, status in [(32, 1.0, "ok"), (64, 2.0, "ok"), (128, np.nan, end)]
+    ).assign(peak_mb=1.0, device="cpu")
+    figure = timing({"speed": sequence.speed(timings), "models": models_table(["transformer_pfn"])})
+    markers = {line.get_label(): line.get_marker() for line in figure.axes[0].lines}
+    assert (markers["Stopped by our time cap"], markers["Then out of memory"]) == (">", "X")
+
+
+def test_two_priors_never_share_an_axis_of_loss_even_without_their_transformers():
+    models = models_table(["hydra_pfn", "mamba_pfn", "hydra_pfn_small"])
+    curves = models[["model"]].assign(step=1, held_out_loss=1, validation_auroc=1, selected=True)
+    figure = pretraining({"models": models, "curves": curves})
+    assert [len(axes.lines) // 2 for axes in figure.axes] == [2, 2, 1, 1]
+    assert len({axes.get_title() for axes in figure.axes}) == 4

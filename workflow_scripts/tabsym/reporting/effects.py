@@ -1,5 +1,6 @@
 """The headline findings, each as an effect with its 95% interval over tasks."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -8,17 +9,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from tabsym.reporting.style import GREY, add_legend, figure_width
+from tabsym.reporting.style import add_legend, is_narrow, new_figure, plain_log_ticks, task_rows
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.statistics import mean_estimate
 from tabsym.wording import MISSING
 
 NO_EFFECT = {"ratio": 1.0, "difference": 0.0}
 AXES = {
-    "ratio": "Ratio of the standard deviations of AUROC (1 is no effect)",
-    "difference": "Difference in mean AUROC (0 is no effect)",
+    "ratio": "Ratio of standard deviations\nof AUROC (1 is no effect)",
+    "difference": "Difference in mean AUROC\n(0 is no effect)",
 }
 COLUMNS = [
     *("finding", "sample", "scale", "tasks", "effect", "effect_low", "effect_high", "published"),
@@ -26,7 +26,6 @@ COLUMNS = [
 ]
 MEASURED: dict[str, Any] = {"color": "#0B5394", "marker": "o", "ms": 4}
 PUBLISHED: dict[str, Any] = {"color": "#D55E00", "marker": "D", "mfc": "none", "ms": 4.5, "ls": ""}
-ROW_INCHES, GAP_ROWS = 0.15, 0.6
 
 
 class Effect(NamedTuple):
@@ -102,12 +101,11 @@ def effects_figure(effects: pd.DataFrame) -> Figure | None:
     if effects.empty:
         return None
     scales = dict(list(effects.groupby("scale", sort=False)))
-    rows = [len(part) + GAP_ROWS * part.finding.nunique() for part in scales.values()]
-    height = ROW_INCHES * sum(rows) + 0.55 * len(rows) + 0.3
-    figure = Figure(figsize=(figure_width(), height), layout="constrained")
+    rows = [len(part) for part in scales.values()]
+    figure = new_figure(0.45 * sum(rows) + 0.6 * len(rows) + 0.3)
     grid = figure.subplots(len(rows), squeeze=False, height_ratios=rows)
     for axes, (scale, part) in zip(grid.flat, scales.items(), strict=True):
-        _draw(axes, part.reset_index(drop=True), scale)
+        _draw(axes, part, scale)
     handles = [Line2D([], [], label="Measured, with its 95% interval", **MEASURED)]
     if effects.published.count():
         handles.append(Line2D([], [], label="Published", **PUBLISHED))
@@ -116,25 +114,16 @@ def effects_figure(effects: pd.DataFrame) -> Figure | None:
 
 
 def _draw(axes: Axes, effects: pd.DataFrame, scale: str) -> None:
-    y = effects.index + GAP_ROWS * effects.groupby("finding", sort=False).ngroup()
-    groups = y.groupby(effects.finding, sort=False).agg(["min", "mean", "max"])
-    margin = (1 + GAP_ROWS) / 2
-    for top, bottom in groups[["min", "max"]].to_numpy()[::2]:
-        axes.axhspan(top - margin, bottom + margin, color="#F2F2F2", lw=0, zorder=0)
+    letters = 24 if is_narrow() else 60
+    labels = [f"{textwrap.fill(e.finding, letters)}\n({e.sample})" for e in effects.itertuples()]
+    (y,) = task_rows(axes, labels, [scale]).values()
+    axes.tick_params(axis="y", labelsize=7)
     axes.axvline(NO_EFFECT[scale], color="black", lw=0.8)
     axes.hlines(y, effects.effect_low, effects.effect_high, MEASURED["color"])
     axes.plot(effects.effect, y, ls="", **MEASURED)
     axes.plot(effects.published, y, **PUBLISHED)
-    axes.set(ylim=(y.max() + margin, -margin), xlabel=AXES[scale])
-    axes.set_yticks(groups["mean"], groups.index)
-    samples = axes.secondary_yaxis("right")
-    samples.set_yticks(y, effects["sample"], size=6.5, color=GREY)
-    for side in (axes, samples):
-        side.tick_params(axis="y", length=0)
-        side.spines[["left", "right"]].set_visible(False)
+    axes.set_xlabel(AXES[scale])
+    axes.locator_params(axis="x", nbins=4)
     if scale == "ratio":
         axes.set_xscale("log")
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.grid(axis="x")
+        plain_log_ticks(axes.xaxis, 1, 2, 5)

@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 
 from tabsym.reporting.prose import Findings, some_of
 from tabsym.reporting.seeds import first_seeds
-from tabsym.reporting.style import drawn_as, error_bars, figure_width, is_own, is_shown, look
-from tabsym.reporting.typeset import TypesetTable, best_marks
+from tabsym.reporting.selection import narrowed
+from tabsym.reporting.style import drawn_as, error_bars, is_own, look, new_figure
+from tabsym.reporting.typeset import TypesetTable, best_marks, pretraining_column, pretraining_note
 from tabsym.statistics import at_full_size, mean_estimate
 from tabsym.tables import Tables
 from tabsym.wording import MISSING, counted
@@ -32,6 +33,7 @@ NEIGHBOURS = 2  # on each side of a user's model
 
 def leaderboard(studies: Mapping[str, Tables]) -> pd.DataFrame:
     """Rank the models that are shown. Each study counts the tasks that they share."""
+    studies = {name: narrowed(tables) for name, tables in studies.items()}
     parts = [part(studies[name]) for name, part in PARTS.items() if name in studies]
     board = pd.concat(parts or [pd.DataFrame()], axis=1)
     # The cost comes from one study, so that every model's is of the same tables.
@@ -76,7 +78,6 @@ PARTS = {"sequence": _sequence, "rotation": _rotation, "audit": _audit}
 
 def _shared(rows: pd.DataFrame, value: str) -> pd.DataFrame:
     """A row for each task that every shown model has, and a column for each of them."""
-    rows = rows[rows.model.map(is_shown).astype(bool)]
     return rows.pivot(index="task", columns="model", values=value).dropna()
 
 
@@ -111,7 +112,7 @@ def leaderboard_tables(board: pd.DataFrame) -> dict[str, TypesetTable]:
 def _table(board: pd.DataFrame, studies: list[str]) -> TypesetTable:
     _, score, rank, _ = BOARDS[studies[0]]
     rows = board.dropna(subset=score).sort_values(rank, kind="stable").set_index("model")
-    cells, marks = {}, {}
+    cells, marks = pretraining_column(rows.index), {}
     for study in studies:
         _, score, _, tasks = BOARDS[study]
         heading = f"AUROC,\n{counted(int(rows[tasks].max()), 'task')}"
@@ -168,7 +169,7 @@ def _caption(
     if rows.borrowed.any():
         borrowed = some_of(rows.index[rows.borrowed], rows.index)
         sentences.append(f"Borrowed from the baselines, with that run's times: {borrowed}.")
-    return " ".join(sentences)
+    return " ".join(sentences) + pretraining_note(rows.index)
 
 
 def own_rows(board: pd.DataFrame) -> Findings | None:
@@ -189,8 +190,7 @@ def leaderboard_figure(board: pd.DataFrame) -> Figure | None:
     if not ranks:
         return None
     counts = board[list(ranks)].count()
-    size = figure_width(), (0.6 + 0.15 * counts).sum()
-    figure = Figure(figsize=size, layout="constrained")
+    figure = new_figure((0.6 + 0.15 * counts).sum())
     grid = figure.subplots(len(ranks), squeeze=False, height_ratios=counts)
     for axes, (rank, (study, tasks)) in zip(grid.flat, ranks.items(), strict=True):
         rows = board.dropna(subset=rank).sort_values(rank)
@@ -199,6 +199,7 @@ def leaderboard_figure(board: pd.DataFrame) -> Figure | None:
             axes.errorbar(mean, place, xerr=bars[:, [place]], **drawn_as(model))
         axes.set_yticks(range(len(rows)), [look(model).label for model in rows.model])
         axes.set(xlim=(0.5, len(rows) + 0.5), ylim=(len(rows) - 0.5, -0.5))
+        axes.locator_params(axis="x", nbins=6, integer=True)
         axes.grid(axis="x")
         axes.set_xlabel("Mean rank (1 is best)")
         axes.set_title(f"{study}, {counted(int(rows[tasks].max()), 'task')}")

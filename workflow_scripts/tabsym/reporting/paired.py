@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tabsym.reporting.style import is_own, look
-from tabsym.reporting.typeset import TypesetTable
+from tabsym.reporting.typeset import PRETRAINING, TypesetTable, pretraining_column, pretraining_note
 from tabsym.statistics import corrected
 from tabsym.tables import Tables
 from tabsym.wording import MISSING, decimals
@@ -25,6 +25,7 @@ def paired_table(tables: Tables) -> TypesetTable | None:
     margins = (own.mean_difference_high - own.mean_difference).map(decimals)
     p_values = own.p_holm.map(lambda p: "<0.001" if p < 0.001 else f"{p:.3f}")
     shown = {
+        **pretraining_column(own.other),
         "Score": own.metric.map(METRICS),
         "Mean\ndifference": own.mean_difference.map("{:+z.4f}".format)
         + ("±" + margins.str.removeprefix("0")).where(margins != MISSING, ""),
@@ -43,5 +44,10 @@ def paired_table(tables: Tables) -> TypesetTable | None:
         "tasks that both took, with Student's 95% interval. The p-value is Wilcoxon's, with Holm's "
         "correction over the rivals shown."
     )
-    too_few = "" if own.can_reject.all() else " A dash means too few tasks for a test."
-    return TypesetTable(caption + too_few, own, pd.DataFrame(shown).set_index(names))
+    if not own.can_reject.all():
+        caption += " A dash for p means too few tasks for a test."
+    caption += pretraining_note([*own.model, *own.other])
+    for model in own.model.unique():  # the column is of the rivals
+        if column := pretraining_column([model]):
+            caption += f" {look(model).label} has {column[PRETRAINING][0]}."
+    return TypesetTable(caption, own, pd.DataFrame(shown).set_index(names))

@@ -9,32 +9,37 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from tabsym.files import atomic
-from tabsym.reporting.style import GREY, has_stamp
+from tabsym.reporting.style import GREY, figure_settings
 from tabsym.settings.figures import MATHEMATICS
 
 MARGIN, STAMP_HEIGHT = 0.03, 0.13  # inches
-SMALLEST_FONT = 5  # points
+SMALLEST_FONT = 6  # points
 MOST_ATTEMPTS = 8
 
 
 def save_figure(figure: Figure, paths: Iterable[Path], preset: str) -> None:
+    page = lay_out(figure, preset)
+    for path in paths:
+        kind = path.suffix.removeprefix(".")
+        undated = {"CreationDate": None} if kind == "pdf" else None
+        with atomic(path) as scratch:
+            figure.savefig(scratch, format=kind, bbox_inches=page, metadata=undated)
+
+
+def lay_out(figure: Figure, preset: str) -> Bbox:
+    """Put everything in its place, and return the page in inches."""
     for text in figure.findobj(Text):
         _keep_as_text(text)
     drawn = _fitted(figure)
     bottom = drawn.y0 - MARGIN
-    if has_stamp():
+    if figure_settings().stamp:
         bottom -= STAMP_HEIGHT
         right, above = (
             1 - MARGIN / figure.get_figwidth(),
             (bottom + MARGIN) / figure.get_figheight(),
         )
         figure.text(right, above, f"tabsym, preset {preset}", ha="right", size=6, color=GREY)
-    page = Bbox.from_extents(0, bottom, figure.get_figwidth(), drawn.y1 + MARGIN)
-    for path in paths:
-        kind = path.suffix.removeprefix(".")
-        undated = {"CreationDate": None} if kind == "pdf" else None
-        with atomic(path) as scratch:
-            figure.savefig(scratch, format=kind, bbox_inches=page, metadata=undated)
+    return Bbox.from_extents(0, bottom, figure.get_figwidth(), drawn.y1 + MARGIN)
 
 
 def _keep_as_text(text: Text) -> None:

@@ -5,7 +5,7 @@ A function is named by its place under `tabsym.studies`, as in `rotation.statist
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from inspect import getdoc, getmodule
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,17 +16,16 @@ from matplotlib.figure import Figure
 
 from tabsym.errors import TabsymError
 from tabsym.files import write_text
-from tabsym.models.names import with_full_attention
 from tabsym.reporting.inputs import Inputs
 from tabsym.reporting.page import provenance, report_page
 from tabsym.reporting.prose import Findings
 from tabsym.reporting.saving import save_figure
-from tabsym.reporting.style import is_shown, paper_style
+from tabsym.reporting.selection import chosen_models, narrowed
+from tabsym.reporting.style import paper_style
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.results.layout import name_within
-from tabsym.tables import Tables, load_table, save_table
+from tabsym.tables import load_table, save_table
 
-BY_RECIPE = ("curves", "timings", "speed")  # their column `model` names a recipe
 NOTHING = pd.DataFrame({"status": "not_run"}, ["every model"])
 
 
@@ -54,13 +53,13 @@ def statistics(study: str, function: str, *, inputs: list[Path], outputs: list[P
 
 def figure(study: str, function: str, *, inputs: list[Path], outputs: list[Path]) -> None:
     given = Inputs(study, inputs)
-    with _shown(given, function) as drawn:
+    with showing(given, function) as drawn:
         save_figure(drawn or _nothing_to_show(outputs), outputs, given.preset)
 
 
 def typeset(study: str, function: str, *, inputs: list[Path], outputs: list[Path]) -> None:
     given = Inputs(study, inputs)
-    with _shown(given, function) as shown:
+    with showing(given, function) as shown:
         table = shown or _nothing_to_show(outputs)
         for path in outputs:
             is_latex = path.suffix == ".tex"
@@ -82,13 +81,13 @@ def findings(
     typeset tables have something to show. `shown` has each as NAME=FUNCTION."""
     given, (text, chapter) = Inputs(study, inputs), outputs
     found = Findings(f"The {study} study", NOTHING, [])
-    with paper_style(given.figures, given.models):
+    with _style(given):
         if given.has_results:
             found = function_named(function)(given.tables)
         found = found.of_preset(given.preset).with_origins(given.tables, given.record)
     figures, tables = {}, {}
     for name, _, maker in (word.partition("=") for word in shown):
-        with _shown(given, maker) as made:
+        with showing(given, maker) as made:
             if isinstance(made, Figure):
                 figures[name] = " ".join((getdoc(function_named(maker)) or "").split())
             elif made:
@@ -111,34 +110,23 @@ def findings(
     write_text(chapter, json.dumps(contents))
 
 
+def _style(given: Inputs) -> AbstractContextManager[None]:
+    """A study with none of the chosen models is shown as if the user had chosen none."""
+    figures = given.figures
+    with paper_style(figures):
+        if "models" in given.tables and chosen_models(given.tables["models"]).empty:
+            figures = figures.model_copy(update={"models": None, "skip_models": ()})
+    return paper_style(figures, given.models)
+
+
 @contextmanager
-def _shown(given: Inputs, name: str) -> Iterator[Any]:
-    """Yield a figure or typeset table of the models that are shown, within their style. A study
-    with none of them is shown whole."""
-    function, figures = function_named(name), given.figures
-    with paper_style(figures, given.models):
-        tables = _narrowed(given.tables)
+def showing(given: Inputs, name: str) -> Iterator[Any]:
+    """Yield a figure or typeset table of the models that are shown, within their style."""
+    function = function_named(name)
     is_whole = getattr(getmodule(function), "SHOWS_EVERY_MODEL", False)
-    if is_whole or ("models" in tables and tables["models"].empty):
-        tables, figures = (
-            given.tables,
-            figures.model_copy(update={"models": None, "skip_models": ()}),
-        )
-    with paper_style(figures, given.models):
+    with _style(given):
+        tables = given.tables if is_whole else narrowed(given.tables)
         yield function(tables) if given.has_results else None
-
-
-def _narrowed(tables: Tables) -> Tables:
-    if "models" not in tables:
-        return tables
-    models = tables["models"][tables["models"].model.map(is_shown).astype(bool)]
-    recipes = {*models.recipe, *map(with_full_attention, models.recipe)}
-    narrowed = {}
-    for name, rows in tables.items():
-        shown = recipes if name in BY_RECIPE else {*models.model, *models.first_seed}
-        is_kept = rows.filter(items=["model", "other"]).isin(shown).all(axis=1)
-        narrowed[name] = rows if name == "recipes" else rows[is_kept]
-    return narrowed
 
 
 def report(*, inputs: list[Path], outputs: list[Path]) -> None:

@@ -10,16 +10,18 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from tabsym.models.names import Name, with_full_attention
 from tabsym.settings.figures import Figures
 
 PAGE_WIDTH = 7.0  # inches: the text width of a two-column paper
 NARROWEST_PANEL = 2.2
-LEGEND_ROW_INCHES = 0.17
-LEGEND_CHARACTER_INCHES = 0.062
+STACKED_HEIGHT = 0.8  # a panel's share of its usual height, when it stands above another
+LEGEND_ROW_INCHES, LEGEND_HANDLE_INCHES, LEGEND_CHARACTER_INCHES = 0.15, 0.3, 0.056
 GREY = "#666666"
 
 
@@ -64,6 +66,12 @@ SIZE_COLOURS = {
     "mamba2_pfn": {"causal": "#994455", "small": "#EE99AA"},
     "hydra_pfn": {"causal": "#364B9A", "small": "#56B4E9"},
 }
+# The sizes that are controls, with a word for the label and a marker.
+CONTROL_SIZES = {
+    "start": ("first steps", "o"),
+    "lookup_label": ("looked-up label", "*"),
+    "scalar_label": ("scalar label", "d"),
+}
 STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 8.5,
@@ -73,9 +81,11 @@ STYLE: Any = {
     "axes.axisbelow": True,
     "grid.color": "#E3E3E3",
     "grid.linewidth": 0.6,
+    "legend.fontsize": 7,
     "legend.frameon": False,
     "lines.linewidth": 1.2,
     "lines.markersize": 4,
+    "text.hinting": "no_hinting",  # or a label's width would differ between layout and file
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
     "savefig.dpi": 200,
 }
@@ -89,23 +99,23 @@ _chosen = ContextVar("figures", default=USUAL)
 _models = ContextVar[dict[str, Any]]("models")
 
 
+def figure_settings() -> Figures:
+    return _chosen.get()
+
+
 def figure_width() -> float:
     return _chosen.get().width
 
 
-def has_stamp() -> bool:
-    return _chosen.get().stamp
+def is_narrow() -> bool:
+    """Whether the figure is too narrow for two panels side by side."""
+    return figure_width() < 2 * NARROWEST_PANEL
 
 
-def has_chosen_models() -> bool:
-    return _chosen.get().models is not None
-
-
-def is_shown(name: str) -> bool:
-    """A model's name stands for all its seeds."""
-    figures, names = _chosen.get(), {name, first_seed(name)}
-    is_chosen = figures.models is None or not names.isdisjoint(figures.models)
-    return is_chosen and names.isdisjoint(figures.skip_models)
+def pretraining_of(name: str) -> tuple[int, int] | None:
+    """Return the parameters and steps of a model that tabsym pretrained."""
+    row = _models.get({}).get(name)
+    return (row.parameters, row.steps) if row and pd.notna(row.parameters) else None
 
 
 def is_own(name: str) -> bool:
@@ -140,6 +150,7 @@ def _look_of_variant(row: Any) -> Look | None:
         label += "" if pd.isna(row.parameters) else f" {in_millions(row.parameters)}"
     for applies, word, own_marker in (
         (row.readout == "joint", "joint", marker),
+        (row.size in CONTROL_SIZES, *CONTROL_SIZES.get(row.size, ("", ""))),
         (row.tails, "clipped tails", "H"),
         (row.ordering, f"{row.ordering.replace('_', ' ')} order", "p"),
         (row.ensemble, "ensemble", "P"),
@@ -191,22 +202,29 @@ def paper_style(figures: Figures, models: pd.DataFrame | None = None) -> Iterato
         _models.reset(before[1])
 
 
+def new_figure(height: float) -> Figure:
+    return Figure(figsize=(figure_width(), height), layout="constrained")
+
+
 def panels(
     count: int, height: float, *, share_x: bool = False, share_y: bool = False
 ) -> tuple[Figure, list[Axes]]:
     """Side by side, or one below the other if the figure is too narrow for that."""
     rows = 1 if figure_width() / count >= NARROWEST_PANEL else count
-    figure = Figure(figsize=(figure_width(), height * rows), layout="constrained")
+    figure = new_figure(height if rows == 1 else STACKED_HEIGHT * height * rows)
     grid = figure.subplots(rows, count // rows, sharex=share_x, sharey=share_y, squeeze=False)
+    for axes in grid.flat:
+        axes.tick_params(labelbottom=True)
     return figure, list(grid.flat)
 
 
 def add_legend(figure: Figure, models: Iterable[str], *others: Any) -> None:
     handles = [Line2D([], [], ls="", label=look(m).label, **drawn_as(m)) for m in models]
     handles += others
-    inches = [0.45 + LEGEND_CHARACTER_INCHES * len(str(handle.get_label())) for handle in handles]
+    letters = np.array([len(str(handle.get_label())) for handle in handles])
+    inches = LEGEND_HANDLE_INCHES + LEGEND_CHARACTER_INCHES * letters
     for rows in range(1, len(handles) + 1):
-        columns = [inches[start : start + rows] for start in range(0, len(inches), rows)]
+        columns = np.array_split(inches, np.ceil(len(handles) / rows))
         if sum(map(max, columns)) <= figure_width():
             break
     # A figure's height allows for two rows. More would squeeze the panels of a low one to nothing.
@@ -217,7 +235,7 @@ def add_legend(figure: Figure, models: Iterable[str], *others: Any) -> None:
         ncols=len(columns),
         handletextpad=0.5,
         handlelength=1.6,
-        columnspacing=1.4,
+        columnspacing=1.0,
     )
 
 
@@ -257,3 +275,11 @@ def count_axis(axes: Axes, counts: Iterable[int], label: str) -> None:
     axes.set_xticks(ticks, map(str, ticks))
     axes.set_xticks([], minor=True)
     axes.set_xlabel(label)
+
+
+def plain_log_ticks(axis: Axis, *multiples: float) -> None:
+    """Label these multiples of each power of ten, as plain numbers, unless the axis is long."""
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=multiples if high < 1000 * low else (1,)))
+    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(NullFormatter())

@@ -1,11 +1,15 @@
 """A table for a paper, as CSV and LaTeX."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
 
 from tabsym.latex import latex_table
-from tabsym.reporting.style import figure_width, has_stamp
+from tabsym.reporting.style import figure_settings, figure_width, in_millions, pretraining_of
+from tabsym.wording import MISSING
+
+PRETRAINING = "Params/\nsteps"
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class TypesetTable:
         return text
 
     def latex(self, preset: str, label: str = "tabsym") -> str:
-        caption = f"{self.caption} Preset: {preset}." if has_stamp() else self.caption
+        caption = f"{self.caption} Preset: {preset}." if figure_settings().stamp else self.caption
         return latex_table(self.cells(), caption, align="r", label=label, width=figure_width())
 
     def cells(self) -> list[list[tuple[str, str]]]:
@@ -43,3 +47,31 @@ def best_marks(values: pd.Series, places: int, *, lowest: bool = False) -> pd.Se
     """For the best value, and any that looks the same at that many decimals."""
     shown = values.astype(float).round(places)
     return shown.eq(shown.min() if lowest else shown.max()).map({True: "best", False: ""})
+
+
+def pretraining_column(models: Iterable[str]) -> dict[str, list[str]]:
+    """Return a column of parameters and steps by its heading, if any model was pretrained."""
+    cells = [
+        "/".join(map(_in_short, counts)) if counts else MISSING
+        for counts in map(pretraining_of, models)
+    ]
+    return {PRETRAINING: cells} if set(cells) - {MISSING} else {}
+
+
+def pretraining_note(models: Iterable[str]) -> str:
+    """Explain that column in a caption, and say what is unequal. It starts with a space."""
+    if not (counts := list(filter(None, map(pretraining_of, models)))):
+        return ""
+    unequal = [
+        f"{least} to {most} {name}"
+        for name, values in zip(("parameters", "steps"), zip(*counts, strict=True), strict=True)
+        if (least := _in_short(min(values))) != (most := _in_short(max(values)))
+    ]
+    note = " Params/steps: the parameters and steps of a model that tabsym pretrained."
+    return f"{note} These are unequal: {', and '.join(unequal)}." if unequal else note
+
+
+def _in_short(count: int) -> str:
+    if count > 100_000:
+        return in_millions(count)
+    return str(count) if count < 1000 else f"{round(count / 1000, 1 if count < 10_000 else 0):g}k"

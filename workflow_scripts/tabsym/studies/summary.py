@@ -86,8 +86,8 @@ def findings(tables: Tables) -> Findings:
 
 def effects_figure(tables: Tables) -> Figure | None:
     """Each headline effect with its 95% interval over tasks, beside the same statistic of the
-    paper's own table."""
-    return headline_effects.effects_figure(tables["effects"])
+    paper's own table. The table of effects has the others."""
+    return headline_effects.effects_figure(tables["effects"][tables["effects"].is_headline])
 
 
 def effects_table(tables: Tables) -> TypesetTable | None:

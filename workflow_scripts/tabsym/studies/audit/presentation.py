@@ -8,19 +8,20 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from tabsym.reporting.prose import Findings
-from tabsym.reporting.saving import SMALLEST_FONT
 from tabsym.reporting.style import add_legend, figure_width, look, panels
 from tabsym.symmetries import SYMMETRIES
 from tabsym.tables import Tables
 from tabsym.wording import COLOURS, MISSING, counted, decimals, shade, shade_label
 
 SIGNS = {"invariant": "=", "negligible": "≈", "within_noise": "~", "sensitive": "≠", "error": "!"}
+LABEL_INCHES, CELL_INCHES = 2.0, 0.52  # what a model's name and a cell with numbers need
 
 
 def symmetry_map(tables: Tables) -> Figure | None:
     """Which model keeps which symmetry. A cell has the worst verdict on any task, and where
     predictions moved, the median change in probability on the tasks with that verdict. The seed
-    noise is in brackets. A change of at most 0.01 is negligible. A symmetry that applies to fewer
+    noise is in brackets, and a fraction counts the tasks with that verdict. A narrow figure has
+    the verdicts alone. A change of at most 0.01 is negligible. A symmetry that applies to fewer
     than half of the models is left out."""
     summary = tables["summary"].query("verdict != 'not_applicable'")
     tried_on = summary.groupby("symmetry").model.transform("nunique")
@@ -28,46 +29,46 @@ def symmetry_map(tables: Tables) -> Figure | None:
     if summary.empty:
         return None
     models, symmetries = list(summary.model.unique()), list(summary.symmetry.unique())
-    size = min(6.5, figure_width() * 6.5 / len(symmetries))
-    is_narrow = size < SMALLEST_FONT  # then a cell has only a sign
-    size = 6.5 if is_narrow else size
-    figure, (axes,) = panels(1, 1.1 + (0.2 if is_narrow else 0.32) * len(models) + 0.5 * is_narrow)
+    has_numbers = figure_width() >= LABEL_INCHES + CELL_INCHES * len(symmetries)
+    figure, (axes,) = panels(1, 1.4 + (0.3 if has_numbers else 0.18) * len(models))
     for cell in summary.itertuples():
         x, y = symmetries.index(cell.symmetry), models.index(cell.model)
-        colour = COLOURS[shade(cell.verdict, cell.size)]
-        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=colour, ec="white"))
-        text = SIGNS.get(shade(cell.verdict, cell.size), "") if is_narrow else _text(cell)
-        axes.text(x, y, text, ha="center", va="center", size=size)
-    for y, auroc in enumerate(summary.groupby("model", sort=False).auroc.median()):
-        axes.text(len(symmetries) - 0.4, y, decimals(auroc, 3), va="center", size=size)
-    headings = [name.replace("_", " " if is_narrow else "\n") for name in symmetries]
-    places = [*range(len(symmetries)), len(symmetries) + 0.3 * is_narrow - 0.1]
-    axes.set_xticks(places, [*headings, "AUROC"], size=size + 0.5, rotation=90 * is_narrow)
-    axes.set_yticks(range(len(models)), [look(model).label for model in models], size=size + 0.5)
-    axes.set(xlim=(-0.5, len(symmetries) + 0.3 + is_narrow), ylim=(len(models) - 0.5, -0.5))
-    axes.set_xlabel("" if is_narrow else "Mean change in probability (seed noise)")
+        verdict = shade(cell.verdict, cell.size)
+        axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, fc=COLOURS[verdict], ec="white"))
+        text = SIGNS.get(verdict, "") + (_numbers(cell) if has_numbers else "")
+        axes.text(x, y, text, ha="center", va="center", size=6 if has_numbers else 7)
+    headings = [name.replace("_", "\n" if has_numbers else " ") for name in symmetries]
+    axes.set_xticks(range(len(headings)), headings, size=7, rotation=0 if has_numbers else 90)
+    axes.set_yticks(range(len(models)), [look(model).label for model in models], size=7)
+    axes.set(xlim=(-0.5, len(symmetries) - 0.5), ylim=(len(models) - 0.5, -0.5))
+    if has_numbers:
+        auroc = summary.groupby("model", sort=False).auroc.median().map(decimals, places=3)
+        right = axes.secondary_yaxis("right", ylabel="AUROC")
+        right.set_yticks(range(len(models)), auroc, size=7)
+        right.tick_params(length=0)
+        right.spines[:].set_visible(False)
+        axes.set_xlabel("Mean change in probability (seed noise)")
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     present = [key for key in COLOURS if key in set(map(shade, summary.verdict, summary["size"]))]
-    labels = {key: shade_label(key) for key in present}
-    if is_narrow:
-        labels = {key: f"{SIGNS.get(key, '')} {label}" for key, label in labels.items()}
+    labels = {key: f"{SIGNS.get(key, '')} {shade_label(key)}" for key in present}
     add_legend(figure, [], *(Patch(fc=COLOURS[k], ec="#CCCCCC", label=labels[k]) for k in present))
     return figure
 
 
-def _text(cell: Any) -> str:
+def _numbers(cell: Any) -> str:
     is_unanimous = cell.tasks_with_verdict == cell.tasks
     share = "" if is_unanimous else f" {cell.tasks_with_verdict}/{cell.tasks}"
-    name = cell.verdict.removeprefix("within_") + share
     if cell.verdict == "invariant" or pd.isna(cell.mean_change):
-        return str(name)
-    return f"{name}\n{_size(cell.mean_change)} ({_size(cell.noise_mean_change)})"
+        return share
+    return f"{share}\n{_size(cell.mean_change)} ({_size(cell.noise_mean_change)})"
 
 
 def _size(change: float) -> str:
-    return "0" if change < 1e-6 else f"{change:.3f}" if change >= 5e-4 else f"{change:.0e}"
+    if change >= 5e-4:
+        return f"{change:.3f}".removeprefix("0")
+    return "0" if change < 1e-6 else f"{change:.0e}".replace("e-0", "e-")
 
 
 def findings(tables: Tables) -> Findings:

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from tabsym.reporting.effects import MEASURED, Effect, effects_table, estimates
 from tabsym.reporting.prose import Findings, verdict_of
-from tabsym.reporting.style import NARROWEST_PANEL, figure_width, task_rows
+from tabsym.reporting.style import is_narrow, new_figure, plain_log_ticks, task_rows
 from tabsym.studies.rotation.presentation import (  # noqa: F401 (its rules name the tables)
     RATIOS,
     controls_table,
@@ -23,20 +22,27 @@ PLANNED_TASKS = 13
 
 
 def ratios(tables: Tables) -> Figure | None:
-    """Each hypothesis's ratio of two standard deviations of AUROC, task by task."""
+    """Each hypothesis's ratio of two standard deviations of AUROC, task by task. A figure for one
+    column does not name the tasks."""
     table = tables["ratios"].set_index("task").dropna(axis=1, how="all")
     if table.empty:
         return None
-    rows = 1 if figure_width() > 2 * NARROWEST_PANEL else table.shape[1]
-    figure = Figure(figsize=(figure_width(), rows * (1 + 0.17 * len(table))), layout="constrained")
-    grid = figure.subplots(rows, table.shape[1] // rows, sharex=True, sharey=True, squeeze=False)
-    for axes, (name, values) in zip(grid.flat, table.items(), strict=True):
-        axes.plot(values, task_rows(axes, table.index, [name])[name], ls="", **MEASURED)
+    titles = [textwrap.fill(RATIOS[name], 20) for name in table]
+    if is_narrow():
+        figure = new_figure(0.6 + 0.45 * len(titles))
+        axes = figure.subplots()
+        for task, y in task_rows(axes, titles, table.index).items():
+            axes.plot(table.loc[task], y, ls="", alpha=0.6, mew=0, **MEASURED)
+    else:
+        figure = new_figure(1 + 0.17 * len(table))
+        grid = figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)
+        for axes, name, title in zip(grid.flat, table, titles, strict=True):
+            axes.plot(table[name], task_rows(axes, table.index, [name])[name], ls="", **MEASURED)
+            axes.set_title(title, size=7.5)
+    for axes in figure.axes:
         axes.axvline(1, color="black", lw=0.8)
         axes.set(xscale="log", xlabel="Ratio")
-        axes.set_title(textwrap.fill(RATIOS[name], 20), size=7.5)
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        plain_log_ticks(axes.xaxis, 1)
     return figure
 
 

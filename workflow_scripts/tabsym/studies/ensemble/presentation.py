@@ -16,6 +16,7 @@ from tabsym.reporting.style import (
     count_axis,
     figure_width,
     look,
+    new_figure,
     seed_legend,
 )
 from tabsym.studies.ensemble.statistics import STEADIER
@@ -29,20 +30,25 @@ ARMS: dict[str, Any] = {
     "package": {"label": "Permutation and preprocessing", "color": "black", "marker": "D"},
 }
 LABELS = {
-    "rotation_std": "rotation_std,\nmedian over tasks",
-    "auroc_drop": "AUROC lost to rotation,\nmean over tasks",
+    "rotation_std": "Median rotation_std",
+    "auroc_drop": "Mean AUROC lost",
 }
 
 
 def members(tables: Tables) -> Figure:
     """What each part of an ensemble does to rotation_std and to the AUROC lost to rotation, as
-    members are added. The packages' own ensembles combine permutation and preprocessing."""
+    members are added: a median and a mean over tasks. The packages' own ensembles combine
+    permutation and preprocessing."""
     curves, seeds = tables["over_tasks"], tables["seed_summary"]
     models = list(curves.model.unique())
-    is_wide = figure_width() >= NARROWEST_PANEL * len(models)
-    rows, columns = (2, len(models)) if is_wide else (2 * len(models), 1)
-    figure = Figure(figsize=(figure_width(), 0.5 + 2.1 * rows), layout="constrained")
-    grid = figure.subplots(rows, columns, squeeze=False).reshape(2, len(models))
+    if figure_width() >= NARROWEST_PANEL * len(models):
+        figure = new_figure(4.7)
+        grid = figure.subplots(2, len(models), squeeze=False)
+    else:  # a row for each model
+        figure = new_figure(0.4 + 1.7 * len(models))
+        grid = figure.subplots(len(models), 2, squeeze=False).T
+    for axes, model in zip(grid[0], models, strict=True):
+        axes.set_title(look(model).label, loc="left")
     for row, (value, label) in zip(grid, LABELS.items(), strict=True):
         for axes, model in zip(row, models, strict=True):
             own = curves[curves.model == model]
@@ -52,8 +58,8 @@ def members(tables: Tables) -> Figure:
                 single = seeds[(seeds.model == model) & (seeds.arm == arm)]
                 axes.plot(single.members, single[value], "|", color=style["color"], mew=0.7)
             count_axis(axes, own.members, "Members")
-            axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
-            axes.set(ylabel=label if axes is row[0] or not is_wide else "", title=look(model).label)
+            axes.axhline(0, color="black", lw=0.6)
+            axes.set_ylabel(label)
             axes.grid(visible=True)
     plain = Line2D([], [], color=GREY, ls="--", label="One plain pass")
     arms = (Line2D([], [], ms=3, **style) for style in ARMS.values())

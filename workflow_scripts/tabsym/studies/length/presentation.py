@@ -13,6 +13,7 @@ from tabsym.reporting.style import (
     drawn_as,
     figure_width,
     look,
+    new_figure,
 )
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.tables import Tables
@@ -24,18 +25,17 @@ LABELS = {"auroc": "AUROC", "seconds": "Seconds to fit and predict", "peak_mb": 
 def curves(tables: Tables) -> Figure | None:
     """AUROC, time and memory from a short context to the whole training split, on the same
     queries. A curve ends early where the model passed the time limit. Memory is that of the whole
-    process on a CPU, and torch's on a GPU."""
+    process on a CPU, and torch's on a GPU. A narrow figure has AUROC alone."""
     summary = tables["summary"].query("status == 'ok'")
     if summary.empty:
         return None
     tasks = list(summary.task.unique())
     is_wide = figure_width() >= NARROWEST_PANEL * len(LABELS)
-    rows, columns = (len(tasks), len(LABELS)) if is_wide else (len(tasks) * len(LABELS), 1)
-    figure = Figure(figsize=(figure_width(), 0.6 + 2.1 * rows), layout="constrained")
-    panels = iter(figure.subplots(rows, columns, squeeze=False).flat)
-    for task in tasks:
-        for value, label in LABELS.items():
-            axes = next(panels)
+    labels = LABELS if is_wide else {"auroc": LABELS["auroc"]}
+    figure = new_figure(0.6 + 2.1 * len(tasks))
+    grid = figure.subplots(len(tasks), len(labels), squeeze=False)
+    for row, task in zip(grid, tasks, strict=True):
+        for axes, (value, label) in zip(row, labels.items(), strict=True):
             for model, curve in summary[summary.task == task].groupby("model", sort=False):
                 axes.plot(curve.rows, curve[value], ms=2.5, lw=0.9, **drawn_as(model))
             axes.set(xscale="log", xlabel="Context rows", ylabel=label, title=task)
@@ -95,9 +95,6 @@ def long_contexts(tables: Tables) -> Iterator[str]:
             f"{look(model).label} is worse with its longest context, by {losses}, which is "
             f"{'more than' if is_clear else 'within'} the noise of the splits."
         )
-    means = gains.groupby("model", sort=False).gain.mean()
-    listed = "; ".join(f"{look(model).label} {gain:z.3f}" for model, gain in means.items())
-    yield f"The mean gain in AUROC is: {listed}."
     for model, early in tables["gains"].query("not is_whole").groupby("model", sort=False):
         yield (
             f"{look(model).label} reached the time limit or its own before the whole split on "

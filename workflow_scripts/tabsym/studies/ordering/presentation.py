@@ -8,15 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from tabsym.reporting.prose import Findings, describe_tests
-from tabsym.reporting.style import (
-    GREY,
-    add_legend,
-    count_axis,
-    drawn_as,
-    look,
-    panels,
-    task_rows,
-)
+from tabsym.reporting.style import GREY, add_legend, count_axis, drawn_as, look, panels, task_rows
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.tables import Tables
 from tabsym.wording import change_size, counted, decimals
@@ -76,7 +68,7 @@ def dependence(tables: Tables) -> Figure | None:
     if summary.empty:
         return None
     methods, recipes = list(summary.method.unique()), list(summary.recipe.unique())
-    figure, axes = panels(len(CHANGE_TITLES), 1.2 + 0.22 * len(methods), share_x=True, share_y=True)
+    figure, axes = panels(len(CHANGE_TITLES), 0.9 + 0.2 * len(methods), share_x=True, share_y=True)
     for panel, (value, title) in zip(axes, CHANGE_TITLES.items(), strict=True):
         positions = task_rows(panel, methods, recipes)
         for recipe, rows in summary.drop_duplicates(["recipe", "method"]).groupby("recipe"):
@@ -138,11 +130,8 @@ def orders(tables: Tables) -> Iterator[str]:
         if (random := single[single.ordering == "random"]).empty:
             continue
         published = random.iloc[0]
-        best, worst = (single.loc[row] for row in (single.auroc.idxmax(), single.auroc.idxmin()))
         yield (
-            f"{name} has AUROC {published.auroc:.4f} in a random order; the best order is "
-            f"{method_name(best)} ({best.auroc:.4f}) and the worst {method_name(worst)} "
-            f"({worst.auroc:.4f}). Other query batches move its probabilities by "
+            f"{name} in a random order: other query batches move its probabilities by "
             f"{change_size(published.query_batch_change)} on average, and by up to "
             f"{published.query_batch_change_max:.2f}."
         )

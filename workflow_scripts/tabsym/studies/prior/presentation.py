@@ -21,6 +21,7 @@ from tabsym.reporting.style import (
     first_seed,
     look,
     panels,
+    plain_log_ticks,
 )
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.studies import published
@@ -75,7 +76,7 @@ def pretraining(tables: Tables) -> Figure | None:
     )
     if plateaus.empty:
         return None
-    figure, axes = panels(plateaus.experiment.nunique(), 3.1, share_y=True)
+    figure, axes = panels(plateaus.experiment.nunique(), 2.7, share_y=True)
     for panel, (name, runs) in zip(axes, plateaus.groupby("experiment", sort=False), strict=True):
         _runs(panel, runs, tables)
         panel.set_title(f"The {name} runs")
@@ -92,7 +93,7 @@ def capacity(tables: Tables) -> Figure | None:
     figure, (axes,) = panels(1, 3.1)
     _runs(axes, runs, tables)
     sizes = " and ".join(f"{count:,}" for count in runs.parameters)
-    axes.set(ylabel="Binary cross-entropy", title=f"{sizes} parameters, at matched steps")
+    axes.set(ylabel="Binary cross-entropy", title=f"{sizes} parameters,\nat matched steps")
     _legend(figure, runs)
     return figure
 
@@ -141,6 +142,7 @@ def snapshots(tables: Tables) -> Figure | None:
             panel.axhline(PUBLISHED_STDS[model], color=look(model).colour, ls="--", lw=0.8)
     against.axvline(PUBLISHED_SMALL_AUROC, color=GREY, ls=":", lw=0.8)
     against.set(yscale="log", xlabel="Unrotated AUROC", ylabel="rotation_std")
+    plain_log_ticks(against.yaxis, 1, 2, 5)
     against.set_title(f"Medians over {counted(table.tasks.max(), 'task')}; last step ringed")
     over_steps.set(xscale="log", xlabel="Step of pretraining", title="With quartiles over tasks")
     for panel in (against, over_steps):

@@ -1,5 +1,7 @@
 """The rotation study's figures. A docstring is a caption."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,27 +15,22 @@ from tabsym.reporting.style import (
     draw_seeds,
     drawn_as,
     error_bars,
+    figure_settings,
     first_seed,
-    has_chosen_models,
-    is_shown,
     look,
     panels,
+    plain_log_ticks,
     seed_legend,
     task_rows,
 )
 from tabsym.statistics import at_full_size
 from tabsym.studies import published
-from tabsym.studies.rotation.statistics import (
-    COMPONENTS,
-    FULL_LENGTH,
-    PAPER_MODELS,
-    asked_for,
-)
+from tabsym.studies.rotation.statistics import FULL_LENGTH, PAPER_MODELS, asked_for
 from tabsym.tables import Tables
 
 # A logarithmic axis has no zero, and a deterministic refit gives exactly that.
 FLOOR = 1e-5
-STD_LABEL = "rotation_std (standard deviation of AUROC)"
+STD_LABEL = "Standard deviation of AUROC"
 PROTOCOL_TITLES = {
     "coupled": "Both (the paper's protocol)",
     "fixed_subcontext": "Rotation alone",
@@ -49,7 +46,7 @@ def std(tables: Tables) -> Figure:
     tasks, models = list(summary.task.unique()), list(summary.model.unique())
     paper = published.rotation_stds().reindex(tasks).filter(items=shown)
     has_paper = paper.notna().any(axis=None)
-    figure, axes = panels(1 + has_paper, _height(tasks, shown), share_x=True, share_y=True)
+    figure, axes = panels(2 if has_paper else 1, _height(tasks, shown), share_x=True, share_y=True)
     _std_dots(axes[0], summary[summary.protocol == "coupled"], tables, shown)
     absent = [look(model).label for model in shown if model not in models]
     note = f"\nnot_run: {', '.join(absent)}" if absent else ""
@@ -79,7 +76,7 @@ def other_models(tables: Tables) -> Figure | None:
 def _foremost(tables: Tables) -> list[str]:
     """The paper's models, unless the user chose some. A dozen markers in a row cannot be read."""
     asked = asked_for(tables)
-    if has_chosen_models() or not tables["summary"].model.isin(PAPER_MODELS).any():
+    if figure_settings().models is not None or not tables["summary"].model.isin(PAPER_MODELS).any():
         return asked
     return [model for model in asked if model in PAPER_MODELS]
 
@@ -91,8 +88,8 @@ def _under_the_controls(tables: Tables, models: list[str]) -> Figure:
     figure, (left, right) = panels(2, _height(tasks, models), share_x=True, share_y=True)
     _std_dots(left, rotated.drop_duplicates(["task", "model"], keep="last"), tables, models)
     _std_dots(right, summary[summary.protocol == "zero_rotation"], tables, models)
-    left.set_title("Rotation alone: sub-contexts and seed held")
-    right.set_title("No rotation: new sub-contexts or a new seed")
+    left.set_title("Rotation alone:\nsub-contexts and seed held")
+    right.set_title("No rotation:\nnew sub-contexts or a new seed")
     add_legend(figure, models, *seed_legend(tables["seed_summary"].query("model in @models")))
     return figure
 
@@ -115,19 +112,19 @@ def _std_dots(axes: Axes, rows: pd.DataFrame, tables: Tables, models: list[str])
             **drawn_as(model),
         )
     is_clipped = (rows.rotation_std < FLOOR).any()
-    note = f"\nvalues below {FLOOR:g}, such as 0, are drawn there" if is_clipped else ""
+    note = f"\n(values below {FLOOR:g} are drawn there)" if is_clipped else ""
     axes.set(xscale="log", xlabel=STD_LABEL + note)
 
 
 def variance_split(tables: Tables) -> Figure | None:
     """How much of a sub-context model's variance comes from rotation, how much from drawing new
-    sub-contexts and, where there are several, how much from the pretraining seed."""
+    sub-contexts and, where there are several, how much from the pretraining seed. Values below
+    1e-5, such as 0, are drawn there."""
     variance = tables["variance"]
     if variance.empty:
         return None
     tasks, models = list(variance.task.unique()), list(variance.model.unique())
-    is_crossed = variance.interaction.notna().any()
-    figure, axes = panels(2 + is_crossed, 0.4 + 0.8 * _height(tasks, models), share_y=True)
+    figure, axes = panels(2, 0.8 * _height(tasks, models), share_y=True)
     positions, *_ = (task_rows(panel, tasks, models) for panel in axes)
     for model in models:
         rows = variance[variance.model == model].set_index("task").reindex(tasks)
@@ -142,28 +139,19 @@ def variance_split(tables: Tables) -> Figure | None:
         axes[0].plot(rows.pretraining.clip(lower=FLOOR**2) ** 0.5, y, "x", color=style["color"])
         xerr = error_bars(rows, "rotation_share")
         axes[1].errorbar(rows.rotation_share, y, xerr=xerr, ls="", lw=0.8, **style)
-        if is_crossed:
-            _stacked_components(axes[2], rows, y, style["color"], 0.7 / len(models))
-    axes[0].set(xscale="log", xlabel="Standard deviation of AUROC")
-    seeds = ",\npretraining seed (cross)" if variance.pretraining.notna().any() else ""
-    axes[0].set_title("Rotation alone (filled),\nresampling alone (open)" + seeds)
-    axes[1].set(xlim=(-0.03, 1.03), xlabel="Share, with 95% interval")
-    axes[1].set_title("Rotation's share of\nthe two variances")
-    add_legend(figure, models)
+    axes[0].set(xscale="log", xlabel=STD_LABEL)
+    axes[1].set(
+        xlim=(-0.03, 1.03), xlabel="Rotation's share of the two\nvariances, with 95% interval"
+    )
+    sources: dict[str, Any] = {
+        "Rotation alone": {"marker": "o"},
+        "Resampling alone": {"marker": "o", "mfc": "white"},
+    }
+    if variance.pretraining.notna().any():
+        sources["Pretraining seed"] = {"marker": "x"}
+    handles = (Line2D([], [], color=GREY, ls="", label=s, **sources[s]) for s in sources)
+    add_legend(figure, models, *handles)
     return figure
-
-
-def _stacked_components(
-    axes: Axes, rows: pd.DataFrame, y: pd.Series, colour: str, height: float
-) -> None:
-    shares = rows[COMPONENTS].div(rows[COMPONENTS].sum(axis=1), axis=0)
-    starts = shares.cumsum(axis=1) - shares
-    for name, fill, hatch in zip(
-        COMPONENTS, (colour, "white", "white"), ("", "", "////"), strict=True
-    ):
-        axes.barh(y, shares[name], height, starts[name], fc=fill, ec=colour, hatch=hatch, lw=0.5)
-    axes.set(xlim=(0, 1), xlabel="Share of the crossed design")
-    axes.set_title("Rotation (filled), resampling\n(open), interaction (hatched)")
 
 
 def sweep(tables: Tables) -> Figure | None:
@@ -185,13 +173,15 @@ def sweep(tables: Tables) -> Figure | None:
         count_axis(panel, summary.members, "Sub-contexts averaged, K")
         panel.set(yscale="log", title=title)
         panel.grid(visible=True)
+    plain_log_ticks(axes[0].yaxis, 1, 2, 5)
     axes[0].set_ylabel("rotation_std: median and\nquartiles over tasks")
     add_legend(figure, models)
     return figure
 
 
 def drop(tables: Tables) -> Figure:
-    """What rotation_std hides: a model can lose as much on every rotation, and so look stable."""
+    """What rotation_std hides: a model can lose as much on every rotation, and so look stable.
+    A point is a task, and a bar the median."""
     summary = at_full_size(tables["summary"]).query("protocol == 'coupled'")
     summary = summary.assign(rotation_std=summary.rotation_std.clip(lower=FLOOR))
     models = [model for model in asked_for(tables) if model in set(summary.model)]
@@ -203,8 +193,9 @@ def drop(tables: Tables) -> Figure:
             values = summary[value][summary.model == model]
             panel.plot(values, [y] * len(values), ls="", alpha=0.6, mew=0, **drawn_as(model))
             panel.plot(values.median(), y, "|", color="black", ms=10)
-        panel.set(xlabel=label, title="A point is a task, and a bar the median")
+        panel.set_xlabel(label)
     axes[0].set_xscale("log")
+    axes[1].locator_params(axis="x", nbins=4)
     axes[1].axvline(0, color=GREY, lw=0.6)
     return figure
 
@@ -213,7 +204,7 @@ def invariance(tables: Tables) -> Figure | None:
     """What exact invariance costs against XGBoost on a table's own axes, and what it gains once
     they are rotated."""
     table = tables["invariance"]
-    if table.empty or not (is_shown("gram_pfn") and is_shown("xgboost")):
+    if table.empty or not {"gram_pfn", "xgboost"} <= set(tables["models"].model):
         return None
     figure, (axes,) = panels(1, 1.2 + 0.22 * len(table))
     y, style = task_rows(axes, table.task, ["gram_pfn"])["gram_pfn"], drawn_as("gram_pfn")
@@ -224,6 +215,7 @@ def invariance(tables: Tables) -> Figure | None:
             table.lead_on_rotated, y, "o", color=style["color"], mfc="white", label="Rotated"
         ),
     ]
+    axes.locator_params(axis="x", nbins=4)
     axes.axvline(0, color=look("xgboost").colour, lw=0.8)
     axes.set_xlabel(f"AUROC of {look('gram_pfn').label} minus {look('xgboost').label}")
     add_legend(figure, [], *points)
@@ -231,8 +223,8 @@ def invariance(tables: Tables) -> Figure | None:
 
 
 def pretraining(tables: Tables) -> Figure | None:
-    """The paper's Figure 2: the loss during pretraining, on tabsym's prior, for each seed and
-    length of run."""
+    """The paper's Figure 2: the loss during pretraining, on tabsym's prior, with a line for each
+    run that is shown."""
     columns = tables["recipes"].query("encoder != ''").recipe
     curves = tables["curves"][tables["curves"].model.isin(columns)]
     if curves.empty:
@@ -258,4 +250,4 @@ def pretraining(tables: Tables) -> Figure | None:
 
 
 def _height(tasks: list[str], models: list[str]) -> float:
-    return 1.4 + max(0.36, 0.04 * len(models)) * len(tasks)
+    return 1.4 + max(0.35, 0.04 * len(models)) * len(tasks)

@@ -9,9 +9,8 @@ from tabsym.reporting.ledger.claim import Paper
 from tabsym.reporting.paired import paired_table  # noqa: F401 (its rule names it)
 from tabsym.reporting.prose import Findings, describe_tests, verdict_of
 from tabsym.reporting.seeds import in_seeds
-from tabsym.reporting.style import (
-    look,
-)
+from tabsym.reporting.selection import narrowed
+from tabsym.reporting.style import look
 from tabsym.reporting.typeset import TypesetTable, best_marks
 from tabsym.statistics import at_full_size, on_shared_tasks
 from tabsym.studies.rotation import claims
@@ -118,7 +117,8 @@ SEEN_IN_DEVELOPMENT = ("pol", "house_16H", "MagicTelescope", "bank-marketing")
 
 
 def findings(tables: Tables) -> Findings:
-    summary = on_shared_tasks(tables["summary"])
+    shown = narrowed(tables)
+    summary = on_shared_tasks(shown["summary"])
     seeds = ("up to " if summary.seeds.nunique() > 1 else "") + counted(
         summary.seeds.max(), "evaluation seed"
     )
@@ -134,7 +134,7 @@ def findings(tables: Tables) -> Findings:
         *seen_and_unseen(tables),
         *describe_tests(tables["tests"]),
     ]
-    return Findings(title, medians_table(tables).shown, sentences)
+    return Findings(title, medians_table(shown).shown, sentences)
 
 
 def separation(tables: Tables) -> Iterator[str]:

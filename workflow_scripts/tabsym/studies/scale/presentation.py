@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from tabsym.reporting.prose import Findings, verdict_of
-from tabsym.reporting.style import GREY, add_legend, look, panels
+from tabsym.reporting.style import GREY, add_legend, look, panels, plain_log_ticks
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.studies import published
 from tabsym.studies.rotation.statistics import COLUMN_MODELS, SMALLEST_STD
@@ -92,9 +92,11 @@ def spread_figure(points: pd.DataFrame) -> Figure | None:
     for model, std in PUBLISHED_STDS.items():
         axes.axhline(std, color=look(model).colour, ls="--", lw=0.8)
     axes.set(yscale="log", xlabel="AUROC once rotated", ylabel="rotation_std")
+    plain_log_ticks(axes.yaxis, 1, 3)
     axes.grid(visible=True)
-    colours = {look(model).label: look(model).colour for model in points.model}
-    handles = [Line2D([], [], color=colour, lw=4, label=name) for name, colour in colours.items()]
+    # The first steps of a run have that run's colour, and need no entry of their own.
+    looks = pd.DataFrame(map(look, points.model)).drop_duplicates("colour").itertuples()
+    handles = [Line2D([], [], color=one.colour, lw=4, label=one.label) for one in looks]
     handles += [
         Line2D([], [], color=GREY, ls="", marker=MARKERS.get(inputs, "."), label=inputs)
         for inputs in points.inputs.unique()

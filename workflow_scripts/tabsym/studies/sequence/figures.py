@@ -1,5 +1,6 @@
 """The sequence study's figures. A docstring is a caption."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -8,155 +9,126 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
-from scikit_posthocs import critical_difference_diagram
 
+from tabsym.models.names import with_full_attention
 from tabsym.reporting.curves import draw_curve
-from tabsym.reporting.effects import MEASURED, PUBLISHED
 from tabsym.reporting.style import (
     GREY,
-    PAGE_WIDTH,
     add_legend,
     count_axis,
     draw_seeds,
     drawn_as,
-    figure_width,
     first_seed,
-    has_chosen_models,
+    is_narrow,
     look,
+    new_figure,
     panels,
+    plain_log_ticks,
     seed_legend,
     task_rows,
 )
-from tabsym.statistics import on_shared_tasks
-from tabsym.studies.sequence.statistics import (
-    METRIC_NAMES,
-    means_by_task,
-    overall_means,
-    shared_means,
-)
+from tabsym.studies.sequence.statistics import METRIC_NAMES, means_by_task, shared_means
 from tabsym.tables import Tables
 from tabsym.wording import counted
 
 RCP_LABEL = "Context permutations averaged"
 SMALLEST_KL = 1e-12  # a logarithmic axis has no zero
-CONTROLS: dict[str, dict[str, Any]] = {
-    "untrained": {"label": "At step 0", "color": GREY, "marker": "X"},
-    "ensemble": {"label": "With the ensemble", "color": "#56B4E9", "marker": "P"},
+# Why a curve ends, by the status of its last size. Any other status is a failure.
+ENDS: dict[str, dict[str, Any]] = {
+    "timeout": {"label": "Stopped by our time cap", "marker": ">", "mfc": "white"},
+    "out_of_memory": {"label": "Then out of memory", "marker": "X"},
 }
+FAILED: dict[str, Any] = {"label": "Then failed", "marker": "1"}
 
 
 def timing(tables: Tables) -> Figure | None:
-    """The paper's Figure 2: the time of one pass against the context's length, with memory."""
+    """The paper's Figure 2: the mean time of one pass, with its standard error, and the memory,
+    against the context's length. An arrowhead ends a curve that we stopped because the next length
+    took too long, which is no limit of the model's. A cross ends one whose next length ran out of
+    memory."""
     speed = tables["speed"].query("status != 'skipped'")
     if not (speed.status == "ok").any():
         return None
     figure, (time, memory) = panels(2, 3.1)
+    full_matrices, lines, ends = set(map(with_full_attention, tables["models"].recipe)), [], {}
     for model, sizes in speed.groupby("model", sort=False):
         done, colour = sizes[sizes.status == "ok"], look(model).colour
         low, high = done.seconds - done.seconds_sem, done.seconds + done.seconds_sem
         time.fill_between(done.rows, low, high, color=colour, alpha=0.2, lw=0)
+        style = drawn_as(model)
+        style.update(ms=3, ls="--" if model in full_matrices else "-")
+        lines.append(Line2D([], [], label=look(model).label, **style))
         for panel, value in ((time, "seconds"), (memory, "peak_mb")):
-            panel.plot(done.rows, done[value], ms=3, **drawn_as(model))
+            panel.plot(done.rows, done[value], **style)
             if 0 < len(done) < len(sizes):
-                panel.plot(sizes.rows.iloc[-1], done[value].iloc[-1], "x", color=colour, ms=6)
-    time.set(yscale="log", ylabel="Seconds per pass: mean and standard error")
+                end = ENDS.get(sizes.status.iloc[-1], FAILED)
+                panel.plot(done.rows.iloc[-1], done[value].iloc[-1], color=colour, ms=7, **end)
+                ends[end["label"]] = Line2D([], [], color=GREY, ms=7, ls="", **end)
+    time.set(yscale="log", ylabel="Seconds per pass")
     memory.set(yscale="log", ylabel="Peak memory (MiB)")
+    plain_log_ticks(memory.yaxis, 1, 3)
     for panel in (time, memory):
         panel.set_xscale("log", base=2)
-        panel.set_xlabel(f"Context rows, on {speed.device.iloc[0]}")
+        panel.set_xlabel("Context rows")
         panel.grid(visible=True)
-    failed = Line2D([], [], color=GREY, marker="x", ls="", label="Over the time or memory cap")
-    add_legend(figure, speed.model.unique(), *([failed] if (speed.status != "ok").any() else []))
+    # A scan's device goes on to name its kernels, and then covers the same device without them.
+    devices = speed.device.unique()
+    where = "; ".join(d for d in devices if sum(other.startswith(d) for other in devices) == 1)
+    figure.supxlabel(textwrap.fill(f"On {where}", 55 if is_narrow() else 120), size=7)
+    add_legend(figure, [], *lines, *ends.values())
     return figure
 
 
 def differences(tables: Tables) -> Figure | None:
     """The paper's Figure 3: each model's score minus the Transformer's, task by task. A network is
     set against the Transformer with its prior and trainer, and any other model against the largest.
-    With several pretraining seeds, a tick is one seed's mean over the tasks."""
-    summary, transformers = (
-        _without_controls(tables),
-        tables["models"].set_index("model").transformer,
-    )
+    A point is a task. With several pretraining seeds, a tick is one seed's mean over the tasks.
+    A figure for one column has AUROC alone."""
+    summary, transformers = tables["summary"], tables["models"].set_index("model").transformer
     compared = summary.dropna(subset="difference").model.unique()
     if not (models := [model for model in compared if model != transformers[model]]):
         return None
     rivals = transformers[models].unique()
     rival = look(rivals[0]).label if len(rivals) == 1 else "its Transformer"
-    axis_label = f"Minus {rival} (a point is a task)"
-    figure, axes = panels(2, 1.1 + 0.25 * len(models), share_y=True)
-    for panel, (metric, label) in zip(axes, METRIC_NAMES.items(), strict=True):
+    seeds, metrics = tables["seed_summary"].query("model in @models"), _metrics()
+    figure, axes = panels(len(metrics), 1.2 + 0.28 * len(models), share_y=True)
+    for panel, (metric, label) in zip(axes, metrics.items(), strict=True):
         by_task = means_by_task(summary, metric, "difference")
         for position, model in enumerate(models):
             _box_with_points(panel, by_task[model].dropna(), position, model, 0.6, horizontal=True)
         baselines = means_by_task(summary, metric) - by_task
-        for (model, _), rows in tables["seed_summary"].groupby(["model", "pretraining_seed"]):
-            if model in models:
-                lead = (rows.set_index("task")[metric] - baselines[model]).mean()
-                draw_seeds(panel, lead, models.index(model) + 0.4, model)
+        for (model, _), rows in seeds.groupby(["model", "pretraining_seed"]):
+            lead = (rows.set_index("task")[metric] - baselines[model]).mean()
+            draw_seeds(panel, lead, models.index(model) + 0.4, model)
         panel.axvline(0, color="black", lw=0.7)
-        panel.set_yticks(range(len(models)), [look(model).label for model in models])
-        panel.set(ylim=(len(models) - 0.5, -0.5), title=label)
-        panel.set_xlabel(axis_label)
-        panel.grid(axis="x")
-    if handles := seed_legend(tables["seed_summary"]):
+        task_rows(panel, [look(model).label for model in models], [""])
+        panel.set_xscale("symlog", linthresh=0.01)  # or a few tasks would squeeze every box
+        panel.xaxis.set_major_formatter(lambda difference, _: f"{100 * difference:g}")
+        panel.set_xlabel(f"{label} minus that of\n{rival}, in points\n(logarithmic beyond ±1)")
+    if handles := seed_legend(seeds):
         add_legend(figure, [], *handles)
     return figure
 
 
-def _controls(models: pd.DataFrame) -> pd.DataFrame:
-    """Return each untrained model and ensemble, with the `network` that it is a control of."""
-    same = ["base", "size", "readout", "tails", "ordering", "pretraining_seed"]
-    models = models.assign(control=np.where(models.trained, "ensemble", "untrained"))
-    changes = (~models.trained).astype(int) + (models.ensemble > 0)
-    networks = models[changes == 0][[*same, "model"]].rename(columns={"model": "network"})
-    return models[changes == 1].merge(networks)[["model", "control", "network"]]
-
-
-def _without_controls(tables: Tables) -> pd.DataFrame:
-    """Those have their own figure, unless the user chose the models."""
-    summary, others = tables["summary"], _controls(tables["models"]).model
-    return summary if has_chosen_models() else summary[~summary.model.isin(others)]
-
-
-def controls(tables: Tables) -> Figure | None:
-    """Each network before pretraining, after it, and with the authors' ensemble."""
-    pairs = _controls(tables["models"])
-    pairs = pairs[pairs.model.isin(tables["summary"].model)]
-    if not (networks := [m for m in tables["summary"].model.unique() if m in set(pairs.network)]):
-        return None
-    means = shared_means(tables).query("metric == 'auroc'").set_index("model")
-    figure, (axes,) = panels(1, 1.1 + 0.25 * len(networks))
-    theirs, places = means.published_mean.reindex(networks), range(len(networks))
-    axes.plot(means["mean"].reindex(networks), places, ls="", label="One pass", **MEASURED)
-    for control, rows in pairs.groupby("control"):
-        scores = means["mean"].reindex(rows.set_index("network").model.reindex(networks))
-        axes.plot(scores, places, ls="", **CONTROLS[control])
-    if theirs.notna().any():
-        axes.plot(theirs, range(len(networks)), label="Published", **PUBLISHED)
-    if "logistic" in means.index:
-        axes.axvline(means["mean"]["logistic"], color=GREY, lw=0.7, label=look("logistic").label)
-    task_rows(axes, [look(model).label for model in networks], [""])
-    axes.set_xlabel(f"Mean AUROC over {counted(means.tasks.max(), 'task')}")
-    add_legend(figure, [], *axes.get_legend_handles_labels()[0])
-    return figure
+def _metrics() -> dict[str, str]:
+    return {"auroc": METRIC_NAMES["auroc"]} if is_narrow() else METRIC_NAMES
 
 
 def permutations(tables: Tables) -> Figure | None:
     """The paper's Figure 4: what averaging over permutations of the context does to the
-    dependence on row order, and to accuracy."""
+    dependence on row order, and to accuracy. Means over tasks, with 95% intervals over splits."""
     rcp = tables["rcp"]
     if rcp.empty:
         return None
     figure, axes = panels(2, 2.8)
-    labels = {"kl": "KL divergence between two shuffles", "accuracy": "Accuracy"}
+    labels = {"kl": "KL between two shuffles", "accuracy": "Accuracy"}
     for panel, (value, label) in zip(axes, labels.items(), strict=True):
         for model, curve in rcp.groupby("model", sort=False):
             low, high = curve[f"{value}_low"], curve[f"{value}_high"]
             panel.fill_between(curve.members, low, high, color=look(model).colour, alpha=0.2, lw=0)
             panel.plot(curve.members, curve[value], **drawn_as(model))
         count_axis(panel, rcp.members, RCP_LABEL)
-        panel.set(ylabel=label, title="Mean over tasks, 95% interval over splits")
+        panel.set_ylabel(label)
         panel.grid(visible=True)
     if (rcp.kl > 0).any():
         axes[0].set_yscale("log")
@@ -210,70 +182,54 @@ def _box_with_points(
 
 
 def ranks(tables: Tables) -> Figure | None:
-    """Critical-difference diagrams, by Nemenyi's test. Ranks are among the models that are shown,
-    and a lower one is better."""
-    means = overall_means(on_shared_tasks(_without_controls(tables)))
-    means = means.dropna(subset="mean_rank")
-    models = means.model.nunique()
-    if models < 2:
+    """Mean ranks among the models that are shown. A bar is as long as Nemenyi's critical
+    difference, so two models differ significantly if their bars do not overlap. A figure for one
+    column has AUROC alone."""
+    means, metrics = shared_means(tables).dropna(subset="mean_rank"), _metrics()
+    models = list(means.query("metric == 'auroc'").sort_values("mean_rank").model)
+    if len(models) < 2:
         return None
-    # Placed by hand: a constrained layout would shrink the axes to make room for a long label.
-    figure = Figure(figsize=(figure_width(), 1.9 + 0.24 * models))
-    top = 1 - 0.55 / figure.get_figheight()
-    figure.subplots_adjust(left=0.04, right=0.96, bottom=0.01, top=top, hspace=0.5)
-    for axes, (metric, label) in zip(figure.subplots(2), METRIC_NAMES.items(), strict=True):
-        rows = means[means.metric == metric].sort_values("mean_rank")
+    figure, axes = panels(len(metrics), 0.9 + 0.17 * len(models), share_y=True)
+    for panel, (metric, label) in zip(axes, metrics.items(), strict=True):
+        rows = means[means.metric == metric].set_index("model")
         critical = rows.critical_difference.iloc[0]
-        _rank_diagram(axes, rows.set_index("model").mean_rank, critical)
-        axes.set_title(
-            f"{label}: mean rank over {counted(rows.tasks.iloc[0], 'task')}\n"
-            f"Bars: within the critical difference of {critical:.2f}"
-        )
+        for place, model in enumerate(models):
+            panel.errorbar(rows.mean_rank[model], place, xerr=critical / 2, **drawn_as(model))
+        task_rows(panel, [look(model).label for model in models], [""])
+        panel.locator_params(axis="x", nbins=6, integer=True)
+        panel.set_xlabel(f"Mean rank (1 is best)\nCritical difference {critical:.2f}")
+        panel.set_title(f"{label}, {counted(rows.tasks.iloc[0], 'task')}")
     return figure
-
-
-def _rank_diagram(axes: Axes, mean_ranks: pd.Series, critical: float) -> None:
-    ranks, count = mean_ranks.to_numpy(), len(mean_ranks)
-    # It takes p-values: 1 joins two models by a bar, and 0 keeps them apart.
-    joined = (abs(ranks[:, None] - ranks) <= critical).astype(float)
-    drawn = critical_difference_diagram(
-        mean_ranks,
-        pd.DataFrame(joined, mean_ranks.index, mean_ranks.index),
-        ax=axes,
-        label_fmt_left="{label}",
-        label_fmt_right="{label}",
-        color_palette={model: look(model).colour for model in mean_ranks.index},
-    )
-    for label in drawn["labels"]:  # two models may share a label, so it drew them by name
-        model = label.get_text()
-        label.set(text=f" {look(model).label} ({mean_ranks[model]:.2f}) ", color="black")
-    room = 0.3 * count * PAGE_WIDTH / figure_width()  # for the labels
-    axes.set(xlim=(1 - room, count + room), xticks=range(1, count + 1))
-    axes.spines["top"].set(visible=True, bounds=(1, count))
 
 
 def pretraining(tables: Tables) -> Figure | None:
     """The loss on the prior and the AUROC on the validation sets during pretraining, with a line
-    for each seed. Losses compare only on one prior, so each size has its own panels."""
-    others = tables["models"].query("kind != 'row_pfn'").recipe
-    curves = tables["curves"][~tables["curves"].model.isin(others)]
+    for each seed and a marker at the chosen checkpoint. Losses compare only on one prior, so each
+    prior has its own panels."""
+    networks = tables["models"].query("kind == 'row_pfn'").drop_duplicates("recipe")
+    networks = networks.set_index("recipe")
+    curves = tables["curves"][tables["curves"].model.isin(networks.index)]
     if curves.empty:
         return None
+    # Networks share a prior if they share their Transformer or, without one, a size of ours.
+    alike = networks["size"].mask(networks.is_own, networks.first_seed)
+    priors = networks.transformer.mask(networks.transformer == "", alike)
+    groups = curves.groupby(curves.model.map(priors), sort=False)
     labels = {
-        "held_out_loss": "Loss on held-out tasks",
-        "validation_auroc": "AUROC on validation sets",
+        "held_out_loss": ("Loss", "Held-out tasks from"),
+        "validation_auroc": ("AUROC", "Validation sets, after"),
     }
-    # Networks that share their Transformer share its prior.
-    transformers = tables["models"].groupby("recipe").transformer.first()
-    recipes = curves.groupby(curves.model.map(transformers).fillna(""), sort=False)
-    figure = Figure(figsize=(figure_width(), 0.5 + 2.2 * len(recipes)), layout="constrained")
-    grid = figure.subplots(len(recipes), len(labels), squeeze=False)
-    for axes, (_, of_recipe) in zip(grid, recipes, strict=True):
-        for panel, (value, label) in zip(axes, labels.items(), strict=True):
-            for model, curve in of_recipe.groupby("model", sort=False):
-                draw_curve(panel, curve, value)
+    columns = 1 if is_narrow() else len(labels)
+    rows = len(groups) * len(labels) // columns
+    figure = new_figure(0.4 + 1.9 * rows)
+    grid = figure.subplots(rows, columns, squeeze=False).reshape(len(groups), len(labels))
+    for axes, (_, of_prior) in zip(grid, groups, strict=True):
+        name = look(first_seed(of_prior.model.iloc[0])).label
+        for panel, (value, (label, where)) in zip(axes, labels.items(), strict=True):
+            for model, curve in of_prior.groupby("model", sort=False):
+                draw_curve(panel, curve, value, lw=0.9)
                 draw_curve(panel, curve[curve.selected], value, marker=look(model).marker)
-            panel.set(ylabel=label, title="A marker is the chosen checkpoint")
+            panel.set(ylabel=label, title=f"{where} the prior\nof {name}")
             panel.yaxis.set_major_locator(MaxNLocator(5))
     add_legend(figure, curves.model.map(first_seed).unique())
     return figure

@@ -12,8 +12,9 @@ from tabsym.reporting.ledger.claim import Paper
 from tabsym.reporting.paired import paired_table  # noqa: F401 (its rule names it)
 from tabsym.reporting.prose import Findings, describe_tests
 from tabsym.reporting.seeds import on_every_headline
+from tabsym.reporting.selection import narrowed
 from tabsym.reporting.style import LOOKS, in_millions, look
-from tabsym.reporting.typeset import TypesetTable, best_marks
+from tabsym.reporting.typeset import TypesetTable, best_marks, pretraining_column, pretraining_note
 from tabsym.studies import published
 from tabsym.studies.sequence import claims, label_control, statistics
 from tabsym.studies.sequence.statistics import (
@@ -83,17 +84,19 @@ def _headed(table: pd.DataFrame, origin: str) -> pd.DataFrame:
 
 def means_table(tables: Tables) -> TypesetTable:
     """Mean scores and ranks over tasks, beside the published means."""
-    means, columns, marks = shared_means(tables), {}, {}
+    means, marks = shared_means(tables), {}
+    models, columns = means.model.unique(), {}
     for metric, rows in means.set_index("model").groupby("metric", sort=False):
         for value, heading in MEAN_HEADINGS.items():
             name, places = f"{METRIC_NAMES[metric]}\n{heading}", 2 if value == "mean_rank" else 3
             columns[name] = [decimals(number, places) for number in rows[value]]
             if value != "published_mean":
                 marks[name] = best_marks(rows[value], places, lowest=value == "mean_rank").array
-    labels = pd.Index([look(model).label for model in means.model.unique()], name="model")
-    shown = pd.DataFrame(columns, labels)
+    labels = pd.Index([look(model).label for model in models], name="model")
+    shown = pd.DataFrame(columns | pretraining_column(models), labels)
     return TypesetTable(
-        caption=f"Means over the {counted(means.tasks.max(), 'task')} that the models share.",
+        caption=f"Means over the {counted(means.tasks.max(), 'task')} that the models share."
+        + pretraining_note(models),
         values=means,
         shown=shown.loc[:, (shown != MISSING).any() | (shown.columns == shown.columns[0])],
         marks=pd.DataFrame(marks, labels),
@@ -118,7 +121,7 @@ def datasets_table(tables: Tables) -> TypesetTable:
 
 
 def findings(tables: Tables) -> Findings:
-    tasks = counted(shared_means(tables).tasks.max(), "task")
+    overview = means_table(narrowed(tables))
     sentences = [
         *describe_tests(
             tables["tests"].assign(contrast=lambda tests: "AUROC of " + tests.contrast)
@@ -129,8 +132,8 @@ def findings(tables: Tables) -> Findings:
         *label_control.described(tables["label_control"]),
         *overtaking(tables),
     ]
-    title = f"State-space study: means over {tasks}"
-    return Findings(title, means_table(tables).shown, sentences)
+    title = f"State-space study: means over {counted(overview.values.tasks.max(), 'task')}"
+    return Findings(title, overview.shown, sentences)
 
 
 def _order_dependence(rcp: pd.DataFrame) -> Iterator[str]:
