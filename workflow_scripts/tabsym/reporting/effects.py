@@ -123,7 +123,7 @@ def _draw(axes: Axes, effects: pd.DataFrame, scale: str) -> None:
     axes.plot(effects.effect, y, ls="", **MEASURED)
     axes.plot(effects.published, y, **PUBLISHED)
     axes.set_xlabel(AXES[scale])
-    axes.locator_params(axis="x", nbins=4)
+    axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
     if scale == "ratio":
         axes.set_xscale("log")
         plain_log_ticks(axes.xaxis, 1, 2, 5)

@@ -21,7 +21,7 @@ CONTROLS: dict[str, dict[str, Any]] = {
     "untrained": {"label": "At step 0", "color": GREY, "marker": "X"},
     "ensemble": {"label": "With the ensemble", "color": "#56B4E9", "marker": "P"},
 }
-ABOVE: dict[str, Any] = {"xytext": (0, 5), "textcoords": "offset points", "ha": "center", "size": 7}
+ABOVE: dict[str, Any] = {"xytext": (1, 5), "textcoords": "offset points", "ha": "right", "size": 7}
 FLOPS_PER_PARAMETER_AND_ROW = 6.0  # two in the forward pass and four in the backward pass
 
 
@@ -97,7 +97,7 @@ def scaling(tables: Tables) -> Figure | None:
         handles.append(Line2D([], [], label="Published (open markers)", **style))
     axes.set(xscale="log", xlabel="Pretraining compute (FLOPs, estimated)")
     axes.set_ylabel(f"Mean AUROC over {counted(len(auroc), 'task')}")
-    axes.margins(0.1)
+    axes.margins(0.14, 0.1)
     axes.grid(visible=True)
     add_legend(figure, [], *handles)
     return figure
