@@ -24,7 +24,6 @@ dependencies:
       - PyYAML==6.0.5
       - safetensors==0.8.0
       - scikit-learn==1.9.1
-      - scikit-posthocs==0.19.0
       - scipy==1.17.1
       - statsmodels==0.15.0
       - tabicl==2.2.0

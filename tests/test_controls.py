@@ -11,12 +11,11 @@ from analysis import derived
 from tabsym.data.splits import make_split
 from tabsym.errors import TabsymError
 from tabsym.evaluation.cells import Evaluator
-from tabsym.evaluation.protocols import Cell
+from tabsym.evaluation.protocols import SCALES, Cell
 from tabsym.models.kinds import build_network
 from tabsym.studies.conclusions import conclusions
 from tabsym.studies.registry import load_settings
 from tabsym.studies.scale import presentation as scale
-from tabsym.studies.scale.study import SCALES
 from tabsym.studies.sequence import label_control
 from tabsym.studies.summary import effects
 from tiny import blob_dataset

@@ -49,7 +49,7 @@ def test_a_finished_folder_keeps_its_scores_and_its_pretraining(tmp_path, versio
         run(tmp_path, *TABSYM_RUN, *targets, *UNDRAWN, *config)
         assert file_times(results / "checkpoints") == trained
         scores = load_table(results / "tables/scores.parquet")[0].drop(columns="key")
-        scores = scores[scores.model != "hydra_pfn_isolated_small"].reset_index(drop=True)
+        scores = scores[~scores.model.str.contains("isolated")].reset_index(drop=True)
         pd.testing.assert_frame_equal(scores, expected, atol=1e-4)
 
 

@@ -119,7 +119,7 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
 
     def what(job):
         words = job["Comment"].split("_wildcards_")
-        return re.sub(r".*anes96_|_seed.*", "", words[1]) if "evaluate" in words[0] else words[0]
+        return re.sub(r".*anes96_|_0_0_0_.*", "", words[1]) if "evaluate" in words[0] else words[0]
 
     asked = [(what(job), job.get("TresPerJob", ""), job["Partition"]) for job in records()]
     assert sorted(asked) == [  # each once, and no download among them

@@ -16,8 +16,8 @@ from sklearn.metrics import roc_auc_score
 
 import tabsym
 from tabsym.data.store import load_dataset
+from tabsym.evaluation.protocols import SCALES
 from tabsym.networks.checkpoints import load_checkpoint
-from tabsym.studies.scale.study import SCALES
 from tabsym.tables import load_table, save_table
 from tiny import CONFIG
 from workflow import ROOT, UNDRAWN, predictions

@@ -40,7 +40,11 @@ skip_models:
 
 rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
 confirmatory: {most_seeds: 1}
+scale: {tasks: []}
 sequence:
+  rcp_models:
+    [mamba_pfn_joint_causal, mamba2_pfn_joint_causal, hydra_pfn_joint_causal,
+     mamba_pfn_joint_small, mamba2_pfn_joint_small, hydra_pfn_joint_small]
   timing: {max_seconds: 2, seconds_per_size: 2, max_memory_mb: 65536} # as they ran on an H100
   more_models:
     [transformer_pfn_causal, transformer_pfn_causal_ensemble, transformer_pfn_causal_untrained,

@@ -37,3 +37,10 @@ PROTOCOLS = {
     # A canonical order freezes one arbitrary order. Its key is the model's seed.
     "new_key": Protocol(transforms_table=False, resamples_members=False, reseeds_fit=True),
 }
+# Those of the control on the inputs' scale, in words.
+SCALES = {
+    "coupled": "z-scores",
+    "raw_columns": "raw columns",
+    "times_0.2": "z-scores times 0.2",
+    "times_5": "z-scores times 5",
+}

@@ -7,13 +7,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from tabsym.evaluation.protocols import SCALES
 from tabsym.reporting.prose import Findings, verdict_of
 from tabsym.reporting.style import GREY, add_legend, look, panels, plain_log_ticks
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.studies import published
 from tabsym.studies.rotation.statistics import COLUMN_MODELS, SMALLEST_STD
 from tabsym.studies.scale.statistics import EXPLORATORY
-from tabsym.studies.scale.study import SCALES
 from tabsym.tables import Tables
 from tabsym.wording import counted, decimals
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tabsym.evaluation.protocols import SCALES
 from tabsym.statistics import compare_across_tasks
 from tabsym.studies import published
 from tabsym.studies.rotation.statistics import (
@@ -12,7 +13,6 @@ from tabsym.studies.rotation.statistics import (
     stds_under,
     summarise,
 )
-from tabsym.studies.scale.study import SCALES
 from tabsym.tables import Tables
 
 EXPLORATORY, CONFIRMATORY = "the paper's tasks", "the new tasks"

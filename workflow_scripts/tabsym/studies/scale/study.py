@@ -3,16 +3,9 @@
 from collections.abc import Iterator
 from itertools import product
 
-from tabsym.evaluation.protocols import Cell
+from tabsym.evaluation.protocols import SCALES, Cell
 from tabsym.models.catalogue import Model
 from tabsym.studies.confirmatory.study import Confirmatory
-
-SCALES = {
-    "coupled": "z-scores",
-    "raw_columns": "raw columns",
-    "times_0.2": "z-scores times 0.2",
-    "times_5": "z-scores times 5",
-}
 
 
 class Scale(Confirmatory):
