@@ -43,7 +43,9 @@ def test_a_finished_folder_keeps_its_scores_and_its_pretraining(tmp_path, versio
     stored = load_table(results / "tables/scores.parquet")[0].drop(columns="key", errors="ignore")
     expected = stored.assign(model=[upgraded(model, version) for model in stored.model])
     expected = expected.drop_duplicates(ignore_index=True)  # of a model that had two names
-    config = write_config(tmp_path, yaml.safe_load(upgraded(text, version)), {"results": "results"})
+    permuted = {"rcp_models": sorted(set(expected.model[expected.protocol == "rcp"]))}
+    layers = yaml.safe_load(upgraded(text, version)), {"results": "results", "sequence": permuted}
+    config = write_config(tmp_path, *layers)
     trained = file_times(results / "checkpoints")
     for targets in (["ordering"], ["rotation", "sequence"]):  # each must keep the others' scores
         run(tmp_path, *TABSYM_RUN, *targets, *UNDRAWN, *config)
