@@ -7,8 +7,9 @@ import pytest
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import tabsym
+from tabsym.models.catalogue import built_in
 from tabsym.models.kinds import Definition
-from tabsym.studies.registry import load_settings
+from tabsym.networks.checkpoints import published_checkpoint
 from tiny import blobs
 
 FEW_EPOCHS = {"max_epochs": 12, "width": 8, "learning_rate": 0.03}
@@ -19,19 +20,19 @@ PARAMETERS = {
     "ft_row_affine": FEW_EPOCHS | {"layers": 1},
     "ft_transformer": FEW_EPOCHS | {"layers": 1},
     "column_pfn": {"members": 3},
-    "transformer_pfn": {},
-    "mamba_pfn": {},
-    "hydra_pfn": {},
-    "hydra_pfn_joint": {},
-    "pfn": {},
-    "hydra_pfn_invariant": {},
+    "transformer_pfn_small": {},
+    "mamba_pfn_small": {},
+    "hydra_pfn_small": {},
+    "hydra_pfn_joint_small": {},
+    "pfn": {"checkpoint": published_checkpoint("transformer_pfn_small")},
+    "hydra_pfn_small_canonical": {},
     "gram_pfn": {},
     "rank_pfn": {},
     "xgboost_tuned": {"trials": 1, "folds": 2, "max_trees": 5},
 }
 # The joint read-out lets the queries of one call see each other.
 ONE_SEQUENCE = {"check_methods_subset_invariance", "check_methods_sample_order_invariance"}
-BY_DESIGN = {"hydra_pfn_joint": ONE_SEQUENCE}
+BY_DESIGN = {"hydra_pfn_joint_small": ONE_SEQUENCE}
 
 
 def failures(model):
@@ -50,7 +51,7 @@ def failures(model):
 def test_a_model_fails_only_the_checks_that_it_must(name):
     model = tabsym.make_model(name, **PARAMETERS[name])
     failed = failures(model)
-    if name not in BY_DESIGN and load_settings().definitions[name].uses_torch:
+    if name not in BY_DESIGN and built_in().model(name).definition.uses_torch:
         # These two ask for 1e-7, and a float32 product rounds differently in another batch.
         failed = {check: error for check, error in failed.items() if check not in ONE_SEQUENCE}
         X, y = blobs(rows=40)
@@ -66,6 +67,6 @@ def test_so_does_an_orbit_average():
 
 
 def test_every_kind_of_ours_is_checked():
-    checked = {load_settings().definitions[name].kind for name in PARAMETERS}
+    checked = {built_in().model(name).definition.kind for name in PARAMETERS}
     checked |= {"tabpfn_v2_small", "tabicl_small"}  # in test_small_foundation.py
     assert Definition.kinds().keys() - checked == {"imported", "tabpfn_v2", "tabicl"}

@@ -12,6 +12,7 @@ from tabsym.models.kinds import build_network, kind_of
 from tabsym.networks.blocks import SetTransformer
 from tabsym.networks.checkpoints import load_header, published_checkpoint
 from tabsym.networks.loading import seeded
+from tabsym.settings.recipes import Recipe
 from tabsym.studies.registry import load_settings
 from tiny import blobs
 
@@ -82,7 +83,7 @@ def test_make_model_explains_mistakes(name, parameters, message):
 @pytest.mark.parametrize("name", PUBLISHED)
 def test_published_checkpoints_come_from_the_standard_recipes(name):
     header, recipe = load_header(published_checkpoint(name)), STANDARD.recipes[name]
-    assert header["recipe"] == recipe.plain()
+    assert Recipe.model_validate(header["recipe"]) == recipe
     assert header.get("training_revision", 1) == kind_of(recipe.network).training_revision
 
 
@@ -95,7 +96,7 @@ def test_the_state_space_models_are_matched():
     assert len({json.dumps(header["recipe"] | {"network": None}) for header in headers}) == 1
 
 
-@pytest.mark.parametrize("name", ["mamba_pfn", "mamba2_pfn", "hydra_pfn"])
+@pytest.mark.parametrize("name", ["mamba_pfn_small", "mamba2_pfn_small", "hydra_pfn_small"])
 def test_only_the_joint_readout_depends_on_the_other_queries(name):
     # Also far more context rows than the models were trained on, and more than one span.
     features, labels = blobs(rows=3000)
@@ -117,6 +118,6 @@ def test_the_class_token_alone_is_the_first_token_of_a_full_pass():
 
 
 def test_an_untrained_control_has_the_weights_that_pretraining_starts_from():
-    start = build_network(STANDARD.recipes["hydra_pfn"].network, seed=0).state_dict()
-    control = tabsym.make_model("hydra_pfn_joint_untrained").fit(*blobs())
+    start = build_network(STANDARD.recipes["hydra_pfn_small"].network, seed=0).state_dict()
+    control = tabsym.make_model("hydra_pfn_joint_small_untrained").fit(*blobs())
     torch.testing.assert_close(control.network_.state_dict(), start, rtol=0, atol=0)

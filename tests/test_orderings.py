@@ -5,9 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import tabsym
 from tabsym.models.orderings import ORDERINGS
+from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.studies.length.passes import measure_lengths
 from tabsym.studies.length.statistics import gains
 from tabsym.studies.registry import load_settings
@@ -40,7 +43,7 @@ def test_the_other_orders():
     assert (steps > 0).all() or (steps < 0).all()
 
 
-@pytest.mark.parametrize("name", ["mamba_pfn", "mamba2_pfn", "hydra_pfn", "column_pfn"])
+@pytest.mark.parametrize("name", ["mamba_pfn_joint_small", "hydra_pfn_small", "column_pfn"])
 def test_any_model_becomes_exactly_row_order_invariant(name):
     X, y = blobs(rows=40)
     X, y, shuffle = np.r_[X, X[:9]], np.r_[y, 1 - y[:9]], np.random.default_rng(0).permutation(49)
@@ -50,12 +53,49 @@ def test_any_model_becomes_exactly_row_order_invariant(name):
         return np.abs(first - second).max()
 
     assert change(tabsym.make_model(name, ordering="canonical")) == 0
-    assert change(tabsym.make_model(name)) > 1e-3
+    assert change(tabsym.make_model(name, encode=False)) > 1e-3
 
 
-def test_the_invariant_hydra_keeps_row_order_and_query_batch():
-    model = tabsym.make_model("hydra_pfn_invariant")
-    tabsym.assert_invariant(model, *load_wine(return_X_y=True), ["row_order", "query_batch"])
+@pytest.mark.parametrize(
+    ("name", "parameters", "keeps_order"),
+    [
+        ("mamba_pfn_small", {}, False),
+        ("mamba2_pfn_small_ensemble", {}, False),
+        ("pfn", {"checkpoint": published_checkpoint("hydra_pfn_small")}, False),
+        ("mamba_pfn_small", {"encode": False}, True),
+        ("mamba_pfn_joint_small", {}, True),
+        ("mamba_pfn_small_class_sorted", {}, True),
+    ],
+)
+def test_only_the_encoder_hides_the_order_of_the_rows(name, parameters, keeps_order):
+    (X, y), model = blobs(rows=60), tabsym.make_model(name, **parameters)
+    first, second = (model.fit(X[rows], y[rows]).predict_proba(X) for rows in (..., np.s_[::-1]))
+    change = np.abs(first - second).max()
+    assert change > 1e-3 if keeps_order else change == 0
+
+
+@pytest.mark.parametrize("name", ["mamba_pfn_small", "mamba_pfn_small_ensemble"])
+def test_repeated_permutations_still_permute(name):
+    (X, y), model = blobs(rows=60), tabsym.make_model(name)
+    for given_model in (model, make_pipeline(StandardScaler(), model)):
+        average = tabsym.OrbitAverage(given_model, "row_order", members=2).fit(X, y)
+        first, both = average.staged_predict_proba(X)
+        assert np.abs(first - both).max() > 1e-3
+    assert model.intake.shuffled
+
+
+def test_attention_gets_a_sample_of_a_long_table_that_no_order_chooses(monkeypatch):
+    monkeypatch.setattr("tabsym.models.pfn.ATTENTION_ROWS", 100)
+    (X, y), model = blobs(rows=300), tabsym.make_model("transformer_pfn_small")
+    first, second = (model.fit(X[rows], y[rows]).predict_proba(X) for rows in (..., np.s_[::-1]))
+    np.testing.assert_array_equal(first, second)
+    assert (model.memory_.rows, model.score(X, y) > 0.9) == (100, True)
+    assert model.set_params(encode=False).fit(X, y).memory_.rows == 300
+
+
+def test_hydra_keeps_row_order_query_batch_and_column_scale():
+    model, kept = tabsym.make_model("hydra_pfn_small"), ["row_order", "query_batch", "column_scale"]
+    tabsym.assert_invariant(model, *load_wine(return_X_y=True), kept)
 
 
 def test_clipping_the_tails_undoes_a_rare_outlier_and_leaves_short_contexts_alone():
@@ -68,7 +108,10 @@ def test_clipping_the_tails_undoes_a_rare_outlier_and_leaves_short_contexts_alon
         y[shuffled[1000:]],
     )
     X[:2] = [[1e5, 0], [0, -1e5]]
-    plain, clipped = (tabsym.make_model(name) for name in ("hydra_pfn", "hydra_pfn_long"))
+    plain, clipped = (
+        tabsym.make_model(name, encode=False)
+        for name in ("hydra_pfn_small", "hydra_pfn_small_long")
+    )
     assert clipped.fit(X, y).score(queries, truth) > 0.9 > plain.fit(X, y).score(queries, truth)
     short = [model.fit(X[:384], y[:384]).predict_proba(queries) for model in (plain, clipped)]
     np.testing.assert_array_equal(*short)

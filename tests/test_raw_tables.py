@@ -9,29 +9,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 
-from tabsym import TabsymError, make_model
-from tabsym.data.encoding import Encoder
+from tabsym import TabsymError, list_models, make_model
+from tabsym.data.copies import is_copy
+from tabsym.data.encoding import Encoder, Intake
 from tabsym.errors import TabsymWarning
-from tabsym.models.catalogue import Catalogue
-from tabsym.models.kinds import FoundationModel
+from tabsym.models.names import RESIZED
 from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.networks.rank import forest
 from tiny import blobs
 
-# Each model whose weights ship, once. The joint read-out sees the other queries by design.
-DEFINITIONS = {
-    str(definition): name
-    for name, definition in reversed(Catalogue.of_preset("standard").definitions.items())
-    if not isinstance(definition, FoundationModel)
-    and (not hasattr(definition, "recipe") or published_checkpoint(definition.recipe).exists())
-    and getattr(definition, "readout", "") != "joint"
-}
+# Each base whose weights ship, in its smallest size.
+SMALL = {name: f"{name}_small" for name in RESIZED}
+MODELS = [
+    SMALL.get(name, name) for name in list_models() if name not in ("tabpfn_v2", "tabicl", "pfn")
+]
+VARIANTS = ["mamba_pfn_small_ensemble", "hydra_pfn_small_long", "gram_pfn_canonical"]
 QUICKER = {"xgboost_tuned": {"trials": 2}, "tabpfn_v2_small": {"estimators": 2}}
 
 
@@ -49,7 +48,7 @@ def ordinary_table():
     return X[:160], y[:160], X[160:]
 
 
-@pytest.mark.parametrize("name", DEFINITIONS.values())
+@pytest.mark.parametrize("name", MODELS + VARIANTS)
 @settings(max_examples=2)
 @given(seed=st.integers(0, 2**32))
 def test_units_types_batches_and_one_gap_leave_the_prediction_close(name, seed):
@@ -78,9 +77,79 @@ def plain_chances(name):
     return chances(name, *ordinary_table())
 
 
-def test_by_default_a_model_gets_z_scores_and_bare_it_gets_the_table():
+@pytest.mark.parametrize("name", MODELS + VARIANTS)
+@pytest.mark.parametrize(("rows", "offset"), [(300, 0), (2000, 8.7)], ids=["common", "rare"])
+@settings(max_examples=1, phases=[Phase.generate])
+@given(seed=st.integers(1, 2**32))
+def test_a_class_of_any_share_is_found_in_a_sorted_file_with_a_wild_cell(name, rows, offset, seed):
+    rng = np.random.default_rng(seed)
+    X, queries = rng.normal(size=(rows, 3)), rng.normal(size=(500, 3))
+    y = X @ [3, 1.5, 0] - offset > rng.logistic(size=rows)
+    X[rng.integers(rows), 0] = 9999
+    found = chances(name, X[y.argsort()], np.sort(y), queries)
+    # Each query counts as both classes, by its true probability, so that its label adds no noise.
+    true = expit(queries @ [3, 1.5, 0] - offset)
+    both, weights = np.repeat([1, 0], 500), np.r_[true, 1 - true]
+    least = 0.65 if name == "scalar_pfn" and offset else 0.85  # the ablation is weak by design
+    assert roc_auc_score(both, np.tile(found, 2), sample_weight=weights) > least
+    assert 0.4 < found.mean() / true.mean() < 2
+    losses = [log_loss(both, np.resize(p, 1000), sample_weight=weights) for p in (found, y.mean())]
+    assert losses[0] < losses[1]
+
+
+@pytest.mark.parametrize("name", ["gram_pfn", "rank_pfn"])
+def test_probabilities_fall_below_the_share_of_each_of_two_very_rare_classes(name):
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    y = np.digitize(X[:, 0], [-2.7, 2.7])
+    found = make_model(name).fit(X, y).predict_proba([[0, 0, 0], [-3.2, 0, 0], [3.2, 0, 0]])
+    assert (found[0, ::2] < np.bincount(y)[::2] / 2000 / 4).all()
+    assert found.argmax(axis=1).tolist() == [1, 0, 2]
+
+
+@given(
+    st.integers(0, 2**32), st.sampled_from([30, 1000]), st.sampled_from([0, 0.05]), st.booleans()
+)
+def test_wild_cells_leave_the_other_cells_apart_whatever_their_sign(seed, rows, share, is_sparse):
+    rng, wild = np.random.default_rng(seed), 1 if is_sparse else max(1, int(share * rows))
+    cells = np.arange(rows) >= 0.98 * rows - 1 if is_sparse else rng.normal(size=rows)
+    dirty = pd.DataFrame(np.r_[cells, np.full(wild, 10 ** rng.uniform(3, 300))])
+    scores = Encoder(Intake()).fit(dirty)[:, 0]
+    assert scores[:rows].std() > 0.25
+    np.testing.assert_array_equal(scores[:rows].argsort(stable=True), cells.argsort(stable=True))
+    np.testing.assert_allclose(Encoder(Intake()).fit(5 - 3 * dirty)[:, 0], -scores, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "name", ["logistic", "mlp", "xgboost_tuned", "gram_pfn", "rank_pfn", "hydra_pfn_small_ensemble"]
+)
+@settings(max_examples=2)
+@given(seed=st.integers(0, 2**32))
+def test_copies_of_rows_count_only_towards_the_share_of_their_class(name, seed):
+    X, y, queries = ordinary_table()
+    copies = np.random.default_rng(seed).integers(1, 4, len(X)) + 3 * y.to_numpy()
+    rows = np.arange(len(X)).repeat(copies)
+    found, once = chances(name, X.iloc[rows], y.iloc[rows], queries), plain_chances(name)
+    odds = copies[y].mean() / copies[~y].mean()
+    np.testing.assert_allclose(found, once * odds / (once * odds + 1 - once), atol=1e-6)
+
+
+def test_rows_that_merely_agree_are_not_copies():
+    rng = np.random.default_rng(0)
+    grid = pd.DataFrame(rng.integers(2, size=(1000, 6)))
+    doses = pd.DataFrame(rng.normal(size=(100, 4)).repeat(10, axis=0))
+    idle = pd.DataFrame(rng.normal(size=(1000, 30)) * (np.arange(1000) < 700)[:, None])
+    few = pd.DataFrame(rng.normal(size=(20, 4)).repeat(50, axis=0))
+    responses = (doses[0] > rng.logistic(size=1000)).to_numpy(int)
+    assert not is_copy(grid, grid.sum(axis=1).to_numpy() % 2).any()
+    assert not is_copy(doses, responses).any()
+    assert not is_copy(idle, (idle[0] > 0).to_numpy(int)).any()
+    assert not is_copy(few, (few[0] > 0).to_numpy(int)).any()
+    assert is_copy(pd.concat([doses] * 2), np.tile(responses, 2)).sum() == 1000
+
+
+def test_by_default_a_model_gets_z_scores_of_flags_and_bare_it_gets_the_table():
     X, y = blobs()
-    X = 10 * X + 3
+    X = 10.0 * (X > 0.5) + 3
     scores = (X - X.mean(0)) / X.std(0)
     for options, table in (({}, scores), ({"encode": None}, scores), ({"encode": False}, X)):
         found = clone(make_model("logistic", **options)).fit(X, y).predict_proba(X)
@@ -190,6 +259,39 @@ def test_many_levels_of_noise_leak_no_label():
         make_model("rank_pfn").fit(X[::8].assign(code=[f"r{n}" for n in range(100)]), y[::8])
 
 
+def many_categories(rows, columns, rng):
+    """Each column has 12 levels and a weak effect."""
+    codes = rng.integers(12, size=(rows, columns))
+    effects = rng.normal(scale=0.6, size=(12, columns))[codes, np.arange(columns)]
+    return pd.DataFrame(codes).astype(str), effects.sum(axis=1) > rng.logistic(size=rows)
+
+
+@pytest.mark.parametrize("name", ["gram_pfn", "rank_pfn"])
+def test_many_categories_take_few_columns_and_score_as_their_indicators_do(name):
+    X, y = many_categories(2800, 25, np.random.default_rng(0))
+    assert Encoder(make_model(name).intake).fit(X, y.astype(int)).shape[1] < 80
+    indicators = pd.get_dummies(X)
+    peer = LogisticRegression().fit(indicators[:800], y[:800]).predict_proba(indicators[800:])
+    found = chances(name, X[:800], y[:800], X[800:])
+    assert roc_auc_score(y[800:], found) > roc_auc_score(y[800:], peer[:, 1]) - 0.03
+
+
+@settings(max_examples=3)
+@given(seed=st.integers(0, 2**32), share=st.sampled_from([0.03, 1]))
+def test_rank_pfn_keeps_its_invariances_with_many_categories_copies_and_a_rare_class(seed, share):
+    rng = np.random.default_rng(seed)
+    X, y = many_categories(220, 24, rng)
+    y &= y.cumsum() < share * 200
+    moved = X.apply(
+        lambda c: c.map(dict(zip(c.unique(), rng.permutation(c.unique()), strict=True)))
+    )
+    moved, rows = moved[rng.permutation(24)], np.arange(240) % 200
+    order = rng.permutation(rows)
+    expected = chances("rank_pfn", X.iloc[rows], y[rows], X[200:])
+    found = 1 - chances("rank_pfn", moved.iloc[order], ~y[order], moved[200:])
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
 @pytest.mark.parametrize("sample_rows", [forest.SAMPLE_ROWS, 100])
 @settings(max_examples=3)
 @given(seed=st.integers(0, 2**32))
@@ -207,27 +309,8 @@ def test_rank_pfn_keeps_its_invariances_with_many_levels_and_on_a_long_table(sam
 
 
 @pytest.mark.parametrize(
-    "name",
-    [
-        "column_pfn",
-        "scalar_pfn",
-        "gram_pfn",
-        "rank_pfn",
-        "transformer_pfn",
-        "hydra_pfn",
-        "mamba_pfn",
-    ],
+    "name", ["hydra_pfn_joint_small", "mamba_pfn_joint_small", "mamba2_pfn_joint_small"]
 )
-def test_probabilities_follow_a_rare_class(name):
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(1500, 5))
-    y = X[:, 0] + rng.normal(size=1500) > 2.66  # 3%
-    assert chances(name, X[:700], y[:700], X[700:]).mean() == pytest.approx(
-        y[:700].mean(), abs=0.02
-    )
-
-
-@pytest.mark.parametrize("name", ["hydra_pfn_joint", "mamba_pfn_joint", "mamba2_pfn_joint"])
 def test_the_joint_readout_does_not_collapse_on_a_large_batch(name):
     X = np.random.default_rng(0).normal(size=(20_200, 10))
     model = make_model(name).fit(X[:200], (y := X[:, 0] > 0)[:200])

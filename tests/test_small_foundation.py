@@ -48,7 +48,7 @@ def checkpoint(name, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def network(name, checkpoint):
-    return load_network(checkpoint, load_settings().definitions[name].network_class(), CPU)
+    return load_network(checkpoint, load_settings().model(name).definition.network_class(), CPU)
 
 
 @pytest.fixture(scope="module")

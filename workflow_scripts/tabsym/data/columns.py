@@ -97,7 +97,7 @@ class TypedColumn(NamedTuple):
         if self.kind != "category" and kind_of(column) == self.kind:
             numbers = as_numbers(column)
         else:
-            codes, values = _factorised(column)
+            codes, values = factorised(column)
             read, is_unfit = self._read(values)
             if is_unfit.any():
                 raise TabsymError(
@@ -169,7 +169,7 @@ def _hashable(column: pd.Series) -> pd.Series:
     return column
 
 
-def _factorised(column: pd.Series) -> tuple[Codes, pd.Index]:
+def factorised(column: pd.Series) -> tuple[Codes, pd.Index]:
     codes, values = pd.factorize(_hashable(column))
     return codes, pd.Index(values, tupleize_cols=False).astype(object)
 

@@ -16,13 +16,15 @@ PRIOR_ROWS = 4.0
 
 
 class LevelColumns:
-    """A column of 0 and 1 for each level that occurs twice, unless 32 others are as frequent.
+    """A column of 0 and 1 for each level that occurs twice, unless `most` others are as frequent.
 
     If that leaves such a level out, each class also gets a column: its share among the rows of the
     level. A training row gets the share in the other folds, since its own label would leak.
     """
 
-    def __init__(self, name: object, codes: Table, labels: Codes) -> None:
+    def __init__(
+        self, name: object, codes: Table, labels: Codes, most: int = MOST_INDICATORS
+    ) -> None:
         levels, counts = np.unique(codes[~np.isnan(codes)], return_counts=True)
         if len(levels) > 1 and counts.max() == 1:
             warnings.warn(
@@ -31,10 +33,10 @@ class LevelColumns:
                 TabsymWarning,
                 stacklevel=4,
             )
-        too_rare = max([1, *np.sort(counts)[:-MOST_INDICATORS]])
-        # No cell has the code -1, and a table needs a column.
-        self.common = levels[counts > too_rare] if (counts > too_rare).any() else np.array([-1.0])
-        self.has_shares = too_rare > 1
+        too_rare = max([1, *np.sort(counts)[::-1][most:]])
+        self.common, self.has_shares = levels[counts > too_rare], too_rare > 1
+        if not (len(self.common) or self.has_shares):
+            self.common = np.array([-1.0])  # no cell has this code, and a table needs a column
         if self.has_shares:
             self.counts = _counts(codes, labels, len(levels))
             self.overall = np.bincount(labels) / len(labels)

@@ -6,24 +6,24 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import brentq
-from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils import check_array, check_consistent_length, column_or_1d, gen_batches, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tabsym.data.columns import frame_of
+from tabsym.data.copies import is_copy
 from tabsym.data.encoding import Encoder, Intake
 from tabsym.errors import BeyondLimitsError, TabsymError
+from tabsym.models.calibration import RARE_SHARE, class_sample, odds_and_power
 from tabsym.provenance import FORMAT_VERSION
 from tabsym.symmetries import Codes, Table
 
 FLOATS = (np.float64, np.float32)
 # Queries are answered in groups of this many, which bounds the memory.
 QUERIES_AT_ONCE = 10_000
-CALIBRATION_ROWS = 2000
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
@@ -35,15 +35,16 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     encode: bool
     intake: Intake = Intake()
     binary_only: bool = False
-    # The bare model overlooks how common each class is, so the encoded one shifts its odds.
-    overlooks_class_shares: bool = False
     _encoder: Encoder | None = None
     _odds: Table | None = None
+    _power: float = 1.0
+    # Probabilities of training rows that were each left out, and their labels, if a model has them.
+    _left_out: tuple[Table, Codes] | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         if not isinstance(self.encode, bool):
             raise TabsymError(f"encode must be True or False, got {self.encode!r}.")
-        self._encoder = self._odds = None
+        self._encoder, self._odds, self._power = None, None, 1.0
         if not self.encode:
             context, y = validate_data(
                 self, X, y, dtype=FLOATS, ensure_all_finite=self.intake.filled
@@ -52,14 +53,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             return self
         frame = frame_of(X)
         validate_data(self, X, y, skip_check_array=True)
-        labels, encoder = self._class_codes(frame, y), Encoder(self.intake)
-        self._fit(context := encoder.fit(frame, labels), labels)
-        self._encoder = encoder
-        if self.overlooks_class_shares:
-            # Evenly spaced by their length, so that no order decides which rows they are.
-            order = np.lexsort([*context.T, np.square(context).sum(axis=1)])
-            sample = context[order[:: -(-len(context) // CALIBRATION_ROWS)]]
-            self._odds = _odds_for_share(self._predict_proba(sample)[:, 1], labels.mean())
+        self._fit_encoded(frame, self._class_codes(frame, y))
         return self
 
     def predict_proba(self, X: ArrayLike) -> Table:
@@ -84,6 +78,30 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         from tabsym.models.migrations import classifier_state
 
         super().__setstate__(classifier_state(state))
+
+    def _fit_encoded(self, frame: pd.DataFrame, labels: Codes) -> None:
+        intake, counts, rows = self.intake, np.bincount(labels), np.arange(len(labels))
+        if intake.distinct:
+            rows = rows[~is_copy(frame, labels)]
+        elif intake.balanced:
+            rows = rows.repeat((counts.max() // counts)[labels])
+        encoder, labels = Encoder(intake), labels[rows]
+        context = encoder.fit(frame.iloc[rows], labels)
+        if intake.shuffled:  # rounded, so that a change of units cannot break a tie
+            order = canonical(context.round(9), labels, np.random.default_rng(0))
+            context, labels = context[order], labels[order]
+        self._fit(context, labels)
+        self._encoder, fitted = encoder, np.bincount(labels)
+        if intake.balanced or (intake.calibrated and fitted.min() < RARE_SHARE * len(labels)):
+            self._calibrate(context, labels, counts)
+        elif (fitted != counts).any():  # copies still count towards their class's share
+            self._odds = counts / fitted
+
+    def _calibrate(self, context: Table, labels: Codes, counts: Codes) -> None:
+        if not (judged := self._left_out):
+            rows = class_sample(context, labels)
+            judged = self._finished(self._predict_proba(context[rows])), labels[rows]
+        self._odds, self._power = odds_and_power(*judged, counts, left_out=bool(self._left_out))
 
     def _class_codes(self, table: Any, y: ArrayLike) -> Codes:
         labels = check_array(
@@ -126,8 +144,8 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
             )
         if self._odds is None:
             return probabilities
-        weighed: Table = probabilities * self._odds / (probabilities @ self._odds)[..., None]
-        return weighed
+        weighed = probabilities**self._power * self._odds
+        return np.asarray(weighed / weighed.sum(axis=-1, keepdims=True))
 
     def _check_limits(self, **counts_and_limits: tuple[int, int]) -> None:
         for what, (count, limit) in counts_and_limits.items():
@@ -144,11 +162,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def _predict_proba(self, queries: Table) -> Table: ...
 
 
-def _odds_for_share(chances: Table, share: float) -> Table:
-    """The factor for each of two classes under which `chances` have the mean `share`."""
-    logits = logit(chances.clip(1e-9, 1 - 1e-9))
-    shift = brentq(lambda shift: expit(logits + shift).mean() - share, -50, 50)
-    return np.exp([0, shift])
+def canonical(context: Table, labels: Codes, rng: np.random.Generator) -> Codes:
+    """Sorted by content, then shuffled by the key. Rows that tie are equal, so they can swap."""
+    return np.lexsort([labels, *context.T])[rng.permutation(len(labels))]
 
 
 class Wrapper(Classifier):
@@ -157,10 +173,6 @@ class Wrapper(Classifier):
     @property
     def intake(self) -> Intake:  # type: ignore[override]
         return self.model.intake if isinstance(self.model, Classifier) else Intake(filled=False)
-
-    @property
-    def overlooks_class_shares(self) -> bool:  # type: ignore[override]
-        return isinstance(self.model, Classifier) and self.model.overlooks_class_shares
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -18,7 +18,7 @@ class LibraryClassifier(Classifier):
 class LogisticClassifier(LibraryClassifier):
     """`regularisation` is the weight of the L2 penalty: one over scikit-learn's C."""
 
-    intake = Intake(by_level=True)
+    intake = Intake(by_level=True, distinct=True)
 
     def __init__(self, *, regularisation: float, encode: bool = True) -> None:
         self.regularisation = regularisation

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
@@ -16,6 +17,7 @@ from tabsym.data.encoding import Intake
 from tabsym.errors import TabsymError, unknown_name
 from tabsym.models.baselines import LibraryClassifier
 from tabsym.models.hub import HUB_FILES
+from tabsym.networks.loading import exclusive_torch
 from tabsym.symmetries import Codes, Table
 
 TABPFN_ROWS, TABPFN_FEATURES, TABPFN_CLASSES = 10_000, 500, 10
@@ -61,7 +63,9 @@ class FoundationClassifier(LibraryClassifier):
         The members take turns between the package's two transforms. Where it has fewer distinct
         members than `estimators`, the last prediction repeats.
         """
-        stages = self._finished(np.concatenate(list(map(self._stages, self._groups_of(X))), axis=1))
+        with exclusive_torch():
+            groups = [self._stages(group) for group in self._groups_of(X)]
+        stages = self._finished(np.concatenate(groups, axis=1))
         return (stages[min(count, len(stages) - 1)] for count in range(self.estimators))
 
     def _fit(self, context: Table, labels: Codes) -> None:
@@ -76,7 +80,12 @@ class FoundationClassifier(LibraryClassifier):
         for part in self.ensemble_parts or ():
             if part not in get_args(EnsemblePart):
                 raise unknown_name("ensemble part", part, get_args(EnsemblePart))
-        self._fit_package(context, labels)
+        with exclusive_torch():
+            self._fit_package(context, labels)
+
+    @exclusive_torch()  # the packages keep the state of a call on their networks
+    def _predict_proba(self, queries: Table) -> Table:
+        return super()._predict_proba(queries)
 
     def _varies(self, part: EnsemblePart) -> bool:
         return self.ensemble_parts is None or part in self.ensemble_parts
@@ -121,7 +130,6 @@ class TabPFNv2Classifier(FoundationClassifier):
         )
 
     def _options(self, features_per_member: int | None = None) -> dict[str, Any]:
-        import torch
         from tabpfn.preprocessing import v2_classifier_preprocessor_configs
 
         config: dict[str, Any] = {}

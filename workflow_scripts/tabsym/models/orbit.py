@@ -96,6 +96,9 @@ class OrbitAverage(transparent.Transparent, Average):
                 )
 
             codes, model = pd.Index(self.classes_).get_indexer, private_copy(self.model)
+            for part in parts_of(model) if self.symmetry == "row_order" else ():
+                if isinstance(part, Classifier) and hasattr(part, "keep_order"):
+                    part.keep_order = True
             more = arguments.given(rows, features, lambda y: target(codes(y)))
             model.fit(features(table), target(labels[rows]), **more)
             if not hasattr(model, "predict_proba"):

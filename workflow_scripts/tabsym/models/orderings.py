@@ -6,14 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from tabsym.data.encoding import Intake
 from tabsym.errors import unknown_name
-from tabsym.models.base import Wrapper
+from tabsym.models.base import Wrapper, canonical
 from tabsym.symmetries import Codes, Table
-
-
-def canonical(context: Table, labels: Codes, rng: np.random.Generator) -> Codes:
-    """Sorted by content, then shuffled by the key. Rows that tie are equal, so they can swap."""
-    return np.lexsort([labels, *context.T])[rng.permutation(len(labels))]
 
 
 def class_interleaved(_: Table, labels: Codes, __: np.random.Generator) -> Codes:
@@ -51,12 +47,17 @@ class Ordered(Wrapper):
         self.random_state = random_state
         self.encode = encode
 
+    @property
+    def intake(self) -> Intake:  # type: ignore[override]
+        return super().intake._replace(shuffled=False)
+
     def _fit(self, context: Table, labels: Codes) -> None:
         if self.ordering not in ORDERINGS:
             raise unknown_name("ordering", self.ordering, ORDERINGS)
         order = ORDERINGS[self.ordering](context, labels, np.random.default_rng(self.random_state))
         self.model_ = clone(self.model, safe=False)
         self.model_.fit(context[order], labels[order])
+        self._left_out = getattr(self.model_, "_left_out", None)
 
     def _predict_proba(self, queries: Table) -> Table:
         return np.asarray(self.model_.predict_proba(queries))

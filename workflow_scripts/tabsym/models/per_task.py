@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from tabsym.data.encoding import Intake
 from tabsym.models.base import Classifier
-from tabsym.networks.loading import best_device, seeded
+from tabsym.networks.loading import best_device, default_modes, exclusive_torch, seeded
 from tabsym.networks.per_task import MLP, FeatureTransformer, RowAffineTransformer
 from tabsym.settings.recipes import Trainer
 from tabsym.symmetries import Codes, Table
@@ -25,17 +25,21 @@ WEIGHT_DECAY = 0.01
 class PerTaskClassifier(Classifier):
     """Bare, it scales nothing, so that a rotated table reaches the first layer as it is."""
 
-    intake = Intake(by_level=True)
+    intake = Intake(by_level=True, distinct=True)
 
     @abstractmethod
     def new_network(self, features: int, classes: int) -> nn.Module: ...
 
+    @default_modes()
     def _fit(self, context: Table, labels: Codes) -> None:
         rng = np.random.default_rng(self.random_state)
         fitting, validation = _hold_out(labels, self.validation_share, rng)
         seed, device = int(rng.integers(2**63)), best_device()
-        with seeded(seed):
+        with exclusive_torch(), seeded(seed):
             network = self.new_network(context.shape[1], len(self.classes_)).to(device)
+        if self.encode:  # learning the classes' shares would use up the patience
+            *_, output_bias = network.parameters()
+            output_bias.data += torch.tensor(np.log(np.bincount(labels)), device=device)
         rows = torch.tensor(np.ascontiguousarray(context), dtype=torch.float32, device=device)
         targets = torch.tensor(labels, device=device)
         batches = -(-len(fitting) // self.batch_size)
@@ -67,6 +71,7 @@ class PerTaskClassifier(Classifier):
         )
         self.network_ = network
 
+    @default_modes()
     @torch.no_grad()
     def _predict_proba(self, queries: Table) -> Table:
         device = next(self.network_.parameters()).device
@@ -136,7 +141,7 @@ class RowAffineClassifier(PerTaskClassifier):
 class FeatureTransformerClassifier(PerTaskClassifier):
     """Its cost grows with the square of the number of features, hence `max_features`."""
 
-    intake = Intake()
+    intake = Intake(distinct=True)
 
     def __init__(
         self,

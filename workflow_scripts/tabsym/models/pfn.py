@@ -4,21 +4,25 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, Self, TypeVar, cast
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import Module
 
 from tabsym.data.encoding import Intake
 from tabsym.errors import BeyondLimitsError, TabsymError, unknown_name
 from tabsym.models.base import Classifier
+from tabsym.models.calibration import RARE_SHARE
 from tabsym.models.kinds import kind_of
+from tabsym.models.subcontexts import stratified_sample
+from tabsym.networks.blocks import in_spans
 from tabsym.networks.checkpoints import load_header
 from tabsym.networks.column_pfn import ColumnPFN
 from tabsym.networks.gram import GramPFN, WeighedSolvers
-from tabsym.networks.loading import best_device, load_network
+from tabsym.networks.loading import best_device, default_modes, load_network
 from tabsym.networks.row_pfn import RowPFN
 from tabsym.settings.recipes import Recipe
 from tabsym.symmetries import Codes, Table
@@ -30,11 +34,21 @@ QUERIES_PER_GROUP = 128
 # In a joint pass, many more queries than context rows would wash the context out of the state.
 JOINT_QUERIES_PER_ROW = 4
 ISOLATED_QUERIES_AT_ONCE = 16
+# Attention's time grows with the square of the rows, so it gets a sample of a longer table.
+ATTENTION_ROWS = 10_000
 
 Network = TypeVar("Network", bound=Module)
 
 
 class PFNClassifier(Classifier):
+    @default_modes()
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        return super().fit(X, y)
+
+    @default_modes()
+    def predict_proba(self, X: ArrayLike) -> Table:
+        return super().predict_proba(X)
+
     def _tensor(self, array: Table | Codes) -> Tensor:
         """On the network's device, which after unpickling need not be this machine's best."""
         device = next(self.network_.parameters()).device
@@ -45,7 +59,7 @@ class ColumnPFNClassifier(PFNClassifier):
     """Two classes and any number of features."""
 
     binary_only = True
-    overlooks_class_shares = True
+    intake = Intake(balanced=True)
 
     def __init__(self, *, checkpoint: str | Path, encode: bool = True) -> None:
         self.checkpoint = checkpoint
@@ -61,6 +75,7 @@ class ColumnPFNClassifier(PFNClassifier):
         )
         return probabilities_of(logits[0])
 
+    @default_modes()
     def predict_proba_of_subsets(self, queries: Table, subsets: Sequence[Codes]) -> Table:
         """(subsets, queries, 2): what a fit to each subset of the context's rows would predict."""
         network = self.network_
@@ -93,10 +108,29 @@ class ColumnPFNClassifier(PFNClassifier):
 
 
 class ReadingClassifier(PFNClassifier):
-    """Queries read the memory of the context, or pass beside the context if there is none."""
+    """Queries read the memory of the context, or pass beside the context if there is none.
+
+    The encoder puts the context in the canonical order, unless `keep_order` is set.
+    """
 
     memory_: Any
     context_: tuple[Tensor, ...]
+    # As a model that was pickled without them.
+    readout, keep_order = "isolated", False
+
+    @property
+    def intake(self) -> Intake:  # type: ignore[override]
+        is_shuffled = self.readout != "joint" and not self.keep_order
+        return Intake(distinct=True, shuffled=is_shuffled, calibrated=True)
+
+    def _affordable(self, context: Table, labels: Codes) -> tuple[Table, Codes]:
+        has_attention = isinstance(self.network_, RowPFN) and (
+            self.network_.settings.mixer == "attention"
+        )
+        if not (has_attention and self.encode and self.intake.shuffled):
+            return context, labels
+        rows = stratified_sample(labels, ATTENTION_ROWS, 0, RARE_SHARE)
+        return context[rows], labels[rows]
 
     def _read(self, queries: Tensor) -> Table:
         if self.memory_ is None:
@@ -127,6 +161,7 @@ class RowPFNClassifier(ReadingClassifier):
         tail_rows: int | None = None,
         backbone: str | None = None,
         trained: bool = True,
+        keep_order: bool = False,
         encode: bool = True,
     ) -> None:
         self.checkpoint = checkpoint
@@ -134,6 +169,7 @@ class RowPFNClassifier(ReadingClassifier):
         self.tail_rows = tail_rows
         self.backbone = backbone
         self.trained = trained
+        self.keep_order = keep_order
         self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
@@ -145,6 +181,7 @@ class RowPFNClassifier(ReadingClassifier):
             features=(context.shape[1], limits.max_features),
             classes=(len(self.classes_), limits.max_classes),
         )
+        context, labels = self._affordable(context, labels)
         if self.tail_rows:
             context = _with_short_tails(context, self.tail_rows)
         given = (self._tensor(context)[None], self._tensor(labels)[None])
@@ -173,11 +210,13 @@ class AnyPFNClassifier(ReadingClassifier):
         checkpoint: str | Path,
         network: str | None = None,
         backbone: str | None = None,
+        keep_order: bool = False,
         encode: bool = True,
     ) -> None:
         self.checkpoint = checkpoint
         self.network = network
         self.backbone = backbone
+        self.keep_order = keep_order
         self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
@@ -189,6 +228,7 @@ class AnyPFNClassifier(ReadingClassifier):
             )
         own_code = self.network or self.backbone
         self.network_ = network_from(self.checkpoint, kind_of(settings).network_class(), own_code)
+        context, labels = self._affordable(context, labels)
         self.context_ = self._tensor(context).float()[None], self._tensor(labels)[None]
         is_isolated = hasattr(self.network_, "remember") and not settings.own_code
         self.memory_ = self.network_.remember(*self.context_) if is_isolated else None
@@ -197,27 +237,35 @@ class AnyPFNClassifier(ReadingClassifier):
         return self._read(self._tensor(queries).float())
 
 
-class GramPFNClassifier(PFNClassifier):
+class SolverClassifier(PFNClassifier):
+    """Its network fits solvers to the context, and judges them by leaving each row out."""
+
+    def __init__(self, *, checkpoint: str | Path, encode: bool = True) -> None:
+        self.checkpoint = checkpoint
+        self.encode = encode
+
+    def _solve(self, context: Table, labels: Codes) -> None:
+        given = self._tensor(context)[None], self._tensor(labels)[None]
+        self.memory_, left_out, classes = self.network_.fit(*given)
+        logits = in_spans(lambda s: self.network_.weighing.combine(s, self.memory_.trust), left_out)
+        self._left_out = probabilities_of(logits[0]), classes[0].argmax(dim=-1).cpu().numpy()
+
+    def _predict_proba(self, queries: Table) -> Table:
+        return probabilities_of(self.network_.read(self.memory_, self._tensor(queries)[None])[0])
+
+
+class GramPFNClassifier(SolverClassifier):
     """Any number of features and classes.
 
     Bare, it is invariant under all six symmetries. Scaling each column, as the encoder does,
     costs it the invariance under rotation.
     """
 
-    intake = Intake(by_level=True)
-
-    def __init__(self, *, checkpoint: str | Path, encode: bool = True) -> None:
-        self.checkpoint = checkpoint
-        self.encode = encode
+    intake = Intake(by_level=True, narrow=True, distinct=True, calibrated=True)
 
     def _fit(self, context: Table, labels: Codes) -> None:
         self.network_ = network_from(self.checkpoint, GramPFN)
-        self.memory_ = self.network_.remember(
-            self._tensor(context)[None], self._tensor(labels)[None]
-        )
-
-    def _predict_proba(self, queries: Table) -> Table:
-        return probabilities_of(self.network_.read(self.memory_, self._tensor(queries)[None])[0])
+        self._solve(context, labels)
 
 
 def _with_short_tails(context: Table, rows: int) -> Table:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-import torch
 
 from tabsym.errors import TabsymError
+from tabsym.models.calibration import RARE_SHARE
 from tabsym.models.foundation import (
     TABPFN_FEATURES,
     TABPFN_ROWS,
@@ -17,8 +17,9 @@ from tabsym.models.foundation import (
     TabPFNv2Classifier,
 )
 from tabsym.models.pfn import network_from
+from tabsym.models.subcontexts import stratified_sample
 from tabsym.networks.foundation import PackageNetwork, TabICL, TabPFNv2
-from tabsym.networks.loading import best_device
+from tabsym.networks.loading import best_device, exclusive_torch
 from tabsym.symmetries import Codes, Table
 
 # Queries are taken in groups of about this many cells, which bounds the memory.
@@ -61,25 +62,26 @@ class SmallFoundationClassifier(FoundationClassifier):
                     f"context_rows must be None or a whole number of at least {classes}, one for "
                     f"each class, got {self.context_rows!r}."
                 )
-            rows = stratified_sample(labels, self.context_rows, self.random_state)
+            least_share = RARE_SHARE if self.encode else 0.0
+            rows = stratified_sample(labels, self.context_rows, self.random_state, least_share)
+            if self.encode:
+                self._odds = np.bincount(labels) / np.bincount(labels[rows])
             context, labels = context[rows], labels[rows]
         self._check_limits(
             rows=(len(context), TABPFN_ROWS), features=(context.shape[1], TABPFN_FEATURES)
         )
-        with _in_float32():
-            super()._fit(context.astype(np.float64), labels)
+        super()._fit(context.astype(np.float64), labels)
 
+    @exclusive_torch()
     def _predict_proba(self, queries: Table) -> Table:
-        with _in_float32():
-            groups = [self.model_.predict_proba(group) for group in self._groups(queries)]
+        groups = [self.model_.predict_proba(group) for group in self._groups(queries)]
         probabilities = np.concatenate(groups, dtype=np.float64)
         normalised: Table = probabilities / probabilities.sum(axis=1, keepdims=True)
         return normalised
 
     def _stages(self, queries: Table) -> Table:
         stages_of = super()._stages  # type: ignore[safe-super]
-        with _in_float32():
-            return np.concatenate([stages_of(group) for group in self._groups(queries)], axis=1)
+        return np.concatenate([stages_of(group) for group in self._groups(queries)], axis=1)
 
     def _groups(self, queries: Table) -> list[Table]:
         size = CELLS_PER_GROUP // min(queries.shape[1], self.features_per_member)
@@ -130,18 +132,3 @@ class SmallTabICLClassifier(SmallFoundationClassifier, TabICLClassifier):
         model = InMemoryTabICL(device=best_device(), kv_cache=True, batch_size=1, **self._options())
         model.network = self._network().model
         return model
-
-
-def _in_float32() -> torch.autocast:
-    """tabicl would follow a caller's autocast."""
-    return torch.autocast(best_device().type, enabled=False)
-
-
-def stratified_sample(labels: Codes, size: int, seed: int | None) -> Codes:
-    """At most `size` row numbers, in order. Every class gets a row before any gets a second."""
-    shuffled = np.random.default_rng(seed).permutation(len(labels))
-    share_before = np.empty(len(labels))
-    for label in np.unique(labels):
-        is_of_class = labels[shuffled] == label
-        share_before[is_of_class] = np.linspace(0, 1, is_of_class.sum(), endpoint=False)
-    return np.sort(shuffled[np.argsort(share_before, kind="stable")[:size]])

@@ -72,3 +72,19 @@ def _stratified(rows_by_class: list[Codes], size: int, rng: np.random.Generator)
         for rows, count in zip(rows_by_class, counts, strict=True)
     ]
     return rng.permutation(np.concatenate(chosen))
+
+
+def stratified_sample(
+    labels: Codes, size: int, seed: int | None, least_share: float = 0.0
+) -> Codes:
+    """At most `size` row numbers, in order. Every class gets a row before any gets a second.
+
+    A class that is rarer than `least_share` is drawn as if it had that share.
+    """
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    share_before = np.empty(len(labels))
+    for label in np.unique(labels):
+        is_of_class = labels[shuffled] == label
+        last = is_of_class.mean() / max(is_of_class.mean(), least_share)
+        share_before[is_of_class] = np.linspace(0, last, is_of_class.sum(), endpoint=False)
+    return np.sort(shuffled[np.argsort(share_before, kind="stable")[:size]])

@@ -27,7 +27,7 @@ class TunedXGBoostClassifier(LibraryClassifier):
     The best is fitted to the whole context, and is left in `best_params_`.
     """
 
-    intake = XGBoostClassifier.intake
+    intake = XGBoostClassifier.intake._replace(distinct=True)
 
     def __init__(
         self,
@@ -80,5 +80,5 @@ class TunedXGBoostClassifier(LibraryClassifier):
                 early_stopping_rounds=PATIENCE,
                 as_pandas=False,
             )
-            losses = curve[f"test-{'m' * (len(known) > 2)}logloss-mean"]
+            losses = curve["test-mlogloss-mean" if len(known) > 2 else "test-logloss-mean"]
             yield losses[-1], settings | {"n_estimators": len(losses)}

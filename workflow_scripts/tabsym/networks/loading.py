@@ -1,5 +1,6 @@
 """Filling networks from checkpoints, and choosing where they run."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from tabsym.networks.checkpoints import Arrays, load_checkpoint
 from tabsym.settings.recipes import Network, Recipe, RowNetwork
 
 Module = TypeVar("Module", bound=nn.Module)
+_ONE_THREAD = threading.RLock()
 
 
 def load_network(
@@ -44,11 +46,31 @@ def load_network(
         settings = (
             trusted if source is settings else settings.model_copy(update={argument: trusted})
         )
-    with seeded(recipe.seed):
+    with exclusive_torch(), seeded(recipe.seed):
         network = network_class(settings)
     if trained:
         network.load_state_dict(to_tensors(arrays))
     return network.to(device).eval().requires_grad_(False)
+
+
+@contextmanager
+def default_modes() -> Iterator[None]:
+    """Undo the caller's `no_grad`, `inference_mode` and `autocast` in this thread."""
+    full_precision = torch.autocast(best_device().type, enabled=False)
+    with torch.inference_mode(False), torch.enable_grad(), full_precision:
+        yield
+
+
+@contextmanager
+def exclusive_torch() -> Iterator[None]:
+    """Let one thread at a time use state that all share, with float32 as the default type."""
+    with _ONE_THREAD, default_modes():
+        callers_type = torch.get_default_dtype()
+        torch.set_default_dtype(torch.float32)
+        try:
+            yield
+        finally:
+            torch.set_default_dtype(callers_type)
 
 
 @contextmanager

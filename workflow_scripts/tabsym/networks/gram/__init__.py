@@ -114,10 +114,15 @@ class GramPFN(WeighedSolvers):
         return self.read(self.remember(context, labels), queries)
 
     def remember(self, context: Tensor, labels: Tensor) -> GramMemory:
+        return self.fit(context, labels)[0]
+
+    def fit(self, context: Tensor, labels: Tensor) -> tuple[GramMemory, Tensor, Tensor]:
+        """Return the memory, the leave-one-out predictions (B, N, C, E) and their true classes."""
         classes = self._cast(functional.one_hot(labels))
         solved, left_out = self.solve(context, classes)
-        rank = self._cast(solved.frame.rank)
-        return GramMemory(*solved, self.weighing.judge(torch.stack(left_out, -1), classes, rank))
+        evidence = torch.stack(left_out, -1)
+        trust = self.weighing.judge(evidence, classes, self._cast(solved.frame.rank))
+        return GramMemory(*solved, trust), evidence, classes
 
     def read(self, memory: GramMemory, queries: Tensor) -> Tensor:
         def answer(span: Tensor) -> Tensor:

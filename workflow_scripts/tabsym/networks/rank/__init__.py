@@ -50,6 +50,10 @@ class RankPFN(WeighedSolvers):
         return self.read(self.remember(context, labels), queries)
 
     def remember(self, context: Tensor, labels: Tensor) -> RankMemory:
+        return self.fit(context, labels)[0]
+
+    def fit(self, context: Tensor, labels: Tensor) -> tuple[RankMemory, Tensor, Tensor]:
+        """Return the memory, the leave-one-out predictions (B, N, C, E) and their true classes."""
         ranking, classes = Ranking.of(context), self._cast(functional.one_hot(labels))
         ranks = ranking(context)
         forests, samples, votes = zip(
@@ -67,7 +71,7 @@ class RankPFN(WeighedSolvers):
         evidence = _side_by_side(left_out, list(votes))
         trust = self.weighing.judge(evidence, classes, self._cast(on_scores.frame.rank))
         on_ranks = [fit for fit, _ in kernels]
-        return RankMemory(ranking, on_scores, on_ranks, list(forests), trust)
+        return RankMemory(ranking, on_scores, on_ranks, list(forests), trust), evidence, classes
 
     def read(self, memory: RankMemory, queries: Tensor) -> Tensor:
         def answer(span: Tensor) -> Tensor:

@@ -34,7 +34,7 @@ class AuditSettings(Lineup):
 class RunAudit(ModelProbe):
     step = "audit"
     table_name = "verdicts"
-    revision = 3
+    revision = 4
     options: AuditOptions
     own_table: OwnTable | None = None
 
