@@ -109,7 +109,7 @@ def test_bad_arguments_are_explained(symmetry, members, message):
 def test_the_authors_ensemble_is_the_mean_of_its_members_logits(classes, members):
     X, y = blobs(rows=70, features=7, classes=classes)
     X = np.exp(X / 3)
-    ensemble = tabsym.make_model("transformer_pfn_ensemble").fit(X, y)
+    ensemble = tabsym.make_model("transformer_pfn_ensemble", encode=False).fit(X, y)
     used = [(shift, view) for shift, view, _ in ensemble.members_]
     assert len(set(used)) == members
 

@@ -83,7 +83,7 @@ def tabicl_weights(tmp_path_factory):
 
 def test_tabicl_predicts_what_its_package_does(tabicl_weights):
     features, labels = blobs(rows=60)
-    ours = tabsym.make_model("tabicl", weights=tabicl_weights).fit(features, labels)
+    ours = tabsym.make_model("tabicl", weights=tabicl_weights, encode=False).fit(features, labels)
     theirs = TabICLClassifier(model_path=tabicl_weights, n_estimators=8, random_state=0)
     expected = theirs.fit(features, labels).predict_proba(features)
     assert expected[:, 1].std() > 1e-4
@@ -92,7 +92,10 @@ def test_tabicl_predicts_what_its_package_does(tabicl_weights):
 
 def test_on_a_cpu_tabicl_runs_one_member_at_a_time(tabicl_weights):
     features, labels = blobs(rows=60)
-    model, members = tabsym.make_model("tabicl", weights=tabicl_weights).fit(features, labels), []
+    model, members = (
+        tabsym.make_model("tabicl", weights=tabicl_weights, encode=False).fit(features, labels),
+        [],
+    )
     model.model_.model_.register_forward_hook(lambda _, __, logits: members.append(len(logits)))
     model.predict_proba(features)
     assert members == [1] * 8
