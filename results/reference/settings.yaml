@@ -40,7 +40,6 @@ skip_models:
 
 rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
 confirmatory: {most_seeds: 1}
-scale: {tasks: []}
 sequence:
   rcp_models:
     [mamba_pfn_joint_causal, mamba2_pfn_joint_causal, hydra_pfn_joint_causal,
@@ -58,5 +57,22 @@ sequence:
      mamba2_pfn_joint_small, mamba2_pfn_joint_small_ensemble, mamba2_pfn_joint_small_untrained,
      hydra_pfn_small, hydra_pfn_joint_small, hydra_pfn_joint_small_ensemble,
      hydra_pfn_joint_small_untrained]
-prior: {more_models: [column_pfn_full, scalar_pfn_full], most_seeds: 1}
+prior:
+  models:
+    [column_pfn_small, scalar_pfn_small, column_pfn, scalar_pfn, column_pfn_start,
+     scalar_pfn_start, tabpfn_v2_small, tabicl_small, transformer_pfn_small, ft_transformer,
+     column_pfn_full, scalar_pfn_full]
+  most_seeds: 1
+ordering:
+  models:
+    [mamba_pfn_joint_small, mamba_pfn_joint_small_random, mamba_pfn_joint_small_class_sorted,
+     mamba_pfn_joint_small_class_interleaved, mamba_pfn_joint_small_principal_component,
+     mamba_pfn_joint_small_canonical, hydra_pfn_joint_small, hydra_pfn_joint_small_random,
+     hydra_pfn_joint_small_class_sorted, hydra_pfn_joint_small_class_interleaved,
+     hydra_pfn_joint_small_principal_component, hydra_pfn_joint_small_canonical,
+     hydra_pfn_small_canonical]
+length:
+  more_models:
+    [transformer_pfn_small, mamba_pfn_joint_small, mamba2_pfn_joint_small, hydra_pfn_joint_small,
+     hydra_pfn_joint_small_long]
 ensemble: {most_seeds: 1}
