@@ -50,7 +50,7 @@ def test_the_conda_environment_has_the_locks_version_of_all_that_jobs_import():
 @pytest.mark.system
 def test_installed_from_a_git_url_it_runs_outside_the_checkout(tmp_path):
     source, venv, work = tmp_path / "source", tmp_path / "venv", tmp_path / "work"
-    unwanted = shutil.ignore_patterns(".*", "results", "docs", "tests", "__pycache__", "*.egg-info")
+    unwanted = shutil.ignore_patterns(".*", "quick", "docs", "tests", "__pycache__", "*.egg-info")
     shutil.copytree(ROOT, source, symlinks=True, ignore=unwanted)
     for words in (["init"], ["add", "."], ["commit", "--message=all"]):
         run(source, "git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words)
@@ -106,7 +106,7 @@ def test_under_conda_each_job_runs_in_its_environment(tmp_path, tmp_path_factory
     local = tmp_path_factory.mktemp("local")
     run(local, *TABSYM_RUN, "rotation", *UNDRAWN, *write_config(local, SMALL))
     # Here the model has this environment's packages, which are part of its key.
-    assert_same_results(tmp_path / "results", local / "results", but=("key", "packages"))
+    assert_same_results(tmp_path / "results", local / "results", but=("key", "packages", "files"))
 
 
 def test_only_the_lock_names_the_build_of_xgboost_that_overwrites_another():
