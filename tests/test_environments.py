@@ -50,8 +50,12 @@ def test_the_conda_environment_has_the_locks_version_of_all_that_jobs_import():
 @pytest.mark.system
 def test_installed_from_a_git_url_it_runs_outside_the_checkout(tmp_path):
     source, venv, work = tmp_path / "source", tmp_path / "venv", tmp_path / "work"
-    unwanted = shutil.ignore_patterns(".*", "quick", "docs", "tests", "__pycache__", "*.egg-info")
-    shutil.copytree(ROOT, source, symlinks=True, ignore=unwanted)
+    unwanted = shutil.ignore_patterns(".*", "docs", "tests", "__pycache__", "*.egg-info")
+
+    def ignored(folder, names):
+        return unwanted(folder, names) | ({"results"} if Path(folder) == ROOT else set())
+
+    shutil.copytree(ROOT, source, symlinks=True, ignore=ignored)
     for words in (["init"], ["add", "."], ["commit", "--message=all"]):
         run(source, "git", "-c", "user.name=test", "-c", "user.email=test@example.org", *words)
     # pip builds the wheel that it would build anywhere. The libraries come from this environment.
