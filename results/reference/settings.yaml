@@ -59,9 +59,8 @@ sequence:
      hydra_pfn_joint_small_untrained]
 prior:
   models:
-    [column_pfn_small, scalar_pfn_small, column_pfn, scalar_pfn, column_pfn_start,
-     scalar_pfn_start, tabpfn_v2_small, tabicl_small, transformer_pfn_small, ft_transformer,
-     column_pfn_full, scalar_pfn_full]
+    [column_pfn_small, scalar_pfn_small, column_pfn, scalar_pfn, tabpfn_v2_small, tabicl_small,
+     transformer_pfn_small, ft_transformer, column_pfn_full, scalar_pfn_full]
   most_seeds: 1
 ordering:
   models:
