@@ -75,7 +75,7 @@ def _stated(headline: Headline, effect: Any) -> str:
     interval = f"95% interval {number(effect.effect_low)} to {number(effect.effect_high)}"
     sentence = f"{headline.sentence.format(number(effect.effect))} ({interval}; {effect['sample']})"
     if not effect.excludes_no_effect:
-        sentence += ", which is not significant"
+        sentence += ", which is not significant by this interval"
     if pd.notna(effect.published):
         sentence += f"; the paper's table gives {number(effect.published)}"
     return f"{sentence}. {headline.caveat}"
