@@ -243,9 +243,9 @@ def renamed_keys(keys: list[Key], path: Path, scores_header: Header) -> list[Key
     if table_header(path)["format_version"] == FORMAT_VERSION:
         return keys
     names = renaming(scores_header, next(iter(scores_header["studies"].values()))["preset"])
-    return [
-        k._replace(model=names.model(k.model) if k.task else names.recipe(k.model)) for k in keys
-    ]
+    # A key without a task has the CPU time of a whole model, or of a recipe's timing.
+    either = names._replace(models=names.recipes | names.models)
+    return [k._replace(model=(names if k.task else either).model(k.model)) for k in keys]
 
 
 def load_migrated(path: Path, scores_header: Header | None) -> "pd.DataFrame":
