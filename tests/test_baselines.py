@@ -15,7 +15,11 @@ from tabsym.tables import load_table, save_table, table_header
 from workflow import TABSYM_RUN, UNDRAWN, file_times, run, write_config
 
 MINE = {"kind": "imported", "path": "sklearn.naive_bayes:GaussianNB"}
-ON_THE_REFERENCE = {"preset": "standard", "baselines": "reference", "definitions": {"mine": MINE}}
+ITS_CAPS = {"max_seconds": 2, "seconds_per_size": 2, "max_memory_mb": 65536}
+ON_THE_REFERENCE = {
+    **{"preset": "standard", "baselines": "reference", "definitions": {"mine": MINE}},
+    "sequence": {"timing": ITS_CAPS},
+}
 SMALL = {
     "sequence": {
         "tasks": ["iris", "wine", "breast_cancer"],
@@ -41,7 +45,9 @@ def test_beside_the_reference_only_the_named_model_runs(tmp_path):
     tasks = {"models": "mine", "tasks": "credit,diabetes,vehicle", "results": tmp_path}
     whole = started(ON_THE_REFERENCE, tasks)
     assert {model for _, model in computed(whole)} == {"mine"}
-    assert {"xgboost", "hydra_pfn_joint", "mine"} <= set(whole.plan("sequence").models)
+    assert {"xgboost", "hydra_pfn_joint", "mine"} <= whole.plan("sequence").record[
+        "descriptions"
+    ].keys()
     assert [note for study in whole.studies for note in whole.plan(study).notes] == []
 
 

@@ -9,6 +9,7 @@ import yaml
 
 import tabsym
 from tabsym.evaluation.scoring import score_files
+from tabsym.reporting.ledger.claim import SUBJECTS
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table
 from workflow import run
@@ -147,8 +148,9 @@ def rows_under(heading):
 
 
 def test_the_effects_on_the_results_page_are_those_of_the_reference():
-    effects = tabsym.load_results()["effects"].itertuples()
-    for row, effect in zip(rows_under("Headline effects"), effects, strict=True):
+    effects = tabsym.load_results()["effects"]
+    effects = effects[~effects["sample"].str.contains(r"0\.\dM")]  # the smaller sizes
+    for row, effect in zip(rows_under("Headline effects"), effects.itertuples(), strict=True):
         shown = [float(number) for number in (row[2], *row[3].split(" to "), row[5] or "nan")]
         stored = [effect.effect, effect.effect_low, effect.effect_high, effect.published]
         rounding = 0.005 if effect.scale == "ratio" else 0.0005
@@ -158,11 +160,13 @@ def test_the_effects_on_the_results_page_are_those_of_the_reference():
 
 def test_the_scores_and_verdicts_on_the_results_page_are_those_of_the_reference():
     tables = tabsym.load_results()
-    auc, claims = tables["leaderboard"].set_index("model").auc.dropna(), tables["claims"]
+    auc = tables["sequence_means"].query("metric == 'auroc'").set_index("model")["mean"]
     for model, *scores in rows_under("State-space models"):
-        names = model, f"{model}_ensemble", f"{model}_untrained"
-        assert scores[:3] == [f"{auc[name]:.3f}" if name in auc else "" for name in names]
-    counts = pd.crosstab(claims.verdict, claims.paper)
+        base = re.sub(r"^(hydra|mamba2?)_pfn", r"\g<0>_joint", model)
+        ends = "", "_ensemble", "_untrained", "_causal", "_small"
+        assert scores[:5] == [f"{auc[base + end]:.3f}" if base + end in auc else "" for end in ends]
+    claims = tables["claims"]
+    counts = pd.crosstab(claims.verdict, claims.subject)[list(SUBJECTS)]
     shown = {verdict: list(map(int, row)) for verdict, *row in rows_under("The papers' claims")}
     assert shown == counts.T.to_dict("list")
 
@@ -171,6 +175,7 @@ def test_the_readmes_decimals_are_those_of_the_reference():
     tables = tabsym.load_results()
     effects = tables["effects"][["effect", "effect_low", "effect_high", "published"]]
     stored = [*effects.abs().stack(), *tables["leaderboard"].auc]
+    stored += tables["sequence_means"].published_mean.tolist()
     findings = (ROOT / "README.md").read_text().split("## Findings")[1].split("## Limits")[0]
     shown = set(re.findall(r"\d+\.\d+", findings))
     assert shown
@@ -178,7 +183,7 @@ def test_the_readmes_decimals_are_those_of_the_reference():
 
 
 def test_the_readmes_counts_of_claims_are_those_of_the_reference():
-    verdicts = tabsym.load_results()["claims"].verdict
+    verdicts = tabsym.load_results()["claims"].query("subject == 'real tables'").verdict
     tested = [(verdicts == name).sum() for name in ("reproduced", "same_direction", "differs")]
     sentence = re.search(r"Of the papers' .*", (ROOT / "README.md").read_text())[0]
     assert list(map(int, re.findall(r"\d+", sentence))) == [len(verdicts), sum(tested), *tested]
