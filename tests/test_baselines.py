@@ -51,6 +51,14 @@ def test_beside_the_reference_only_the_named_model_runs(tmp_path):
     assert [note for study in whole.studies for note in whole.plan(study).notes] == []
 
 
+def test_a_model_that_runs_here_with_other_cells_is_not_borrowed(tmp_path):
+    change = {"models": "xgboost", "results": tmp_path, "sequence": {"rcp_models": "xgboost"}}
+    plan = started(ON_THE_REFERENCE, change).plan("sequence")
+    assert plan.notes == ["nothing is borrowed for xgboost: it has other cells there."]
+    assert {job.model for job in plan.measurements} == {"xgboost"}
+    assert "hydra_pfn_joint_small" in plan.loan.models
+
+
 def test_leaving_a_network_untimed_costs_no_borrowed_timings(tmp_path):
     change = {"models": "mine", "results": tmp_path, "sequence": {"untimed": ["mamba_pfn"]}}
     whole = started(ON_THE_REFERENCE, change)

@@ -1,6 +1,7 @@
 """Looking a study's results up in the baselines."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 
 from tabsym.errors import TabsymError
@@ -60,7 +61,7 @@ class Lookup:
             if self.record["revisions"].get(name, 1) != revision
         ]
 
-    def why_not(self, stored: Model) -> list[str]:
+    def why_not(self, stored: Model, selected: Collection[str]) -> list[str]:
         """Explain why a model's rows cannot be borrowed. Nothing means that they can."""
         ours, causes = stored, list[str]()  # a model that only the baselines define is as they say
         if stored.name in self.settings.generated:
@@ -70,17 +71,21 @@ class Lookup:
                 here.pop("imports", None)
             causes = [f"its {cause}" for cause in differences(meaning(here), meaning(there))][:3]
         if not causes and self.study.design(ours) != self.theirs.design(stored):
-            causes = self.other_settings or ["it has other cells there"]
+            causes = self.other_settings
+            # Other cells under the same settings, as with permutations, matter only if we run it.
+            if not causes and stored.is_among(selected):
+                causes = ["it has other cells there"]
         # Seeds are pooled, so a further one goes with the first.
         if not causes and stored.pretraining_seed and stored.first_seed in self.stored:
-            causes = self.why_not(self.stored[stored.first_seed])
+            causes = self.why_not(self.stored[stored.first_seed], selected)
         return causes or self.other_code
 
     def loan(self, selection: Selection) -> Loan:
         """Until a table is downloaded, it is taken to be the one that the baselines have."""
         offered, by_cause = self._offered(), defaultdict(list)
+        selected = {model.name: model for model in selection.models}
         for theirs in offered:
-            by_cause["; ".join(self.why_not(theirs))].append(theirs.name)
+            by_cause["; ".join(self.why_not(theirs, selected))].append(theirs.name)
         models = by_cause.pop("", [])
         notes = [f"nothing is borrowed for {', '.join(m)}: {c}." for c, m in by_cause.items()]
         if self.other_settings and self.record["revisions"].keys() & {"timings", "theory"}:
@@ -92,7 +97,6 @@ class Lookup:
         known = self.record["data_checksums"]
         other = [t for t in headers if t in known and not is_same_table(known[t], headers[t])]
         stored = {key[:2] for key in self.folder.keys(self.study.name) if key.task not in other}
-        selected = {model.name: model for model in selection.models}
         pairs, lacking = [], []
         for task, model in ((task, model) for model in models for task in tables):
             if (task, model) in stored:
