@@ -116,7 +116,7 @@ def test_the_map_of_outputs_names_every_figure_and_table():
 def test_the_manual_stays_short():
     manual = [page for page in PAGES if page.name != "CHANGELOG.md"]
     assert len(manual) <= 12
-    assert sum(len(re.findall(r"\S*\w\S*", page.read_text())) for page in manual) <= 15_000
+    assert sum(len(page.read_text().split()) for page in manual) <= 15_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
