@@ -11,7 +11,7 @@ SNAKEMAKE = (sys.executable, "-m", "snakemake", "--cores", "1")
 TOY = """
 import os
 
-print("On a cluster:", "TABSYM_ON_CLUSTER" in os.environ)
+print("On a cluster:", "TABSYM_ON_CLUSTER" in os.environ, flush=True)
 
 def parts(_):
     checkpoints.plan.get()

@@ -30,10 +30,10 @@ def test_a_resumed_run_stays_on_its_device(name, tmp_path):
 def test_fitting_and_predicting_stay_on_their_device(name):
     with meta_as_gpu() as mode:
         assert devices.predictions_on("meta", name).shape == (len(QUERIES), 2)
-    # Beside the probabilities: the table for rank_pfn's forest, which runs on the CPU, an epoch's
-    # losses, and the probabilities from which the column models' odds are set.
-    once = ("mlp", "ft_row_affine", "ft_transformer", "column_pfn", "scalar_pfn")
-    allowed = 1 + 3 * (name == "rank_pfn") + (name in once)
+    # Beside the probabilities: an epoch's losses, the probabilities and labels that calibrate a
+    # model, and the table for rank_pfn's forest, which runs on the CPU.
+    more = dict.fromkeys(["mlp", "ft_row_affine", "ft_transformer", "column_pfn", "scalar_pfn"], 1)
+    allowed = 1 + (more | {"gram_pfn": 2, "rank_pfn": 2 + 3}).get(name, 0)
     assert mode.copies_to_cpu == allowed, "Only the probabilities may leave the device."
 
 

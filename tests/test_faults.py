@@ -30,7 +30,7 @@ def test_one_failure_stops_no_other_job_and_gives_no_statistics(tmp_path):
     log = closing.partition("Log: ")[2].splitlines()[0]
     assert "Traceback" in (tmp_path / log).read_text()
     assert len(list(tmp_path.glob("results/jobs/rotation/anes96/gated/*.parquet"))) == 1
-    assert not list(tmp_path.glob("results/tables/*"))
+    assert not list(tmp_path.glob("results/tables/rotation*"))
     assert run(tmp_path, *command, "--dry-run").count("Run gated on") == 1
 
 

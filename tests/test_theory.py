@@ -17,9 +17,9 @@ ORBIT = OrbitCheck(tasks=6, members=(4, 16))
 
 
 def test_every_statement_holds_on_our_modules(checkpoints):
-    per_task = {name: SETTINGS.definitions[name] for name in ("mlp", "ft_row_affine")}
+    per_task = {name: SETTINGS.model(name).definition for name in ("mlp", "ft_row_affine")}
     trained = {name: checkpoints[name] for name in ("column_pfn", "scalar_pfn")}
-    transformer = SETTINGS.recipes["transformer_pfn"].network
+    transformer = SETTINGS.recipes["transformer_pfn_small"].network
     table = pd.DataFrame(theory_checks(per_task, transformer, trained, ORBIT))
     assert table[~table.holds].empty
     subjects = table.groupby("statement").subject.unique()

@@ -326,7 +326,7 @@ def test_a_mistake_stops_the_run_before_any_job(tmp_path):
 def test_jobs_run_as_the_plain_commands_that_a_dry_run_prints(finished, tmp_path):
     narrow = ["models=xgboost", "tasks=breast_cancer"]
     output = snakemake(tmp_path, "rotation", "--dry-run", "--printshellcmds", config=narrow)
-    commands = re.findall(r"^Shell command: (.*tabsym.workflow.*)", output, flags=re.MULTILINE)
+    commands = re.findall(r"^Shell command: (.* --plan .*)", output, flags=re.MULTILINE)
     assert max(map(len, commands[:3])) <= 1000
     assert "/jobs/rotation/breast_cancer/xgboost/" in commands[1]
     for command in commands[:3]:  # download, evaluate, scores
