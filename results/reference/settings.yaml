@@ -36,14 +36,18 @@ skip_models:
    hydra_pfn_joint_small_untrained.seed1, hydra_pfn_joint_small_untrained.seed2,
    transformer_pfn_causal_untrained.seed1, transformer_pfn_causal_untrained.seed2,
    mamba_pfn_joint_causal_untrained.seed1, mamba_pfn_joint_causal_untrained.seed2,
-   hydra_pfn_joint_causal_untrained.seed1, hydra_pfn_joint_causal_untrained.seed2]
+   hydra_pfn_joint_causal_untrained.seed1, hydra_pfn_joint_causal_untrained.seed2,
+   mamba_pfn_joint_lookup_label.seed1, mamba_pfn_joint_lookup_label.seed2,
+   mamba_pfn_joint_scalar_label.seed1, mamba_pfn_joint_scalar_label.seed2,
+   hydra_pfn_joint_lookup_label.seed1, hydra_pfn_joint_lookup_label.seed2,
+   hydra_pfn_joint_scalar_label.seed1, hydra_pfn_joint_scalar_label.seed2]
 
 rotation: {more_models: [column_pfn_full, scalar_pfn_full]}
 confirmatory: {most_seeds: 1}
 sequence:
-  rcp_models:
-    [mamba_pfn_joint_causal, mamba2_pfn_joint_causal, hydra_pfn_joint_causal,
-     mamba_pfn_joint_small, mamba2_pfn_joint_small, hydra_pfn_joint_small]
+  untimed:
+    [transformer_pfn_causal, mamba_pfn_causal, mamba2_pfn_causal, hydra_pfn_causal,
+     mamba_pfn_lookup_label, mamba_pfn_scalar_label, hydra_pfn_lookup_label, hydra_pfn_scalar_label]
   timing: {max_seconds: 2, seconds_per_size: 2, max_memory_mb: 65536} # as they ran on an H100
   more_models:
     [transformer_pfn_causal, transformer_pfn_causal_ensemble, transformer_pfn_causal_untrained,
@@ -56,14 +60,14 @@ sequence:
      mamba_pfn_joint_small, mamba_pfn_joint_small_ensemble, mamba_pfn_joint_small_untrained,
      mamba2_pfn_joint_small, mamba2_pfn_joint_small_ensemble, mamba2_pfn_joint_small_untrained,
      hydra_pfn_small, hydra_pfn_joint_small, hydra_pfn_joint_small_ensemble,
-     hydra_pfn_joint_small_untrained]
+     hydra_pfn_joint_small_untrained,
+     mamba_pfn_joint_lookup_label, mamba_pfn_joint_scalar_label,
+     hydra_pfn_joint_lookup_label, hydra_pfn_joint_scalar_label]
 prior:
-  models:
-    [column_pfn_small, scalar_pfn_small, column_pfn, scalar_pfn, tabpfn_v2_small, tabicl_small,
-     transformer_pfn_small, ft_transformer, column_pfn_full, scalar_pfn_full]
+  more_models: [transformer_pfn_small, column_pfn_full, scalar_pfn_full]
   most_seeds: 1
 ordering:
-  models:
+  more_models:
     [mamba_pfn_joint_small, mamba_pfn_joint_small_random, mamba_pfn_joint_small_class_sorted,
      mamba_pfn_joint_small_class_interleaved, mamba_pfn_joint_small_principal_component,
      mamba_pfn_joint_small_canonical, hydra_pfn_joint_small, hydra_pfn_joint_small_random,
