@@ -21,3 +21,15 @@ rule evaluate:
         "Run {wildcards.model} on {wildcards.task} ({wildcards.study})"
     shell:
         "{params.tabsym} evaluate --output {output:q} --plan {params.plan:q} --log {log:q}"
+
+
+# On a GPU, one process writes those files for many of a model's tasks.
+use rule evaluate as evaluate_on_gpu with:
+    output:
+        touch(stamps.evaluated("{study}", "{model}", "{key}")),
+    log:
+        LOGS / "{study}/{model}-{key}.log",
+    params:
+        plan=own_plan_file,
+    message:
+        "Run {wildcards.model} on many tasks ({wildcards.study})"

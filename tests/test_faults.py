@@ -133,6 +133,15 @@ def test_a_damaged_resume_file_is_named(results):
     assert ".resume" in error_of(job)
 
 
+@pytest.mark.parametrize("change", [{"draws": 3}, {"tasks": ["breast_cancer"]}])
+def test_a_result_file_of_other_cells_is_not_counted(results, change):
+    jobs = planned(results, rotation=change)
+    jobs["download"].run()
+    jobs["evaluate"].output.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(planned(results)["evaluate"].output, jobs["evaluate"].output)
+    assert "does not hold its job's cells" in error_of(jobs["collect"])
+
+
 def test_a_diverging_run_names_the_step_and_leaves_no_checkpoint(results):
     wild = {"gated_pfn": {"trainer": {"learning_rate": 1e30, "warmup_steps": 0}}}
     job = planned(results, recipes=wild)["pretrain"]

@@ -36,6 +36,7 @@ LIBRARIES = (
 )
 
 Header = dict[str, Any]
+_cpu_seconds = [0.0]
 
 
 def encode_header(details: Header) -> str:
@@ -79,8 +80,10 @@ def commit() -> str | None:
 
 
 def cpu_time() -> Header:
-    """What this job's process has used so far, with those that it waited for."""
-    return {"cpu_seconds": round(sum(os.times()[:4]), 2)}
+    """Return what this process and its children have used since the last call. A process may run
+    several jobs."""
+    _cpu_seconds.append(sum(os.times()[:4]))
+    return {"cpu_seconds": round(_cpu_seconds[-1] - _cpu_seconds[-2], 2)}
 
 
 @cache

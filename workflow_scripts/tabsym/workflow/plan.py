@@ -3,21 +3,24 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from pathlib import Path
 
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
 from tabsym.models.catalogue import Model
 from tabsym.provenance import Header, code_digest
 from tabsym.results.layout import table_of
+from tabsym.workflow import stamps
 from tabsym.workflow.jobs.base import Job
 from tabsym.workflow.jobs.download import FetchWeights
 from tabsym.workflow.jobs.evaluate import Evaluate, ModelJob
+from tabsym.workflow.jobs.on_gpu import joined_for_gpus
 from tabsym.workflow.planning.borrowing import Lookup
 from tabsym.workflow.planning.left_out import HasExtra, slow_jobs, without_extras
 from tabsym.workflow.planning.materials import Materials, describe
 from tabsym.workflow.planning.selection import Selection
 from tabsym.workflow.planning.study import AnyStudy
-from tabsym.workflow.store.collect import CollectScores, Result
+from tabsym.workflow.store.collect import CollectScores, Result, digest_of_cells
 
 
 class StudyPlan(Materials):
@@ -56,6 +59,18 @@ class StudyPlan(Materials):
         for path in self.jobs.keys() - used:
             if isinstance(self.jobs[path], FetchWeights):  # of a model that is left out
                 del self.jobs[path]
+        joined = list(joined_for_gpus(self.measurements, self.settings.slurm.max_minutes))
+        self.joined = joined if joined and has_gpu() else []
+
+    def inputs(self) -> list[Path]:
+        """Return what the study's scores wait for. A joined job stands for its parts."""
+        paths = dict.fromkeys(self.jobs)
+        for joined in self.joined:
+            parts = [job.output for job in joined.jobs]
+            for part in parts:
+                del paths[part]
+            paths[stamps.standing_for(joined.output, parts)] = None
+        return list(paths)
 
     @property
     def pairs(self) -> set[tuple[str, str]]:
@@ -96,7 +111,8 @@ class StudyPlan(Materials):
             jobs[job.subject].append(job)
         results = []
         for (task, model), own in jobs.items():
-            result = Result(task, model, own[0].table_name, [job.output for job in own])
+            cells = [digest_of_cells(job.cells) for job in own if isinstance(job, Evaluate)]
+            result = Result(task, model, own[0].table_name, [job.output for job in own], cells)
             if task:
                 design = self._designs.get(model) or self.study.design(self.models[model])
                 key, packages = self.key(task, model, design), self.packages(model)

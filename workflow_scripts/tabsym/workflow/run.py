@@ -170,6 +170,7 @@ class Run:
                 self.say(f"Note: {self.settings.baselines} has no {study} study to borrow from.")
             plan = StudyPlan(own, self.selections[study], self.has_gpu, self._has_extra, lookup)
             self._plans[study] = self._indexed(plan)
+            self._jobs |= {job.identifier: (job, plan) for job in plan.joined}
         return self._plans[study]
 
     def plan_again(self, study: str) -> None:

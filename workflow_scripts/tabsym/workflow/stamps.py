@@ -36,3 +36,18 @@ def are_current(tables: Iterable[Path], plan: str) -> bool:
 def comparison(study: str) -> Path:
     """Name the file which says that a study's tables are there to compare with the baselines'."""
     return STAMPS / f"{study}.compared"
+
+
+def evaluated(study: str, model: str, key: str) -> Path:
+    return STAMPS / study / model / f"{key}.evaluated"
+
+
+def standing_for(path: Path, files: list[Path]) -> Path:
+    """Make a stamp as new as the newest of the files, or remove it if one is missing."""
+    if all(file.exists() for file in files):
+        newest = max(file.stat().st_mtime_ns for file in files)
+        write_text(path, str(newest))
+        os.utime(path, ns=(newest, newest))
+    else:
+        path.unlink(missing_ok=True)
+    return path

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
     from tabsym.data.store import Dataset
 
+START_MINUTES = 10
 # A fit to 10,000 rows takes a few seconds, or minutes if we know nothing of the model.
 OUR_SECONDS, OTHERS_SECONDS = 15, 120
 # TabPFN v2 takes about an hour of one core for 8 members, 10 features, 10,000 context rows and
@@ -90,10 +91,11 @@ class ModelJob(Job):
         memory = process + memory_of_fit(self.size, sum(self.rows_used), self.network)
         if hours := self.released_model_hours:
             memory += sum(self.rows_used) * self.size.features * MEGABYTES_PER_CELL
-            return Needs(memory, 10 + 60 * hours, 10 + 60 * hours / LEAST_GPU_SPEED_UP)
+            on_gpu = START_MINUTES + 60 * hours / LEAST_GPU_SPEED_UP
+            return Needs(memory, START_MINUTES + 60 * hours, on_gpu)
         # 10,000 rows of 20 features count as one; wider tables take longer, smaller ones less.
         scale = min(max(self.size.rows * self.size.features / 200_000, 0.1), 5)
-        return Needs(memory, 10 + self.fits * scale * seconds / 60)
+        return Needs(memory, START_MINUTES + self.fits * scale * seconds / 60)
 
     @property
     def wants_gpu(self) -> bool:
@@ -164,14 +166,15 @@ class Evaluate(ModelJob):
     def run(self) -> None:
         from tabsym.data.store import content_checksum, load_dataset
 
-        whole, backend = load_dataset(self.table), self.backend()
+        whole = load_dataset(self.table)
         details: dict[str, Any] = {
             "settings": self.model_dump(mode="json", include={"task", "model", "split"}),
             "data_checksum": whole.checksum,
             "data_content": content_checksum(whole.features, whole.labels),
+            "checkpoints": [checksum(path) for path in self.checkpoints],
             **self.origin(),
         }
-        say(f"{self.model} on {self.task}: {len(self.cells)} cells, on {backend}")
+        say(f"{self.model} on {self.task}: {len(self.cells)} cells, on {details['device']}")
         try:
             predictions, details["seconds"] = self.predict(whole.used_rows())
         except BeyondLimitsError as error:

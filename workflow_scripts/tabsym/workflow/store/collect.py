@@ -1,11 +1,13 @@
 """The job that turns the files of single jobs into a study's scores and other measured tables."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tabsym.errors import BeyondLimitsError, TabsymError
+from tabsym.evaluation.protocols import Cell
 from tabsym.files import digest
 from tabsym.networks.checkpoints import load_header
 from tabsym.progress import say, with_progress
@@ -34,6 +36,7 @@ class Result(NamedTuple):
     model: str
     table: str  # the measured table that it has rows of
     files: list[Path]
+    cells: list[str]  # for each file of predictions, a digest of the cells that it must hold
     key: str = ""
     packages: dict[str, str] = {}  # noqa: RUF012
 
@@ -93,11 +96,15 @@ class CollectScores(Job):
 
         parts = defaultdict(list)
         results = [r._replace(key=key.key) for r, key in zip(self.results, keys, strict=True)]
-        for task, model, table, files, key, _ in with_progress(results, f"score {self.study}"):
+        for task, model, table, files, cells, key, _ in with_progress(
+            results, f"score {self.study}"
+        ):
             if table != "scores":
                 rows = load_table(files[0])[0]
                 parts[table].append(rows.assign(key=key) if task else rows)
                 continue
+            for file, expected in zip(files, cells, strict=True):
+                _check_cells(file, task, expected)
             try:
                 scores = score_files(files).assign(study=self.study, task=task, key=key)
                 parts[table].append(scores[SCORE_COLUMNS])
@@ -129,6 +136,17 @@ class CollectScores(Job):
             files=[str(path.relative_to(self.output.parents[1])) for path in result.files],
             **origin,
         )
+
+
+def digest_of_cells(cells: Iterable[tuple[Any, ...]]) -> str:
+    return digest(sorted(set(cells)))
+
+
+def _check_cells(file: Path, task: str, expected: str) -> None:
+    rows, header = load_table(file, list(Cell._fields))
+    found = header["settings"]["task"], digest_of_cells(rows.itertuples(index=False))
+    if found != (task, expected) and "not_run" not in header:
+        raise TabsymError(f"{file} does not hold its job's cells. Delete it and run again.")
 
 
 def _borrow(loan: Loan, tables: dict[str, "pd.DataFrame"], record: Header) -> list[Key]:
