@@ -1,13 +1,15 @@
 """What an audit and a comparison return, and their files."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from tabsym.auditing.display import Section, as_html, as_text
+from tabsym.auditing.display import as_html, as_text, symmetries_in
+from tabsym.auditing.options import Options
+from tabsym.auditing.outputs import PROBABILITIES, Output
 from tabsym.errors import TabsymError
 from tabsym.files import write_text
 from tabsym.latex import latex_table
@@ -24,7 +26,18 @@ CAPTION = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AuditResult(Section):
+class AuditResult:
+    model: str
+    # One row for each symmetry.
+    summary: pd.DataFrame
+    # What was done to which column and row, and what the reader should know of the model.
+    notes: list[str]
+    options: Options
+    output: Output = PROBABILITIES
+    # One row for each candidate that was tried.
+    remedies: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # The symmetries that apply to the table, and that were not asked for.
+    untried: Sequence[str] = ()
     # Why the model cannot fit the table as it came, if it cannot.
     unfit: str = ""
     # The symmetries that had nothing to act on.
@@ -57,7 +70,7 @@ class Comparison:
 
     def to_latex(self) -> str:
         """A table for a paper, with a column for each symmetry."""
-        symmetries = list(self.summary.symmetry.unique())
+        symmetries = symmetries_in(self.sections())
         header = ["Model", "Table", *(name.replace("_", " ") for name in symmetries)]
         cells = [[(name, "") for name in header]]
         for (model, table), result in self.results.items():
@@ -92,7 +105,7 @@ class Comparison:
         return pd.concat(parts, ignore_index=True)
 
 
-def save_audits(path: Path, sections: Sequence[Section], summary: pd.DataFrame) -> None:
+def save_audits(path: Path, sections: Sequence[AuditResult], summary: pd.DataFrame) -> None:
     path, suffix, options = path.expanduser(), path.suffix.lower(), sections[0].options
     if suffix in (".html", ".htm"):
         write_text(path, as_html(sections, whole_page=True))

@@ -1,18 +1,16 @@
 """The figure of a comparison."""
 
-from collections.abc import Sequence
-
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from tabsym.auditing.display import Section
+from tabsym.auditing.display import Results, symmetries_in
 from tabsym.wording import COLOURS, shade, shade_label
 
 CELL_INCHES, ROW_INCHES, CHARACTER_INCHES = 0.78, 0.32, 0.065
 
 
-def verdict_map(sections: Sequence[Section]) -> Figure:
-    symmetries = list(dict.fromkeys(name for one in sections for name in one.summary.symmetry))
+def verdict_map(sections: Results) -> Figure:
+    symmetries = symmetries_in(sections)
     titles, shades = [section.model for section in sections], set()
     width = CELL_INCHES * len(symmetries) + CHARACTER_INCHES * max(map(len, titles))
     figure = Figure((max(width + 0.3, 5.5), 1 + ROW_INCHES * len(sections)), layout="constrained")
