@@ -31,6 +31,12 @@ def test_dots_reach_into_sections_and_no_config_is_lost():
     assert load_settings({"rotation.draws": 5}).rotation.draws == 5
 
 
+def test_options_spelt_with_an_equals_sign_are_joined_too():
+    words = ["--configfile=a.yaml", "--config=a=1", "-n", "--configfile", "b.yaml", "-C", "b=2"]
+    joined = ["-n", "--config", "a=1", "b=2", "--configfile", "a.yaml", "b.yaml"]
+    assert _as_meant(words) == joined
+
+
 @pytest.mark.parametrize(
     ("words", "advice"),
     [

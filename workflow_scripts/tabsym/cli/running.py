@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NoReturn
 
@@ -36,36 +36,26 @@ def execute(arguments: argparse.Namespace) -> NoReturn:
 
 def _as_meant(words: Sequence[str]) -> list[str]:
     """Snakemake keeps only the last --config and --configfile, so they are joined."""
-    joined: dict[str, list[str]] = {"--config": [], "--configfile": []}
-    spellings = {"-C": "--config", "--configfiles": "--configfile"}
-    others: list[str] = []
-    into = others
-    for position, word in enumerate(words):
-        if word == "--":
-            break
-        if word.startswith("-"):
-            into = joined.get(spellings.get(word, word), others)
-            if into is not others:
-                continue
-        elif re.match(r"[\w.]+=", word) and not any(w.startswith("-") for w in words[:position]):
+    for word in takewhile(lambda word: not word.startswith("-"), words):
+        if re.match(r"[\w.]+=", word):
             raise TabsymError(f"A setting comes after --config, as in --config {word}.")
-        into.append(word)
-    else:
-        position = len(words)
-    joined["--config"] = list(map(for_snakemake, joined["--config"]))
-    options = (word for flag, values in joined.items() if values for word in (flag, *values))
-    return [*others, *options, *words[position:]]
+    parser = argparse.ArgumentParser("tabsym run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--config", "-C", nargs="*", action="extend")
+    parser.add_argument("--configfile", "--configfiles", nargs="*", action="extend")
+    end = words.index("--") if "--" in words else len(words)
+    joined, others = parser.parse_known_args(words[:end])
+    if joined.config:
+        others += ["--config", *map(for_snakemake, joined.config)]
+    if joined.configfile:
+        others += ["--configfile", *joined.configfile]
+    return [*others, *words[end:]]
 
 
 def _with_our_profiles(words: Sequence[str]) -> list[str]:
     """Outside a checkout there is no profiles/slurm, so that name finds the package's."""
     found = list(words)
     for position, (flag, value) in enumerate(pairwise(words), start=1):
-        ours = SNAKEFILE.parent / "profiles" / value.removeprefix("profiles/")
-        if (
-            flag == "--profile"
-            and value in ("slurm", "profiles/slurm")
-            and not Path(value).exists()
-        ):
-            found[position] = str(ours)
+        is_slurm = flag == "--profile" and value in ("slurm", "profiles/slurm")
+        if is_slurm and not Path(value).exists():
+            found[position] = str(SNAKEFILE.parent / "profiles/slurm")
     return found
