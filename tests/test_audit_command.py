@@ -122,6 +122,7 @@ def test_require_sets_the_exit_status(folder, line, status):
     [
         ("--model logistik", "Did you mean 'logistic'"),
         ("--model logistic --param trees=3", "Unknown parameter"),
+        ("--param a=1 --model logistic", "must come after the --model"),
         ("--model sklearn.naive_bayes.GaussianNB", "no colon"),
         ("--model sklearn.naive_bayes:GausianNB", "Did you mean 'GaussianNB'"),
         ("--model absent.module:Model", "No module named"),
@@ -144,7 +145,7 @@ def test_bad_input_exits_with_two(folder, capfd, line, message):
     assert (printed.out, message in printed.err) == ("", True)
 
 
-@pytest.mark.parametrize("line", ["--param a=1 --model logistic", "--model logistic --param a", ""])
+@pytest.mark.parametrize("line", ["--model logistic --param a", "--param a=1", ""])
 def test_bad_usage_exits_with_two(line):
     with pytest.raises(SystemExit, match="2"):
         main(command(line))

@@ -1,17 +1,17 @@
 """Find out which symmetries a model keeps on a table, or compare several."""
 
 import argparse
+import ast
 import json
 import os
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tabsym.cli.model_options import add_model_options
 from tabsym.errors import TabsymError, TabsymWarning
 from tabsym.progress import say
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tabsym.auditing.result import Comparison
 
 STDOUT, STDERR = 1, 2
+WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +47,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="test rows, read as the file is; once for each file (default: a random 30%%)",
     )
-    add_model_options(parser)
+    # These two append to one list, so that each parameter follows its model.
+    add(
+        "--model",
+        dest="models",
+        action="append",
+        required=True,
+        metavar="NAME",
+        help="one of tabsym's, package.module:Class or file.py:factory; repeat it to compare",
+    )
+    add(
+        "--param",
+        dest="models",
+        action="append",
+        type=_parameter,
+        metavar="KEY=VALUE",
+        help="a parameter of the --model before it; the value is a Python literal, or else text",
+    )
     add_names = partial(add, action="extend", type=_names, default=[], metavar="SYMMETRY,...")
     default = (
         "rotation, row_order, column_order, sign_flip, label_order, query_batch, category_names"
@@ -94,7 +111,7 @@ def execute(arguments: argparse.Namespace) -> int:
     with _output_to_stderr(), warnings.catch_warnings():
         warnings.simplefilter("ignore", TabsymWarning)  # The notes repeat them.
         results = _compare(arguments).results
-    # One that was audited has a note on its split, at least.
+    # A model that was audited has at least the note on its split.
     if done := {key: result for key, result in results.items() if result.notes}:
         _report(Comparison(done), arguments)
     if unfit := [
@@ -111,7 +128,6 @@ def _compare(arguments: argparse.Namespace) -> "Comparison":
     from tabsym.auditing import compare
     from tabsym.auditing.options import chosen_symmetries, listed
     from tabsym.cli.training_file import TrainingFile
-    from tabsym.models.registry import resolve_model
 
     symmetries = [*listed(arguments.symmetries or None), *arguments.require]
     chosen_symmetries(symmetries)  # a mistyped name is refused before any file is read
@@ -122,7 +138,7 @@ def _compare(arguments: argparse.Namespace) -> "Comparison":
         targets = targets[-1:] * len(files)
     if len(targets) != len(files):
         raise TabsymError(f"Give --target once, or once for each of the {len(files)} files.")
-    models = {_text(one): resolve_model(one.name, one.parameters) for one in arguments.models}
+    models = _models(arguments.models)
     read = partial(TrainingFile, encoding=arguments.encoding, header=arguments.header)
     pairs = list(zip(files, targets, strict=True))
     names = [
@@ -146,6 +162,35 @@ def _compare(arguments: argparse.Namespace) -> "Comparison":
         progress=True,
         task=arguments.task,
     )
+
+
+def _models(options: Sequence[str | dict[str, Any]]) -> dict[str, Any]:
+    """Make each --model with the --param options after it, and name it for both."""
+    from tabsym.models.registry import resolve_model
+
+    choices: list[tuple[str, dict[str, Any]]] = []
+    for option in options:
+        if isinstance(option, str):
+            choices.append((option, {}))
+        elif choices:
+            choices[-1][1].update(option)
+        else:
+            raise TabsymError("--param must come after the --model that it belongs to.")
+    models = {}
+    for name, parameters in choices:
+        listed = ", ".join(f"{key}={value!r}" for key, value in parameters.items())
+        models[_text(f"{name}({listed})" if listed else name)] = resolve_model(name, parameters)
+    return models
+
+
+def _parameter(entry: str) -> dict[str, Any]:
+    key, equals, text = entry.partition("=")
+    if not key or not equals:
+        raise argparse.ArgumentTypeError(f"it takes KEY=VALUE, got {entry!r}")
+    try:
+        return {key: ast.literal_eval(text)}
+    except (ValueError, SyntaxError, TypeError):
+        return {key: WORDS.get(text, text)}
 
 
 def _report(comparison: "Comparison", arguments: argparse.Namespace) -> None:
@@ -175,7 +220,7 @@ def _records(frame: Any) -> list[dict[str, Any]]:
 
 
 def _text(name: object) -> str:
-    """A path may hold bytes that are no text, and that no report could store."""
+    """Escape the bytes of a path that are not text, since no report could store them."""
     return str(name).encode(errors="backslashreplace").decode()
 
 
