@@ -1,4 +1,4 @@
-"""One model on one table: what each symmetry acts on, and what came of it."""
+"""One model on one table: the columns that each symmetry acts on, and its verdict."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -34,7 +34,7 @@ class Auditor:
         self._notes: list[str] = []
 
     def obstacle(self, symmetry: Symmetry, *, may_fit: bool = True) -> str | None:
-        """Why `symmetry` has nothing to act on, if it has not.
+        """Return why `symmetry` does not apply to this model and table, or None.
 
         Without `may_fit`, the model is taken to read every column unless a trial has been made.
         """
@@ -75,7 +75,7 @@ class Auditor:
 
     def remarks(self) -> Iterator[str]:
         standardised = vars(self).get("_standardised")
-        # Unless a rotation has paid for that fit already, only a model at chance is worth it.
+        # If no rotation needed the standardised fit, make it only for a model at chance.
         if not standardised and notes.is_at_chance(self.plain):
             with suppress(ModelFailure, ValueError):  # the latter if there are no numbers
                 view = self.view.standardised(self.view.columns["numbers"])
@@ -108,7 +108,7 @@ class Auditor:
         return notes.named("column", pd.DataFrame(self.view.context).columns[columns])
 
     def _hindrance(self, symmetry: Symmetry) -> str | None:
-        """Why it cannot be tried, although it applies."""
+        """Return why a symmetry that applies cannot be tried, or None."""
         if symmetry.is_standardised and len(self.view.columns["numbers"]) > MOST_STANDARDISED:
             return f"It takes at most {MOST_STANDARDISED:,} numerical columns."
         if symmetry.acts_on == "queries":

@@ -107,7 +107,8 @@ def _overview(results: Results) -> list[list[Any]]:
 def _verdict_table(result: "AuditResult") -> list[list[Any]]:
     """Give each symmetry a line and, if it was tested against noise, a line for the noise."""
     metric, drop = result.output.metric, f"{result.output.metric_name} drop [95%]"
-    table = [["symmetry", "verdict", "size", "max", "mean", "flipped", drop, "std", "p"]]
+    headings = ["symmetry", "verdict", "size", "max", "mean", "flipped", drop, "std", "p"]
+    table: list[list[Any]] = [headings]
     for row in result.summary.to_dict("records"):
         drop, low, high = (_number(row[f"{metric}_drop{end}"]) for end in ("", "_low", "_high"))
         if low != high:

@@ -56,16 +56,16 @@ class Experiment:
     """One model on one view of a table. Its symmetries share the untransformed fits."""
 
     fitter: Fitter
-    # What lines of progress begin with, or None for silence.
+    # The prefix of progress lines, or None to write none.
     label: str | None
     warnings: list[str] = field(default_factory=list)
-    # Of each untransformed fit and its predictions.
+    # The CPU time of each untransformed fit with its predictions.
     seconds: list[float] = field(default_factory=list)
     _noise_by_turn: dict[int, Predictions] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.options, first = self.fitter.options, self.fitter(Fit())
-        # What every prediction is divided by, so that a change has no units.
+        # Every prediction is divided by this, so that a change has no units.
         self.unit = 1.0
         if self.fitter.output.is_regression:
             self.unit = float(self.fitter.view.target.std()) or 1.0
@@ -75,7 +75,7 @@ class Experiment:
         self.score = float(self.scores(_stacked([self.reference]))[0])
 
     def with_settings(self, settings: Mapping[str, Any]) -> "Experiment":
-        """The same experiment, without progress, on a copy of the model that has these."""
+        """Start the same experiment, without progress, on a copy of the model with `settings`."""
         (model := deepcopy(self.fitter.estimator)).set_params(**settings)
         return Experiment(replace(self.fitter, estimator=model), None)
 
@@ -122,7 +122,7 @@ class Experiment:
 
     @cached_property
     def refit(self) -> Predictions:
-        """With the reference's table and seed."""
+        """The predictions of a second fit with the reference's table and seed."""
         return self.run([Fit()], "a second fit")
 
     def noise(self, turn: int = 0) -> Predictions:

@@ -38,7 +38,7 @@ class ModelFailure(Exception):
 class Draw(NamedTuple):
     symmetry: Symmetry
     number: int
-    # Those that it acts on, if not all.
+    # The columns that it acts on, or None for the whole table.
     columns: Codes | None = None
     # For an order of the rows that is not drawn: its name, and the order.
     real_order: tuple[str, Codes] | None = None
@@ -55,7 +55,7 @@ class Fit(NamedTuple):
 
 
 class Predictions(NamedTuple):
-    """For the queries, mapped back. In a stack, both have a first axis of draws."""
+    """The answers for the queries, mapped back. In a stack, both have a first axis of draws."""
 
     values: Table  # (queries, classes), or (queries, 1) in regression
     predicted: Codes  # (queries,) the classes that `predict` returned
@@ -105,7 +105,7 @@ class Fitter:
         return Answers(predictions, warned, refusals, time.process_time() - started)
 
     def with_an_output(self) -> "Fitter":
-        """With the best output that the model has."""
+        """Return a copy that asks for the best output that the model offers."""
         model, method = self.estimator, getattr_static(self.estimator, self.output.method, None)
         # A stack or a search gains or loses methods when it is fitted.
         if hasattr(model, "fit") and not isfunction(method):
@@ -114,7 +114,7 @@ class Fitter:
         return replace(self, output=offered_by(model, self.output))
 
     def element(self, draw: Draw | None) -> Element:
-        """Never the identity, which is every other draw of a small group and shows nothing."""
+        """Draw again on the identity, which is frequent in a small group and shows nothing."""
         if draw is None:
             return IDENTITY
         if draw.real_order:
@@ -142,7 +142,7 @@ class Fitter:
     def fitted(
         self, context: Any, rows: Codes, element: Element = IDENTITY, seeds: tuple[str, int] = HELD
     ) -> tuple[Any, Change]:
-        """The model, and what prepares a table for it."""
+        """Return the fitted model, and the function that prepares a table for it."""
         view, target = self.view, self.target(context, rows, element)
         with _blaming_the_model():
             give = _encoding(pd.DataFrame(context)) if self.front == "Encoder" else self.handed_over

@@ -1,4 +1,4 @@
-"""Whether an audit shows what was required of it. What it could not show is a failure."""
+"""Checks an audit against requirements. A symmetry that could not be tried is a failure."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Gate:
                 raise TabsymError(f"{name} must be from 0 to 1, as in 0.01, got {budget!r}.")
 
     def failures(self, result: AuditResult, required: Symmetries) -> Iterator[str]:
-        """A sentence for each. A group requires those symmetries that have something to act on."""
+        """Yield a sentence for each failure. A group requires only its symmetries that apply."""
         names = [getattr(one, "name", one) for one in listed(required)]
         for group in GROUPS.keys() & names:
             names += [name for name in GROUPS[group] if name not in result.idle]

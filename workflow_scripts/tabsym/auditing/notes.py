@@ -52,7 +52,7 @@ def table_notes(X: Any, y: Any, view: View, examples: Examples, output: Output) 
 
 
 def about_predictions(found: Evidence, tolerance: float) -> Iterator[str]:
-    """Of refusals, and of predicted classes that changed although the model's output did not."""
+    """Report refusals, and predicted classes that changed although the model's output did not."""
     if found.refusals:
         share = (
             "" if len(found.refusals) == len(found.draws) else f" in {len(found.refusals)} draws"

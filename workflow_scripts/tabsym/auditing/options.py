@@ -70,7 +70,7 @@ def listed(symmetries: Symmetries) -> list[str | Symmetry]:
 def chosen_symmetries(
     symmetries: Symmetries, applies: Callable[[Symmetry], bool] = lambda _: False
 ) -> dict[str, Symmetry]:
-    """By name, with each group spelt out."""
+    """Return the symmetries by name, with each group expanded."""
     chosen: dict[str, Symmetry] = {}
     for one in listed(symmetries):
         if isinstance(one, str):

@@ -6,11 +6,8 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-import pandas as pd
-
-from tabsym.auditing import remedies as remedying
 from tabsym.auditing.auditor import Auditor
-from tabsym.auditing.causes import find_cause
+from tabsym.auditing.causes import explain
 from tabsym.auditing.fits import Fitter, ModelFailure
 from tabsym.auditing.gate import Gate
 from tabsym.auditing.notes import WARNING, table_notes
@@ -24,7 +21,7 @@ from tabsym.data.examples import USE_A_REGRESSOR
 from tabsym.errors import BeyondLimitsError, TabsymError, TabsymWarning
 from tabsym.models.handover import private_copy
 from tabsym.models.transparent import tags_of
-from tabsym.symmetries import TOLERANCE, Symmetry, Task
+from tabsym.symmetries import TOLERANCE, Task
 
 FRONTS = {"LabelEncoder": "class codes for labels", "Encoder": "numbers only, imputed and scaled"}
 
@@ -81,7 +78,7 @@ def audit(
         options = replace(options, draws=needed)
         auditor = Auditor(replace(auditor.fitter, options=options), auditor.label)
     summary, output = auditor.summary(list(chosen.values())), auditor.fitter.output
-    table = _explain(auditor, summary, chosen, tries_remedies=remedies)
+    table = explain(auditor, summary, chosen, tries_remedies=remedies)
     notes = [how, *table_notes(X, y, view, examples, output), *auditor.remarks()]
     if front := auditor.fitter.front:
         name = f"{front} + {name}"
@@ -95,27 +92,8 @@ def audit(
     return AuditResult(name, summary, notes, options, output, table, untried, unfit, idle)
 
 
-def _explain(
-    auditor: Auditor, summary: pd.DataFrame, chosen: Mapping[str, Symmetry], *, tries_remedies: bool
-) -> pd.DataFrame:
-    """Write each cause into `summary`, and return the remedies that were tried."""
-    tried: list[dict[str, Any]] = []
-    for row in summary[summary.verdict.isin(["sensitive", "within_noise"])].itertuples():
-        symmetry, is_sensitive = chosen[row.symmetry], row.verdict == "sensitive"
-        found = auditor.evidence[row.symmetry]
-        cause = find_cause(auditor.experiment(symmetry), found, is_sensitive=is_sensitive)
-        said = [row.note, cause.note.strip()]
-        if tries_remedies and is_sensitive:
-            tried += remedying.tried(auditor, symmetry, cause, row.mean_change)
-        elif cause.steps and not cause.settings:
-            said.append(remedying.suggested(auditor, symmetry, cause))
-        summary.loc[row.Index, "note"] = " ".join(filter(None, said))
-        summary.loc[row.Index, "source"] = ", ".join(cause.steps)
-    return pd.DataFrame(tried, columns=list(remedying.COLUMNS)).astype(remedying.COLUMNS)
-
-
 def _first_that_fits(fitter: Fitter, name: str, progress: bool) -> tuple[Auditor, str]:
-    """Also why the model alone does not fit, if it does not."""
+    """Try the bare model, then each of `FRONTS`. Also return why the bare model failed."""
     failures: list[ModelFailure] = []
     for front in ("", *FRONTS):
         try:

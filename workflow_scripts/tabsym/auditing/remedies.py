@@ -1,6 +1,6 @@
 """Trying the candidates for each broken symmetry, and recommending one that works."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from inspect import signature
@@ -11,7 +11,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from tabsym.auditing.auditor import Auditor
-from tabsym.auditing.causes import Cause
 from tabsym.auditing.experiments import Experiment, largest_changes, mean_changes
 from tabsym.auditing.fits import Draw, Fit, ModelFailure
 from tabsym.models.handover import private_copy
@@ -38,21 +37,21 @@ class Candidate(NamedTuple):
 
 
 def tried(
-    auditor: Auditor, symmetry: Symmetry, cause: Cause, moved: float
+    auditor: Auditor, symmetry: Symmetry, candidates: Iterable[Candidate], moved: float
 ) -> Iterator[dict[str, Any]]:
     """A row for each candidate. The first that works and does no harm is recommended."""
     churn_before, is_open = _churn(auditor.plain), True
-    for candidate in _candidates(auditor, symmetry, cause):
+    for candidate in candidates:
         row = _judged(auditor, symmetry, candidate, moved, churn_before)
         row["recommended"] = is_open and not row["note"]
         is_open &= not row["recommended"]
         yield row | {"symmetry": symmetry.name, "churn_before": churn_before}
 
 
-def suggested(auditor: Auditor, symmetry: Symmetry, cause: Cause) -> str:
-    """A sentence on the candidates that cost one fit, and that survive it."""
+def suggested(auditor: Auditor, candidates: Iterable[Candidate]) -> str:
+    """Name the candidates that take one fit to try, and that do not fail in it."""
     lines = []
-    for candidate in _candidates(auditor, symmetry, cause):
+    for candidate in candidates:
         if not isinstance(candidate.estimator, OrbitAverage):
             with suppress(ModelFailure):
                 _on(auditor, candidate)
@@ -61,14 +60,16 @@ def suggested(auditor: Auditor, symmetry: Symmetry, cause: Cause) -> str:
     return f"{named}To test remedies, give remedies=True or --remedies."
 
 
-def _candidates(auditor: Auditor, symmetry: Symmetry, cause: Cause) -> Iterator[Candidate]:
-    """What removes the cause comes first, and what costs most last."""
+def candidates_for(
+    auditor: Auditor, symmetry: Symmetry, at_fault: list[str], settings: dict[str, Any]
+) -> Iterator[Candidate]:
+    """Yield first the candidates that remove the cause, and last the one that costs most."""
     model, name = auditor.fitter.estimator, symmetry.name
-    if cause.settings:
-        yield _with_settings("tol", model, cause.settings)
-    if not cause.steps and (whole := symmetry.remedy(model)) is not None:
+    if settings:
+        yield _with_settings("tol", model, settings)
+    if not at_fault and (whole := symmetry.remedy(model)) is not None:
         yield Candidate(_name(whole), whole, _code(whole, {id(model): "model"}))
-    if steps := _helpful_steps(auditor, symmetry, cause.steps):
+    if steps := _helpful_steps(auditor, symmetry, at_fault):
         yield _with_settings(_name(next(iter(steps.values()))), model, steps)
     if name in REPAIRABLE:
         code = f'tabsym.Canonical(model, symmetries=["{name}"])'
@@ -134,7 +135,7 @@ def _code(value: Any, known: Mapping[int, str]) -> str:
 
 
 def _on(auditor: Auditor, candidate: Candidate) -> Auditor:
-    """With nothing in front, since the user's line of code has nothing either."""
+    """Fit the candidate with no encoder in front, since its line of code has none."""
     label = auditor.label and f"{auditor.label} with {candidate.name}"
     return Auditor(replace(auditor.fitter, estimator=candidate.estimator, front=""), label)
 
@@ -142,7 +143,7 @@ def _on(auditor: Auditor, candidate: Candidate) -> Auditor:
 def _judged(
     auditor: Auditor, symmetry: Symmetry, candidate: Candidate, moved: float, churn_before: float
 ) -> dict[str, Any]:
-    """`note` says what speaks against it."""
+    """Audit the candidate. The row's `note` lists the objections to it."""
     row = {"remedy": candidate.name, "code": candidate.code}
     try:
         other = _on(auditor, candidate)

@@ -10,15 +10,8 @@ from tabsym.auditing.experiments import Evidence, Experiment, largest_changes, m
 from tabsym.auditing.fits import Predictions
 from tabsym.auditing.outputs import PROBABILITIES, Output
 from tabsym.auditing.statistics import mean_difference
-from tabsym.statistics import ALPHA, holm
+from tabsym.statistics import ALPHA, estimate, holm
 from tabsym.wording import size_of_change
-
-NUMBERS = [
-    *("max_change", "mean_change", "flipped"),
-    *("{}", "{}_drop", "{}_drop_low", "{}_drop_high", "{}_std"),  # of the metric
-    *("noise_max_change", "noise_mean_change", "noise_flipped", "noise_{}_std"),
-    *("p_value", "p_holm"),
-]
 
 Row = Mapping[str, Any]
 
@@ -28,7 +21,11 @@ def measure(found: Evidence, experiment: Experiment, as_given: float) -> Row:
     reference, output, score = found.reference, experiment.fitter.output, experiment.scores
     after, reseeded = score(found.held), score(found.noise)
     before = np.full(len(after), experiment.score)
-    row = {"{}": as_given, "{}_std": after.std(ddof=1), "noise_{}_std": reseeded.std(ddof=1)}
+    row = {
+        output.metric: as_given,
+        f"{output.metric}_std": after.std(ddof=1),
+        f"noise_{output.metric}_std": reseeded.std(ddof=1),
+    }
     for prefix, stack in (("", found.held), ("noise_", found.noise)):
         row |= {prefix + name: size for name, size in _movement(reference, stack, output).items()}
     if found.tested is not None:
@@ -39,21 +36,20 @@ def measure(found: Evidence, experiment: Experiment, as_given: float) -> Row:
             before, after = reseeded, score(found.tested)
         if all(draw.real_order for draw in found.repeated):  # the shuffles would dilute it
             row["flipped"] = _movement(reference, found.tested, output)["flipped"]
-    row |= zip(
-        ("{}_drop", "{}_drop_low", "{}_drop_high"), mean_difference(before, after), strict=True
-    )
-    verdict = "invariant" if found.tested is None else "within_noise"
-    named = {name.format(output.metric): value for name, value in row.items()}
-    return {"verdict": verdict} | named
+    drop, *interval = mean_difference(before, after)
+    row |= estimate(f"{output.metric}_drop", drop, interval)
+    return {"verdict": "invariant" if found.tested is None else "within_noise"} | row
 
 
 def summarise(rows: Iterable[Row], output: Output = PROBABILITIES) -> pd.DataFrame:
-    """What moved is `within_noise` unless its test rejects, after Holm's correction."""
-    numbers = [name.format(output.metric) for name in NUMBERS]
+    """Tabulate `rows`. A verdict is `sensitive` if its test rejects after Holm's correction."""
+    changes = ["max_change", "mean_change", "flipped"]
+    scores = [output.metric + end for end in ("", "_drop", "_drop_low", "_drop_high", "_std")]
+    noise = [f"noise_{name}" for name in (*changes, f"{output.metric}_std")]
+    numbers = [*changes, *scores, *noise, "p_value", "p_holm"]
+    rows = [{"note": "", "source": "", **row} for row in rows]
     summary = pd.DataFrame(rows, columns=["symmetry", "verdict", *numbers, "note", "source"])
     summary = summary.astype(dict.fromkeys(numbers, float))
-    for text in ("note", "source"):
-        summary[text] = [cell if isinstance(cell, str) else "" for cell in summary[text]]
     summary["p_holm"] = holm(summary.p_value)
     summary.loc[summary.p_holm <= ALPHA, "verdict"] = "sensitive"
     summary["size"] = list(map(size_of_change, summary.verdict, summary.max_change))

@@ -49,7 +49,7 @@ class View:
     # The name of a y that came as a Series, and the types of an X that came from polars.
     series_name: tuple[Any] | None
     polars_schema: Mapping[str, Any] | None
-    # What both tables have been through.
+    # The change that has already been applied to both tables.
     prepared: Element = IDENTITY
 
     def codes(self, target: NDArray[Any]) -> NDArray[Any]:
@@ -149,7 +149,7 @@ def split(
 
 
 def _test_rows(test: Any, table: Any, classes: NDArray[Any]) -> tuple[Any, NDArray[Any]]:
-    """Those with a label that the training rows have too."""
+    """Check `test`, and return its rows whose label also occurs in training."""
     try:
         if not isinstance(test, tuple | list) or len(test) != 2:
             raise TabsymError("It is not a pair.")
@@ -173,7 +173,7 @@ def _test_rows(test: Any, table: Any, classes: NDArray[Any]) -> tuple[Any, NDArr
 
 
 def _by_group(groups: Codes, strata: Codes, share: float, seed: int) -> tuple[Codes, Codes]:
-    """Of some random splits, one with most classes on each side, and then of the nearest size."""
+    """Pick the random split with most classes on each side, and then the nearest in size."""
 
     def merit(sides: tuple[Codes, Codes]) -> tuple[float, ...]:
         classes = (len(np.unique(strata[side])) for side in sides)

@@ -27,7 +27,7 @@ CLEAR, PRIOR_ROWS = 2.5, 30
 
 
 class Form:
-    """Of the training rows, but for the `ignored` columns. `marks` are whatever else a row has."""
+    """The canonical order of a table. `marks` are row-wise fit arguments, such as weights."""
 
     def __init__(
         self,
@@ -102,7 +102,7 @@ class Form:
 
 
 def _column_ranks(frame: pd.DataFrame) -> Codes:
-    """By name or, without names, first by the extremes, which only the loss of one row moves."""
+    """Rank by name, or else first by the extremes, which only the loss of one row moves."""
     if frame.columns.is_unique and all(isinstance(name, str) for name in frame.columns):
         return np.argsort(np.argsort(frame.columns.to_numpy(object)))
     keys = []
