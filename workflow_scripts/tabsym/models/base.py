@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,17 @@ from tabsym.symmetries import Codes, Table
 FLOATS = (np.float64, np.float32)
 # Queries are answered in groups of this many, which bounds the memory.
 QUERIES_AT_ONCE = 10_000
+
+Model = TypeVar("Model")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+def with_parameters(cls: type[Model]) -> type[Model]:
+    """Make the class's annotated attributes, and those it inherits, its scikit-learn parameters.
+
+    A model that was pickled before it had a parameter gets the default.
+    """
+    return dataclass(kw_only=True, eq=False, repr=False)(cls)
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
@@ -158,8 +170,9 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _fit(self, context: Table, labels: Codes) -> None: ...
 
-    @abstractmethod
-    def _predict_proba(self, queries: Table) -> Table: ...
+    def _predict_proba(self, queries: Table) -> Table:
+        """By default, ask the estimator that `_fit` left in `model_`."""
+        return np.asarray(self.model_.predict_proba(queries))
 
 
 def canonical(context: Table, labels: Codes, rng: np.random.Generator) -> Codes:
@@ -167,8 +180,13 @@ def canonical(context: Table, labels: Codes, rng: np.random.Generator) -> Codes:
     return np.lexsort([labels, *context.T])[rng.permutation(len(labels))]
 
 
+@with_parameters
 class Wrapper(Classifier):
     """Encodes as its `model` would. That model is then bare, or someone else's."""
+
+    model: Any = field(kw_only=False)
+    random_state: int | Sequence[int] | None = 0
+    encode: bool = False
 
     @property
     def intake(self) -> Intake:  # type: ignore[override]
@@ -201,9 +219,9 @@ class Average(Wrapper):
     def _member_predictions(self, queries: Table) -> Iterator[Table]: ...
 
 
-def check_members(members: object) -> None:
-    if not isinstance(members, int | np.integer) or members < 1:
-        raise TabsymError(f"members must be a whole number of at least 1, got {members!r}.")
+def check_count(name: str, count: object) -> None:
+    if not isinstance(count, int | np.integer) or count < 1:
+        raise TabsymError(f"{name} must be a whole number of at least 1, got {count!r}.")
 
 
 def __getattr__(name: str) -> type:

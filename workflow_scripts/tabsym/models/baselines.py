@@ -3,49 +3,33 @@
 from sklearn.linear_model import LogisticRegression
 
 from tabsym.data.encoding import Intake
-from tabsym.models.base import Classifier
+from tabsym.models.base import Classifier, with_parameters
 from tabsym.symmetries import Codes, Table
 
 
-class LibraryClassifier(Classifier):
-    """A library's estimator, kept in `model_`, behind our checks and label encoding."""
-
-    def _predict_proba(self, queries: Table) -> Table:
-        probabilities: Table = self.model_.predict_proba(queries)
-        return probabilities
-
-
-class LogisticClassifier(LibraryClassifier):
+@with_parameters
+class LogisticClassifier(Classifier):
     """`regularisation` is the weight of the L2 penalty: one over scikit-learn's C."""
 
     intake = Intake(by_level=True, distinct=True)
 
-    def __init__(self, *, regularisation: float, encode: bool = True) -> None:
-        self.regularisation = regularisation
-        self.encode = encode
+    regularisation: float
+    encode: bool = True
 
     def _fit(self, context: Table, labels: Codes) -> None:
         model = LogisticRegression(C=1 / self.regularisation, max_iter=1000)
         self.model_ = model.fit(context, labels)
 
 
-class XGBoostClassifier(LibraryClassifier):
+@with_parameters
+class XGBoostClassifier(Classifier):
     intake = Intake(scaled=False, filled=False)
 
-    def __init__(
-        self,
-        *,
-        trees: int,
-        learning_rate: float,
-        max_depth: int,
-        random_state: int | None = 0,
-        encode: bool = True,
-    ) -> None:
-        self.trees = trees
-        self.learning_rate = learning_rate
-        self.max_depth = max_depth
-        self.random_state = random_state
-        self.encode = encode
+    trees: int
+    learning_rate: float
+    max_depth: int
+    random_state: int | None = 0
+    encode: bool = True
 
     def _fit(self, context: Table, labels: Codes) -> None:
         from xgboost import XGBClassifier

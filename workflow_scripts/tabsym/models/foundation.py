@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from tabsym.data.encoding import Intake
-from tabsym.errors import TabsymError, unknown_name
-from tabsym.models.baselines import LibraryClassifier
+from tabsym.errors import TabsymError, require_known
+from tabsym.models.base import Classifier, check_count, with_parameters
 from tabsym.models.hub import HUB_FILES
-from tabsym.networks.loading import exclusive_torch
+from tabsym.networks.foundation import import_package
+from tabsym.networks.loading import best_device, exclusive_torch
 from tabsym.symmetries import Codes, Table
 
 TABPFN_ROWS, TABPFN_FEATURES, TABPFN_CLASSES = 10_000, 500, 10
@@ -26,7 +27,8 @@ EnsemblePart = Literal["permutation", "preprocessing"]
 Precision = Literal["float32", "package"]
 
 
-class FoundationClassifier(LibraryClassifier):
+@with_parameters
+class FoundationClassifier(Classifier):
     """With no `weights`, the file is fetched into Hugging Face's cache.
 
     `ensemble_parts` names what differs between the members: the order of columns and classes
@@ -36,26 +38,13 @@ class FoundationClassifier(LibraryClassifier):
     """
 
     intake = Intake(filled=False)
-    # What a model did that was pickled before it had these arguments.
-    ensemble_parts: tuple[EnsemblePart, ...] | None = None
-    precision: Precision = "package"
 
-    def __init__(
-        self,
-        *,
-        estimators: int,
-        weights: str | Path | None = None,
-        random_state: int | None = 0,
-        ensemble_parts: tuple[EnsemblePart, ...] | None = None,
-        precision: Precision = "float32",
-        encode: bool = True,
-    ) -> None:
-        self.estimators = estimators
-        self.weights = weights
-        self.random_state = random_state
-        self.ensemble_parts = ensemble_parts
-        self.precision = precision
-        self.encode = encode
+    estimators: int
+    weights: str | Path | None = None
+    random_state: int | None = 0
+    ensemble_parts: tuple[EnsemblePart, ...] | None = None
+    precision: Precision = "float32"
+    encode: bool = True
 
     def staged_predict_proba(self, X: ArrayLike) -> Iterator[Table]:
         """The prediction of the first 1, 2, ... `estimators` members, at the cost of the last.
@@ -69,19 +58,13 @@ class FoundationClassifier(LibraryClassifier):
         return (stages[min(count, len(stages) - 1)] for count in range(self.estimators))
 
     def _fit(self, context: Table, labels: Codes) -> None:
-        if not isinstance(self.estimators, int | np.integer) or self.estimators < 1:
-            raise TabsymError(
-                f"estimators must be a whole number of at least 1, got {self.estimators!r}."
-            )
-        if self.precision not in get_args(Precision):
-            raise unknown_name("precision", self.precision, get_args(Precision))
+        check_count("estimators", self.estimators)
+        require_known("precision", get_args(Precision), self.precision)
         if isinstance(self.ensemble_parts, str):
             raise TabsymError(f"ensemble_parts must be a tuple, as in ({self.ensemble_parts!r},).")
-        for part in self.ensemble_parts or ():
-            if part not in get_args(EnsemblePart):
-                raise unknown_name("ensemble part", part, get_args(EnsemblePart))
+        require_known("ensemble part", get_args(EnsemblePart), *self.ensemble_parts or ())
         with exclusive_torch():
-            self._fit_package(context, labels)
+            self.model_ = self._unfitted().fit(context, labels)
 
     @exclusive_torch()  # the packages keep the state of a call on their networks
     def _predict_proba(self, queries: Table) -> Table:
@@ -99,15 +82,16 @@ class FoundationClassifier(LibraryClassifier):
         }
 
     @abstractmethod
-    def _fit_package(self, context: Table, labels: Codes) -> None: ...
+    def _unfitted(self) -> Any:
+        """Return the package's classifier."""
 
     @abstractmethod
     def _stages(self, queries: Table) -> Table:
-        """(members, queries, classes)."""
+        """Return the prediction after each member, as (members, queries, classes)."""
 
 
 class TabPFNv2Classifier(FoundationClassifier):
-    def _fit_package(self, context: Table, labels: Codes) -> None:
+    def _fit(self, context: Table, labels: Codes) -> None:
         rows, features = context.shape
         self._check_limits(
             rows=(rows, TABPFN_ROWS),
@@ -115,18 +99,13 @@ class TabPFNv2Classifier(FoundationClassifier):
             classes=(len(self.classes_), TABPFN_CLASSES),
         )
         os.environ.setdefault("TABPFN_NO_BROWSER", "1")
-        self.model_ = self._unfitted().fit(context, labels)
+        super()._fit(context, labels)
 
     def _unfitted(self) -> Any:
-        file = HUB_FILES["tabpfn_v2"]
-        try:
-            import tabpfn
-        except ImportError as error:
-            raise file.not_installed(error) from error
-        from tabsym.networks.loading import best_device
-
-        return tabpfn.TabPFNClassifier(
-            model_path=str(file.find(self.weights)), device=best_device(), **self._options()
+        return import_package("tabpfn").TabPFNClassifier(
+            model_path=str(HUB_FILES["tabpfn_v2"].find(self.weights)),
+            device=best_device(),
+            **self._options(),
         )
 
     def _options(self, features_per_member: int | None = None) -> dict[str, Any]:
@@ -160,8 +139,8 @@ class TabPFNv2Classifier(FoundationClassifier):
 
 
 class TabICLClassifier(FoundationClassifier):
-    def _fit_package(self, context: Table, labels: Codes) -> None:
-        self.model_ = self._unfitted().fit(context, labels)
+    def _fit(self, context: Table, labels: Codes) -> None:
+        super()._fit(context, labels)
         # The package orders its transforms by a set, so its sums would round differently in each
         # process.
         ensemble = self.model_.ensemble_generator_
@@ -170,15 +149,8 @@ class TabICLClassifier(FoundationClassifier):
             ensemble.class_shuffles_.move_to_end(transform)
 
     def _unfitted(self) -> Any:
-        file = HUB_FILES["tabicl"]
-        try:
-            import tabicl
-        except ImportError as error:
-            raise file.not_installed(error) from error
-        from tabsym.networks.loading import best_device
-
-        return tabicl.TabICLClassifier(
-            model_path=str(file.find(self.weights)),
+        return import_package("tabicl").TabICLClassifier(
+            model_path=str(HUB_FILES["tabicl"].find(self.weights)),
             allow_auto_download=False,
             device=(device := best_device()),
             # On a CPU the package holds a whole batch of members in memory.

@@ -32,16 +32,14 @@ class HubFile:
         with atomic(destination) as scratch:
             shutil.copyfile(source, scratch)
 
-    def not_installed(self, error: ImportError) -> TabsymError:
-        return self._error(
-            f"{self.model} needs the package {error.name}. Install tabsym's `{self.extra}` extra"
-        )
-
     def _from_hub(self) -> Path:
         try:
             from huggingface_hub import hf_hub_download
         except ImportError as error:
-            raise self.not_installed(error) from error
+            raise self._error(
+                f"{self.model} needs the package {error.name}. "
+                f"Install tabsym's `{self.extra}` extra"
+            ) from error
         try:
             return Path(hf_hub_download(self.repository, self.name))
         except Exception as error:  # HTTP, connection and cache errors share no base class

@@ -1,7 +1,6 @@
 """TabPFN v1's ensemble, which the state-space paper's code scores by default."""
 
 from itertools import product
-from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -9,12 +8,13 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PowerTransformer, StandardScaler
 
-from tabsym.models.base import Wrapper, check_members
+from tabsym.models.base import Wrapper, check_count, with_parameters
 from tabsym.symmetries import Codes, Table
 
 TEMPERATURE = 0.8
 
 
+@with_parameters
 class LogitEnsemble(Wrapper):
     """Cyclic shifts of the classes, each on the plain columns and on their Yeo-Johnson transform.
 
@@ -22,16 +22,10 @@ class LogitEnsemble(Wrapper):
     are averaged and divided by the temperature.
     """
 
-    def __init__(
-        self, model: Any, *, members: int, random_state: int | None = 0, encode: bool = False
-    ) -> None:
-        self.model = model
-        self.members = members
-        self.random_state = random_state
-        self.encode = encode
+    members: int
 
     def _fit(self, context: Table, labels: Codes) -> None:
-        check_members(self.members)
+        check_count("members", self.members)
         classes = len(self.classes_)
         power = make_pipeline(StandardScaler(), PowerTransformer())
         self.transforms_ = [FunctionTransformer().fit(context), power.fit(context)]

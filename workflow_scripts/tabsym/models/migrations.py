@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from tabsym.data.migrations import Imputer
@@ -19,6 +18,8 @@ def classifier_state(state: dict[str, Any]) -> dict[str, Any]:
         state["checkpoint"] = _in_this_package(state["checkpoint"], version)
     if (means := state.pop("_means", None)) is not None:
         state["_encoder"] = Imputer(means)
+    if {"estimators", "weights"} <= state.keys():  # a released foundation model
+        state.setdefault("precision", "package")
     return {"encode": True} | state
 
 
@@ -43,6 +44,3 @@ class Encoding(Wrapper):
         self.model_ = clone(self.model)
         switches = [name for name in self.model_.get_params() if name.endswith("encode")]
         self.model_.set_params(**dict.fromkeys(switches, False)).fit(context, labels)
-
-    def _predict_proba(self, queries: Table) -> Table:
-        return np.asarray(self.model_.predict_proba(queries))

@@ -16,7 +16,7 @@ from tabsym.data.columns import frame_of, kind_of
 from tabsym.data.on_columns import ON_NUMBERS, OnColumns
 from tabsym.errors import TabsymError, require_known
 from tabsym.models import transparent
-from tabsym.models.base import Average, Classifier, check_members
+from tabsym.models.base import Average, Classifier, check_count
 from tabsym.models.handover import FitArguments, as_polars, polars_schema, private_copy
 from tabsym.models.ignored_columns import ignored_columns, with_ignored
 from tabsym.models.instructions import names_a_class
@@ -36,7 +36,6 @@ class OrbitAverage(transparent.Transparent, Average):
     training mean in their gaps.
     """
 
-    encode = False  # that is left to `model`
     # An earlier pickle lacks these three, and its members took arrays.
     _takes_frames = False
     _ignored: Sequence[int] = ()
@@ -59,7 +58,7 @@ class OrbitAverage(transparent.Transparent, Average):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None, **fit_params: Any) -> Self:
         """Weights travel with their rows, and evaluation sets change as the table does."""
         require_known("symmetry", SYMMETRIES, self.symmetry)
-        check_members(self.members)
+        check_count("members", self.members)
         transparent.refuse_other_kinds(self.model, "OrbitAverage", "classifier")
         self._takes_frames, self._schema = hasattr(X, "columns"), polars_schema(X)
         table, self._encoder = self._as_table(X), None

@@ -1,14 +1,13 @@
 """Putting the context in a chosen order before a model sees it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from tabsym.data.encoding import Intake
-from tabsym.errors import unknown_name
-from tabsym.models.base import Wrapper, canonical
+from tabsym.errors import require_known
+from tabsym.models.base import Wrapper, canonical, with_parameters
 from tabsym.symmetries import Codes, Table
 
 
@@ -36,28 +35,19 @@ ORDERINGS: dict[str, Callable[[Table, Codes, np.random.Generator], Codes]] = {
 }
 
 
+@with_parameters
 class Ordered(Wrapper):
     """`model` on a reordered context. `random_state` is the key of the order, if it has one."""
 
-    def __init__(
-        self, model: Any, *, ordering: str, random_state: int | None = 0, encode: bool = False
-    ) -> None:
-        self.model = model
-        self.ordering = ordering
-        self.random_state = random_state
-        self.encode = encode
+    ordering: str
 
     @property
     def intake(self) -> Intake:  # type: ignore[override]
         return super().intake._replace(shuffled=False)
 
     def _fit(self, context: Table, labels: Codes) -> None:
-        if self.ordering not in ORDERINGS:
-            raise unknown_name("ordering", self.ordering, ORDERINGS)
+        require_known("ordering", ORDERINGS, self.ordering)
         order = ORDERINGS[self.ordering](context, labels, np.random.default_rng(self.random_state))
         self.model_ = clone(self.model, safe=False)
         self.model_.fit(context[order], labels[order])
         self._left_out = getattr(self.model_, "_left_out", None)
-
-    def _predict_proba(self, queries: Table) -> Table:
-        return np.asarray(self.model_.predict_proba(queries))

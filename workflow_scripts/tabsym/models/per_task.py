@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabsym.data.encoding import Intake
-from tabsym.models.base import Classifier
+from tabsym.models.base import Classifier, with_parameters
 from tabsym.networks.loading import best_device, default_modes, exclusive_torch, seeded
 from tabsym.networks.per_task import MLP, FeatureTransformer, RowAffineTransformer
 from tabsym.settings.recipes import Trainer
@@ -22,10 +22,21 @@ PREDICTION_ROWS = 4096
 WEIGHT_DECAY = 0.01
 
 
+@with_parameters
 class PerTaskClassifier(Classifier):
     """Bare, it scales nothing, so that a rotated table reaches the first layer as it is."""
 
     intake = Intake(by_level=True, distinct=True)
+
+    width: int
+    layers: int
+    learning_rate: float
+    batch_size: int
+    max_epochs: int
+    patience: int
+    validation_share: float
+    random_state: int | None = 0
+    encode: bool = True
 
     @abstractmethod
     def new_network(self, features: int, classes: int) -> nn.Module: ...
@@ -81,51 +92,14 @@ class PerTaskClassifier(Classifier):
 
 
 class MLPClassifier(PerTaskClassifier):
-    def __init__(
-        self,
-        *,
-        width: int,
-        layers: int,
-        learning_rate: float,
-        batch_size: int,
-        max_epochs: int,
-        patience: int,
-        validation_share: float,
-        random_state: int | None = 0,
-        encode: bool = True,
-    ) -> None:
-        self.width, self.layers = width, layers
-        self.learning_rate, self.batch_size = learning_rate, batch_size
-        self.max_epochs, self.patience = max_epochs, patience
-        self.validation_share, self.random_state = validation_share, random_state
-        self.encode = encode
-
     def new_network(self, features: int, classes: int) -> nn.Module:
         return MLP(features, classes, width=self.width, layers=self.layers)
 
 
+@with_parameters
 class RowAffineClassifier(PerTaskClassifier):
-    # scikit-learn finds parameters by reading this signature, so it repeats the shared ones.
-    def __init__(
-        self,
-        *,
-        tokens: int,
-        heads: int,
-        width: int,
-        layers: int,
-        learning_rate: float,
-        batch_size: int,
-        max_epochs: int,
-        patience: int,
-        validation_share: float,
-        random_state: int | None = 0,
-        encode: bool = True,
-    ) -> None:
-        self.tokens, self.heads, self.width, self.layers = tokens, heads, width, layers
-        self.learning_rate, self.batch_size = learning_rate, batch_size
-        self.max_epochs, self.patience = max_epochs, patience
-        self.validation_share, self.random_state = validation_share, random_state
-        self.encode = encode
+    tokens: int
+    heads: int
 
     def new_network(self, features: int, classes: int) -> nn.Module:
         return RowAffineTransformer(
@@ -138,31 +112,14 @@ class RowAffineClassifier(PerTaskClassifier):
         )
 
 
+@with_parameters
 class FeatureTransformerClassifier(PerTaskClassifier):
     """Its cost grows with the square of the number of features, hence `max_features`."""
 
     intake = Intake(distinct=True)
 
-    def __init__(
-        self,
-        *,
-        max_features: int | None,
-        heads: int,
-        width: int,
-        layers: int,
-        learning_rate: float,
-        batch_size: int,
-        max_epochs: int,
-        patience: int,
-        validation_share: float,
-        random_state: int | None = 0,
-        encode: bool = True,
-    ) -> None:
-        self.max_features, self.heads, self.width, self.layers = max_features, heads, width, layers
-        self.learning_rate, self.batch_size = learning_rate, batch_size
-        self.max_epochs, self.patience = max_epochs, patience
-        self.validation_share, self.random_state = validation_share, random_state
-        self.encode = encode
+    max_features: int | None
+    heads: int
 
     def new_network(self, features: int, classes: int) -> nn.Module:
         self._check_limits(features=(features, self.max_features or features))

@@ -13,8 +13,8 @@ from torch import Tensor
 from torch.nn import Module
 
 from tabsym.data.encoding import Intake
-from tabsym.errors import BeyondLimitsError, TabsymError, unknown_name
-from tabsym.models.base import Classifier
+from tabsym.errors import BeyondLimitsError, TabsymError, require_known
+from tabsym.models.base import Classifier, with_parameters
 from tabsym.models.calibration import RARE_SHARE
 from tabsym.models.kinds import kind_of
 from tabsym.models.subcontexts import stratified_sample
@@ -40,7 +40,11 @@ ATTENTION_ROWS = 10_000
 Network = TypeVar("Network", bound=Module)
 
 
+@with_parameters
 class PFNClassifier(Classifier):
+    checkpoint: str | Path
+    encode: bool = True
+
     @default_modes()
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         return super().fit(X, y)
@@ -60,10 +64,6 @@ class ColumnPFNClassifier(PFNClassifier):
 
     binary_only = True
     intake = Intake(balanced=True)
-
-    def __init__(self, *, checkpoint: str | Path, encode: bool = True) -> None:
-        self.checkpoint = checkpoint
-        self.encode = encode
 
     def _fit(self, context: Table, labels: Codes) -> None:
         self.network_ = network_from(self.checkpoint, ColumnPFN)
@@ -107,16 +107,17 @@ class ColumnPFNClassifier(PFNClassifier):
         return torch.stack([tokens[member] for member in range(len(subsets))])
 
 
+@with_parameters
 class ReadingClassifier(PFNClassifier):
     """Queries read the memory of the context, or pass beside the context if there is none.
 
     The encoder puts the context in the canonical order, unless `keep_order` is set.
     """
 
-    memory_: Any
-    context_: tuple[Tensor, ...]
-    # As a model that was pickled without them.
-    readout, keep_order = "isolated", False
+    readout = "isolated"
+
+    backbone: str | None = None
+    keep_order: bool = False
 
     @property
     def intake(self) -> Intake:  # type: ignore[override]
@@ -142,6 +143,7 @@ class ReadingClassifier(PFNClassifier):
         return probabilities_of(logits[0, :, : len(self.classes_)])
 
 
+@with_parameters
 class RowPFNClassifier(ReadingClassifier):
     """A Transformer, Mamba, Mamba-2 or Hydra PFN, as the checkpoint has it.
 
@@ -151,30 +153,12 @@ class RowPFNClassifier(ReadingClassifier):
     mixer needs its import path as `backbone`. Not `trained`, it has the weights of step 0.
     """
 
-    trained = True  # as a model that was pickled without it
-
-    def __init__(
-        self,
-        *,
-        checkpoint: str | Path,
-        readout: Literal["joint", "isolated"] = "isolated",
-        tail_rows: int | None = None,
-        backbone: str | None = None,
-        trained: bool = True,
-        keep_order: bool = False,
-        encode: bool = True,
-    ) -> None:
-        self.checkpoint = checkpoint
-        self.readout = readout
-        self.tail_rows = tail_rows
-        self.backbone = backbone
-        self.trained = trained
-        self.keep_order = keep_order
-        self.encode = encode
+    readout: Literal["joint", "isolated"] = "isolated"
+    tail_rows: int | None = None
+    trained: bool = True
 
     def _fit(self, context: Table, labels: Codes) -> None:
-        if self.readout not in READOUTS:
-            raise unknown_name("readout", self.readout, READOUTS)
+        require_known("readout", READOUTS, self.readout)
         self.network_ = network_from(self.checkpoint, RowPFN, self.backbone, trained=self.trained)
         limits = self.network_.settings
         self._check_limits(
@@ -201,23 +185,11 @@ class RowPFNClassifier(ReadingClassifier):
         return probabilities_of(torch.cat(logits)[:, 0, : len(self.classes_)])
 
 
+@with_parameters
 class AnyPFNClassifier(ReadingClassifier):
     """Whatever network the checkpoint holds. One that is a user's needs its import path."""
 
-    def __init__(
-        self,
-        *,
-        checkpoint: str | Path,
-        network: str | None = None,
-        backbone: str | None = None,
-        keep_order: bool = False,
-        encode: bool = True,
-    ) -> None:
-        self.checkpoint = checkpoint
-        self.network = network
-        self.backbone = backbone
-        self.keep_order = keep_order
-        self.encode = encode
+    network: str | None = None
 
     def _fit(self, context: Table, labels: Codes) -> None:
         settings = Recipe.model_validate(load_header(Path(self.checkpoint))["recipe"]).network
@@ -239,10 +211,6 @@ class AnyPFNClassifier(ReadingClassifier):
 
 class SolverClassifier(PFNClassifier):
     """Its network fits solvers to the context, and judges them by leaving each row out."""
-
-    def __init__(self, *, checkpoint: str | Path, encode: bool = True) -> None:
-        self.checkpoint = checkpoint
-        self.encode = encode
 
     def _solve(self, context: Table, labels: Codes) -> None:
         given = self._tensor(context)[None], self._tensor(labels)[None]

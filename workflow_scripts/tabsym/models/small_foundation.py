@@ -1,18 +1,19 @@
 """TabPFN v2 and TabICL with small weights of our own, run by their packages' classifiers."""
 
-from abc import abstractmethod
+from dataclasses import field
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tabsym.errors import TabsymError
+from tabsym.models.base import with_parameters
 from tabsym.models.calibration import RARE_SHARE
 from tabsym.models.foundation import (
     TABPFN_FEATURES,
     TABPFN_ROWS,
-    EnsemblePart,
     FoundationClassifier,
+    Precision,
     TabICLClassifier,
     TabPFNv2Classifier,
 )
@@ -26,6 +27,7 @@ from tabsym.symmetries import Codes, Table
 CELLS_PER_GROUP = 32_768
 
 
+@with_parameters
 class SmallFoundationClassifier(FoundationClassifier):
     """`fit` runs the network over the context, and each query only reads the result.
 
@@ -33,25 +35,14 @@ class SmallFoundationClassifier(FoundationClassifier):
     share. It depends only on the labels and `random_state`.
     """
 
-    precision = "float32"
+    network_class: ClassVar[type[PackageNetwork]]
     features_per_member: ClassVar[int] = TABPFN_FEATURES
 
-    def __init__(
-        self,
-        *,
-        checkpoint: str | Path,
-        estimators: int,
-        context_rows: int | None = None,
-        random_state: int | None = 0,
-        ensemble_parts: tuple[EnsemblePart, ...] | None = None,
-        encode: bool = True,
-    ) -> None:
-        self.checkpoint = checkpoint
-        self.estimators = estimators
-        self.context_rows = context_rows
-        self.random_state = random_state
-        self.ensemble_parts = ensemble_parts
-        self.encode = encode
+    checkpoint: str | Path
+    context_rows: int | None = None
+    # Only the released models take these two.
+    weights: None = field(default=None, init=False)
+    precision: Precision = field(default="float32", init=False)
 
     def _fit(self, context: Table, labels: Codes) -> None:
         classes = len(self.classes_)
@@ -87,17 +78,15 @@ class SmallFoundationClassifier(FoundationClassifier):
         size = CELLS_PER_GROUP // min(queries.shape[1], self.features_per_member)
         return np.split(queries.astype(np.float64), range(size, len(queries), size))
 
-    @abstractmethod
-    def _network(self) -> PackageNetwork: ...
+    def _network(self) -> PackageNetwork:
+        return network_from(self.checkpoint, self.network_class)
 
 
 class SmallTabPFNv2Classifier(SmallFoundationClassifier, TabPFNv2Classifier):
     """On a wide table, each member sees its own subset of the columns."""
 
+    network_class = TabPFNv2
     features_per_member = 80  # with the columns that its transform adds
-
-    def _network(self) -> TabPFNv2:
-        return network_from(self.checkpoint, TabPFNv2)
 
     def _unfitted(self) -> Any:
         from tabpfn import ModelSpecs, TabPFNClassifier
@@ -123,8 +112,7 @@ class SmallTabPFNv2Classifier(SmallFoundationClassifier, TabPFNv2Classifier):
 
 
 class SmallTabICLClassifier(SmallFoundationClassifier, TabICLClassifier):
-    def _network(self) -> TabICL:
-        return network_from(self.checkpoint, TabICL)
+    network_class = TabICL
 
     def _unfitted(self) -> Any:
         from tabsym.models.tabicl_in_memory import InMemoryTabICL

@@ -1,15 +1,15 @@
 """Averaging a model over stratified sub-contexts, as in the rotation paper's appendix E."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from tabsym.models.base import Average, check_members
+from tabsym.models.base import Average, check_count, with_parameters
 from tabsym.symmetries import Codes, Table
 
 
+@with_parameters
 class SubcontextAverage(Average):
     """The mean prediction of `model` over `members` samples of the training rows.
 
@@ -17,25 +17,12 @@ class SubcontextAverage(Average):
     `predict_proba_of_subsets` is fitted once and answers for all samples in one batched call.
     """
 
-    def __init__(
-        self,
-        model: Any,
-        *,
-        members: int,
-        sizes: Sequence[int],
-        weights: Sequence[float],
-        random_state: int | Sequence[int] | None = 0,
-        encode: bool = False,
-    ) -> None:
-        self.model = model
-        self.members = members
-        self.sizes = sizes
-        self.weights = weights
-        self.random_state = random_state
-        self.encode = encode
+    members: int
+    sizes: Sequence[int]
+    weights: Sequence[float]
 
     def _fit(self, context: Table, labels: Codes) -> None:
-        check_members(self.members)
+        check_count("members", self.members)
         rng = np.random.default_rng(self.random_state)
         probabilities = np.divide(self.weights, sum(self.weights))
         rows_by_class = [np.flatnonzero(labels == code) for code in range(len(self.classes_))]

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from tabsym.models.baselines import LibraryClassifier, XGBoostClassifier
+from tabsym.models.base import Classifier, with_parameters
+from tabsym.models.baselines import XGBoostClassifier
 from tabsym.symmetries import Codes, Table
 
 LEARNING_RATE, PATIENCE = 0.1, 20
@@ -21,7 +22,8 @@ CHOICES: dict[str, list[float]] = {
 }
 
 
-class TunedXGBoostClassifier(LibraryClassifier):
+@with_parameters
+class TunedXGBoostClassifier(Classifier):
     """A random search of `trials` settings, each stopped early on the log loss of `folds` folds.
 
     The best is fitted to the whole context, and is left in `best_params_`.
@@ -29,20 +31,11 @@ class TunedXGBoostClassifier(LibraryClassifier):
 
     intake = XGBoostClassifier.intake._replace(distinct=True)
 
-    def __init__(
-        self,
-        *,
-        trials: int,
-        folds: int,
-        max_trees: int,
-        random_state: int | None = 0,
-        encode: bool = True,
-    ) -> None:
-        self.trials = trials
-        self.folds = folds
-        self.max_trees = max_trees
-        self.random_state = random_state
-        self.encode = encode
+    trials: int
+    folds: int
+    max_trees: int
+    random_state: int | None = 0
+    encode: bool = True
 
     def _fit(self, context: Table, labels: Codes) -> None:
         from xgboost import XGBClassifier
