@@ -1,14 +1,18 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import SGDClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler
 
 import tabsym
 from tabsym.errors import TabsymError
@@ -122,3 +126,18 @@ def test_the_authors_ensemble_is_the_mean_of_its_members_logits(classes, members
         logits += output[:, (np.arange(classes) + shift) % classes]
     expected = (logits / members / 0.8).softmax(dim=-1)
     np.testing.assert_allclose(ensemble.predict_proba(X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame, sparse.csr_array])
+@pytest.mark.parametrize("symmetry", ["row_order", "label_order"])
+def test_a_member_that_overwrites_its_table_spoils_no_other(symmetry, form):
+    features, labels = blobs()
+
+    def predicted(model):
+        return model.fit(form(features), labels).predict_proba(form(features))
+
+    def pipeline(copy):
+        return make_pipeline(MaxAbsScaler(copy=copy), KNeighborsClassifier())
+
+    average = tabsym.OrbitAverage(pipeline(copy=False), symmetry, 3)
+    np.testing.assert_allclose(predicted(average), predicted(pipeline(copy=True)))

@@ -9,11 +9,14 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import SGDClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.preprocessing import MinMaxScaler
 
 from tabsym.data.splits import make_split
 from tabsym.evaluation.cells import Evaluator
 from tabsym.evaluation.metrics import change, score_predictions, scores
-from tabsym.evaluation.protocols import Cell
+from tabsym.evaluation.protocols import SCALES, Cell
+from tabsym.models.kinds import Imported
+from tabsym.models.registry import build_model
 from tabsym.models.subcontexts import SubcontextAverage
 from tabsym.studies.registry import load_settings
 from tabsym.symmetries import SYMMETRIES, Shape, element_of_draw
@@ -21,6 +24,7 @@ from tiny import blob_dataset
 
 DESIGN = load_settings().rotation.split
 ROTATION_PROTOCOLS = ["coupled", "fixed_subcontext", "zero_rotation"]
+SUBCONTEXTS = {"members": 3, "sizes": [50], "weights": [1]}
 
 
 def predictions(model, cells, **options):
@@ -133,3 +137,32 @@ def test_the_change_against_draw_zero():
     assert change(before, after) == pytest.approx(
         {"mean_change": 0.2, "max_change": 0.3, "kl": divergence}
     )
+
+
+def test_each_split_and_draw_zero_is_made_once_in_whatever_order_the_cells_come(monkeypatch):
+    made, fits, fit = [], [], GaussianNB.fit
+    monkeypatch.setattr(GaussianNB, "fit", lambda *arguments: fits.append(1) or fit(*arguments))
+    monkeypatch.setattr(
+        "tabsym.evaluation.cells.make_split",
+        lambda *arguments: made.append(1) or make_split(*arguments),
+    )
+    protocols = [*SCALES, "zero_rotation"]
+    cells = [Cell(s, "rotation", p, d, 0) for d in (0, 1) for p in protocols for s in (0, 1)]
+    found = predictions(GaussianNB(), cells)
+    assert (len(made), len(fits)) == (2 * 4, 2 * (4 + 5))
+    assert list(found[list(Cell._fields)].itertuples(index=False)) == cells
+    for cell, probabilities in zip(cells, found.probabilities, strict=True):
+        alone = predictions(GaussianNB(), [cell]).probabilities[0]
+        np.testing.assert_array_equal(probabilities, alone)
+
+
+@pytest.mark.parametrize("wrappers", [{}, {"ensemble": 4}, {"subcontexts": SUBCONTEXTS}])
+def test_a_users_model_that_overwrites_its_table_spoils_no_other_fit(wrappers):
+    def predicted(copy):
+        steps = [("scale", MinMaxScaler(copy=copy)), ("bayes", GaussianNB())]
+        own = Imported(kind="imported", path="sklearn.pipeline:Pipeline", **wrappers)
+        model = build_model(own, None, columns=list("abcde"), parameters={"steps": steps})
+        cells = [Cell(0, "rotation", p, d, 0) for d in (0, 1) for p in ROTATION_PROTOCOLS]
+        return np.stack(predictions(model, cells).probabilities)
+
+    np.testing.assert_array_equal(predicted(copy=False), predicted(copy=True))

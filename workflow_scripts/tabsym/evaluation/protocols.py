@@ -37,7 +37,7 @@ PROTOCOLS = {
     # A canonical order freezes one arbitrary order. Its key is the model's seed.
     "new_key": Protocol(transforms_table=False, resamples_members=False, reseeds_fit=True),
 }
-# Those of the control on the inputs' scale, in words.
+# The protocols of the scale study, with their labels.
 SCALES = {
     "coupled": "z-scores",
     "raw_columns": "raw columns",

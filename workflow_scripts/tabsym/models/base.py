@@ -137,13 +137,13 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         """The queries as the bare model gets them."""
         check_is_fitted(self)
         if self._encoder:
-            rows = frame_of(X).iloc
+            rows = frame_of(X)
             validate_data(self, X, reset=False, skip_check_array=True)
         else:
             is_strict = self.intake.filled
             rows = validate_data(self, X, reset=False, dtype=FLOATS, ensure_all_finite=is_strict)
-        for group in gen_batches(len(rows[:]), QUERIES_AT_ONCE):
-            yield self._encoder(rows[group]) if self._encoder else rows[group]
+        for group in gen_batches(len(rows), QUERIES_AT_ONCE):
+            yield self._encoder(rows.iloc[group]) if self._encoder else rows[group]
 
     def _checked(self, X: ArrayLike) -> Table:
         return np.concatenate(list(self._groups_of(X)))

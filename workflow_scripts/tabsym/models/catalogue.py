@@ -44,7 +44,7 @@ class Model(Section):
 
 
 class _Definitions(Section):
-    """For errors that name the place in the settings."""
+    """Validating a definition through this makes an error name its place in the settings."""
 
     definitions: dict[str, ModelDefinition]
 

@@ -17,9 +17,9 @@ from tabsym.symmetries import Codes, by_position
 # Evaluation sets, as XGBoost, LightGBM, CatBoost, Keras and scikit-learn spell them.
 PAIRS, TABLES, TARGETS = ("eval_set", "validation_data"), ("eval_X", "X_val"), ("eval_y", "y_val")
 OF_EVALUATION = re.compile(r"(^|__)eval_|_eval_set$|_val$")
-# What is in terms of the classes or of the target's units.
+# Arguments that are in terms of the classes or of the target's units.
 MARGINS = re.compile(r"base_margin|init_score|baseline|eval_class_weight")
-# What holds a table, or was fitted to one.
+# Attributes of an object that holds a table, or was fitted to one.
 HOLDERS = ("num_row", "num_data", "num_trees", "n_features_in_")
 
 Change = Callable[[Any], Any]
@@ -67,7 +67,8 @@ def laid_out_like(table: Any, other: Any) -> Any:
 
 
 class FitArguments:
-    """Those with an entry for each row travel with their rows. Evaluation sets change as X does."""
+    """Arguments of `fit`. One with an entry for each row moves with its rows, and an evaluation set
+    changes as X does. Any other that holds a table is `stuck`."""
 
     def __init__(
         self, fit_params: Mapping[str, Any] | None, table: Any, rows: int, sample_weight: Any = None
@@ -100,15 +101,6 @@ class FitArguments:
             is_known = MARGINS.search(name) or OF_EVALUATION.search(name)
             if _is_table(value) and not is_known and (is_like_x or name not in self.row_wise):
                 self.stuck.append(name)
-
-    def obstacle(self, *, features: bool, target: bool) -> str | None:
-        """Why an argument cannot follow a change to the features or the target, if one cannot."""
-        for name, value in self.values.items():
-            if name in self.stuck and (features or target):
-                return f"The argument `{name}` of fit holds a table that cannot be changed with X"
-            if value is not None and MARGINS.search(name) and target:
-                return f"The argument `{name}` of fit is in terms of the unchanged target"
-        return None
 
     def behind_steps(self, model: Any) -> str | None:
         """A pipeline does not send such a table through its steps, so it may not be like X."""

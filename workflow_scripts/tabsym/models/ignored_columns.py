@@ -26,7 +26,7 @@ Fit = Callable[[Any, Codes], Any]
 
 
 def ignored_columns(fit: Fit, give: Callable[[Any], Any], table: Any, y: Any) -> list[int]:
-    """Their positions, or none if the trial cannot tell. `give` prepares a table for prediction."""
+    """Return their positions, or none if the trial cannot tell. `give` prepares the queries."""
     if 1 < table.shape[1] <= MOST_COLUMNS:
         labels = category_codes(pd.Series(y))[0]
         # Some models fail on few rows, or learn nothing from them.

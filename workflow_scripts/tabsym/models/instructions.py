@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.model_selection import FixedThresholdClassifier, PredefinedSplit, TimeSeriesSplit
 
-from tabsym.models.handover import FitArguments
+from tabsym.models.handover import MARGINS, FitArguments
 from tabsym.models.parts import parts_of, settings_of
 
 BY_POSITION = (
@@ -23,13 +23,13 @@ BY_COLUMN = (
 LABELS = ("pos_label", "constant", "outlier_label")
 BY_LABEL = (*LABELS, "class_weight", "class_weights")
 BY_CLASS = (*BY_LABEL, "priors", "class_prior")
-# Those that favour the second class, and the values at which they do not.
+# Settings that favour the second class, and the values at which they do not.
 EVEN = {"scale_pos_weight": 1, "base_score": 0.5}
 SCORES_OF_ONE_CLASS = ("f1", "precision", "recall", "average_precision", "jaccard")
 
 
 def instructions(estimator: Any, symmetry: str) -> Iterator[str]:
-    """Each as a clause, such as "SVC's `class_weight` names a class"."""
+    """Yield each such setting as a clause, such as "SVC's `class_weight` names a class"."""
     for part in parts_of(estimator):
         for name, value in settings_of(part).items():
             if what := instruction(symmetry, name, value, part):
@@ -41,7 +41,11 @@ def fit_instruction(given: FitArguments, symmetry: str, features: bool, target: 
     for name, value in given.values.items():
         if what := instruction(symmetry, name.rpartition("__")[2], value):
             return f"The argument `{name}` of fit {what}"
-    return given.obstacle(features=features, target=target)
+        if name in given.stuck and (features or target):
+            return f"The argument `{name}` of fit holds a table that cannot be changed with X"
+        if value is not None and MARGINS.search(name) and target:
+            return f"The argument `{name}` of fit is in terms of the unchanged target"
+    return None
 
 
 def names_a_class(estimator: Any, given: FitArguments) -> bool:

@@ -57,7 +57,7 @@ class Definition(Variant):
     estimator: ClassVar[str]  # its import path within the package
     # The extra that the kind needs. It installs a package of the same name.
     extra: ClassVar[str | None] = None
-    # Whose model it wraps. Another version of that runs it again.
+    # The library whose model it wraps. A new version of that library runs it again.
     library: ClassVar[str | None] = None
     # Raise this when the kind's weights come out differently, so that it is trained again.
     training_revision: ClassVar[int] = 1

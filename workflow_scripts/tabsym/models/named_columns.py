@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
@@ -19,7 +20,7 @@ class NamedColumns(BaseEstimator):
     def fit(self, X: Table, y: Codes) -> Self:
         self.model_, self.wants_names_ = clone(self.model, safe=False), False
         try:
-            self.model_.fit(X, y)
+            self.model_.fit(self._given(X), y)
         except Exception:
             self.model_, self.wants_names_ = clone(self.model, safe=False), True
             self.model_.fit(self._given(X), y)
@@ -29,4 +30,5 @@ class NamedColumns(BaseEstimator):
         return self.model_.predict_proba(self._given(X))
 
     def _given(self, X: Table) -> Any:
+        X = np.copy(X)  # a model may overwrite its input, which other fits share
         return pd.DataFrame(X, columns=self.names) if self.wants_names_ else X

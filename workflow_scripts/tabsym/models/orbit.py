@@ -177,5 +177,7 @@ class OrbitAverage(transparent.Transparent, Average):
         return frame if self._takes_frames and hasattr(X, "columns") else frame.to_numpy()
 
     def _given(self, table: Any) -> Any:
-        is_polars = self._schema is not None and isinstance(table, pd.DataFrame)
-        return as_polars(table, self._schema or {}) if is_polars else table
+        """Return a copy, because a model may overwrite its input, which other members share."""
+        if self._schema is not None and isinstance(table, pd.DataFrame):
+            return as_polars(table, self._schema)
+        return np.copy(table) if isinstance(table, np.ndarray) else table.copy()

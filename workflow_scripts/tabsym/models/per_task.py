@@ -24,7 +24,7 @@ WEIGHT_DECAY = 0.01
 
 @with_parameters
 class PerTaskClassifier(Classifier):
-    """Bare, it scales nothing, so that a rotated table reaches the first layer as it is."""
+    """With `encode=False` it scales nothing, so a rotated table reaches the network as it is."""
 
     intake = Intake(by_level=True, distinct=True)
 

@@ -54,7 +54,7 @@ class PFNClassifier(Classifier):
         return super().predict_proba(X)
 
     def _tensor(self, array: Table | Codes) -> Tensor:
-        """On the network's device, which after unpickling need not be this machine's best."""
+        """Put it on the network's device, which after unpickling need not be the best one."""
         device = next(self.network_.parameters()).device
         return torch.tensor(np.ascontiguousarray(array), device=device)
 
@@ -77,7 +77,7 @@ class ColumnPFNClassifier(PFNClassifier):
 
     @default_modes()
     def predict_proba_of_subsets(self, queries: Table, subsets: Sequence[Codes]) -> Table:
-        """(subsets, queries, 2): what a fit to each subset of the context's rows would predict."""
+        """Predict as a fit to each subset of the context's rows would: (subsets, queries, 2)."""
         network = self.network_
         group = max(1, COLUMN_TOKENS_PER_GROUP // self.n_features_in_)
         coefficients = torch.cat(
@@ -114,7 +114,7 @@ class ReadingClassifier(PFNClassifier):
     The encoder puts the context in the canonical order, unless `keep_order` is set.
     """
 
-    readout = "isolated"
+    readout = "isolated"  # a parameter only of RowPFNClassifier
 
     backbone: str | None = None
     keep_order: bool = False
@@ -171,7 +171,7 @@ class RowPFNClassifier(ReadingClassifier):
         given = (self._tensor(context)[None], self._tensor(labels)[None])
         has_memory = self.readout == "isolated" and not limits.backbone
         self.memory_ = self.network_.remember(*given) if has_memory else None
-        self.context_ = given if self.memory_ is None else ()
+        self.context_: tuple[Tensor, ...] = given if self.memory_ is None else ()
 
     def _predict_proba(self, queries: Table) -> Table:
         if self.memory_ is not None or self.readout == "joint":

@@ -54,15 +54,13 @@ def make_model(name: str, *, encode: bool | None = True, **parameters: Any) -> A
     if not isinstance(encode, bool | None):
         raise TabsymError(f"encode must be True or False, got {encode!r}.")
     model = build_model(definition, weights, encode=encode is not False)
-    layers = [model]
-    while "model" in layers[0].get_params(deep=False):
-        layers.insert(0, layers[0].model)
     # Of a model and its wrappers, the innermost one that has a parameter takes it.
-    owners = {key: layer for layer in layers[::-1] for key in layer.get_params(deep=False)}
+    paths = sorted(model.get_params(), key=len)
+    innermost = {path.rpartition("__")[2]: path for path in paths}
     for key, value in parameters.items():
-        if key not in owners and key not in model.get_params():
-            raise unknown_name(f"parameter of {name}", key, owners)
-        owners.get(key, model).set_params(**{key: value})
+        if key not in innermost and key not in paths:
+            raise unknown_name(f"parameter of {name}", key, innermost)
+        model.set_params(**{innermost.get(key, key): value})
     return model
 
 

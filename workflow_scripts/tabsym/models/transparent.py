@@ -1,4 +1,4 @@
-"""What a wrapper that changes a model's table must do, so that the model means what it did."""
+"""Checks and tags for wrappers that change a model's table, so that it keeps its meaning."""
 
 import inspect
 import warnings
@@ -99,7 +99,7 @@ def one_target(y: Any, wrapper: str) -> NDArray[Any]:
 
 
 def why_changed(model: Any, arguments: FitArguments, table: Any, symmetry: str) -> str | None:
-    """A clause on what would come to mean another row, column, class or level, if anything."""
+    """Name the setting that would come to mean another row, column, class or level, if any."""
     features, target = symmetry in ON_FEATURES, symmetry == "label_order"
     is_square = table.shape == (table.shape[0],) * 2
     for part in parts_of(model):
@@ -121,7 +121,7 @@ def _is_pairwise(part: Any) -> bool:
 
 
 def labelled_rows(model: Any, table: Any, y: NDArray[Any], given: Callable[[Any], Any]) -> Any:
-    """A mask. Whether -1 is a class or marks a row without a label is found by a small fit."""
+    """Return a mask of the labelled rows. A small fit shows whether -1 is a class or no label."""
     is_marked, codes = pd.Series(y).isin([NO_LABEL]).to_numpy(), pd.factorize(y)[0]
     if is_marked.any():
         few = pd.Series(codes).groupby(codes).head(TRIAL_ROWS_PER_CLASS).index.to_numpy()
