@@ -43,8 +43,9 @@ class Evaluator:
         """One row per cell and number of members, with the flattened probabilities and labels."""
         rows: dict[Cell, list[tuple[Any, ...]]] = {cell: [] for cell in cells}
         # The cells of a split run together, so that it is made once and no other is in memory.
-        in_turn = with_progress(sorted(rows, key=_split_and_scale), label)
-        for (number, scale), of_split in groupby(in_turn, _split_and_scale):
+        splits = list(dict.fromkeys(map(_split_and_scale, cells)))
+        in_turn = sorted(rows, key=lambda cell: splits.index(_split_and_scale(cell)))
+        for (number, scale), of_split in groupby(with_progress(in_turn, label), _split_and_scale):
             design = self.design if scale else self.design.model_copy(update={"scaling": "none"})
             split = make_split(self.dataset, design, self.task_key, number, scale or 1.0)
             positions = split.query_rows.astype(np.int32)
@@ -108,6 +109,5 @@ class Evaluator:
         return model
 
 
-def _split_and_scale(cell: Cell) -> tuple[int, float]:
-    """The raw columns have the scale 0 here, because None cannot be sorted."""
-    return cell.split, PROTOCOLS[cell.protocol].scale or 0
+def _split_and_scale(cell: Cell) -> tuple[int, float | None]:
+    return cell.split, PROTOCOLS[cell.protocol].scale
