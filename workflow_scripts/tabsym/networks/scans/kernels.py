@@ -11,16 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from tabsym.networks.scans.lanes import (
-    LANES,
-    exp,
-    load,
-    multiply_add,
-    splat,
-    store,
-    total,
-    zeros_like,
-)
+from tabsym.networks.scans.lanes import LANES, exp, load, multiply_add, splat, store, total
 
 Array = NDArray[np.floating[Any]]
 Row = tuple[int, Any, Any, Any]  # its position, and the lanes of its decay, value and output
@@ -44,9 +35,7 @@ def decayed_outer_products(
         task, head = divmod(unit, heads)
         rows = reads[task], writes[task], values[task], decays[task], outputs[task]
         for lane in range(0, channels, LANES):
-            state = _aligned(states[task, head, :, lane : lane + LANES])
-            _scan_lanes(rows, head, lane, state, reverse)
-            _copy(state, states[task, head, :, lane : lane + LANES])
+            _scan_lanes(rows, head, lane, states[task, head], reverse)
 
 
 @njit(nogil=True, cache=True)
@@ -55,14 +44,13 @@ def _scan_lanes(rows: tuple[Array, ...], head: int, lane: int, state: Array, rev
     reads, writes, values, decays, outputs = rows
     length, read_head, write_head = len(decays), head % reads.shape[1], head % writes.shape[1]
     value_head = head % values.shape[1]
+    zero, one = splat(decays.dtype.type(0)), splat(decays.dtype.type(1))
 
     def begin(position: int) -> Row:
         t = max(length - 1 - position, 0) if reverse else min(position, length - 1)
-        value = load(values, (t, value_head, lane))
-        nothing = zeros_like(value)
         if position >= length:  # leaves the state alone, and so repeats the last row's output
-            return t, splat(decays.dtype.type(1)), nothing, nothing
-        return t, splat(decays[t, head]), value, nothing
+            return t, one, zero, zero
+        return t, splat(decays[t, head]), load(values, (t, value_head, lane)), zero
 
     def advance(entry: Any, n: int, row: Row) -> tuple[Any, Row]:
         t, decay, value, output = row
@@ -72,11 +60,11 @@ def _scan_lanes(rows: tuple[Array, ...], head: int, lane: int, state: Array, rev
     for start in range(0, length, 4):
         a, b, c, d = begin(start), begin(start + 1), begin(start + 2), begin(start + 3)
         for n in range(len(state)):
-            entry, a = advance(load(state, (n, 0)), n, a)
+            entry, a = advance(load(state, (n, lane)), n, a)
             entry, b = advance(entry, n, b)
             entry, c = advance(entry, n, c)
             entry, d = advance(entry, n, d)
-            store(state, (n, 0), entry)
+            store(state, (n, lane), entry)
         for t, _, _, output in (a, b, c, d):
             store(outputs, (t, head, lane), output)
 
@@ -97,19 +85,16 @@ def selective_forward(
     length, channels = inputs.shape[1:]
     for unit in range(first, last):
         task, lane = divmod(unit * LANES, channels)
-        state = _aligned(states[task, :, lane : lane + LANES])
-        rate = _aligned(rates[:, lane : lane + LANES])
         for t in range(length):
             step = load(steps, (task, t, lane))
             value = step * load(inputs, (task, t, lane))
-            output = zeros_like(value)
-            for n in range(len(state)):
-                decay = exp(step * load(rate, (n, 0)))
-                row = splat(writes[task, t, n]) * value + decay * load(state, (n, 0))
-                store(state, (n, 0), row)
+            output = splat(inputs.dtype.type(0))
+            for n in range(len(rates)):
+                decay = exp(step * load(rates, (n, lane)))
+                row = splat(writes[task, t, n]) * value + decay * load(states, (task, n, lane))
+                store(states, (task, n, lane), row)
                 output += splat(reads[task, t, n]) * row
             store(outputs, (task, t, lane), output)
-        _copy(state, states[task, :, lane : lane + LANES])
 
 
 @njit(nogil=True, cache=True)
@@ -129,55 +114,37 @@ def selective_backward(
     d_inputs, d_steps, d_rates, d_writes, d_reads, d_states = gradients
     length, channels = inputs.shape[1:]
     size = len(rates)
-    history = _aligned(np.zeros(((length + 1) * size, LANES), inputs.dtype))
+    history = np.empty((length + 1, size, LANES), inputs.dtype)
     for unit in range(first * channels // LANES, last * channels // LANES):
         task, lane = divmod(unit * LANES, channels)
-        rate = _aligned(rates[:, lane : lane + LANES])
 
         # 1. Run forward again and keep every state.
-        _copy(states[task, :, lane : lane + LANES], history)
+        for n in range(size):
+            store(history, (0, n, 0), load(states, (task, n, lane)))
         for t in range(length):
             step = load(steps, (task, t, lane))
             value = step * load(inputs, (task, t, lane))
             d_output = load(d_outputs, (task, t, lane))
             for n in range(size):
-                kept = exp(step * load(rate, (n, 0))) * load(history, (t * size + n, 0))
+                kept = exp(step * load(rates, (n, lane))) * load(history, (t, n, 0))
                 row = splat(writes[task, t, n]) * value + kept
-                store(history, ((t + 1) * size + n, 0), row)
+                store(history, (t + 1, n, 0), row)
                 d_reads[task, t, n] += total(d_output * row)
 
         # 2. Carry the state's gradient back.
         for t in range(length - 1, -1, -1):
             step, given = load(steps, (task, t, lane)), load(inputs, (task, t, lane))
             d_output = load(d_outputs, (task, t, lane))
-            d_value, d_step = zeros_like(step), zeros_like(step)
+            d_value = d_step = splat(inputs.dtype.type(0))
             for n in range(size):
                 entry = (task, n, lane)
                 d_row = load(d_states, entry) + splat(reads[task, t, n]) * d_output
                 d_writes[task, t, n] += total(d_row * (step * given))
                 d_value += splat(writes[task, t, n]) * d_row
-                d_previous = d_row * exp(step * load(rate, (n, 0)))
+                d_previous = d_row * exp(step * load(rates, (n, lane)))
                 store(d_states, entry, d_previous)
-                d_exponent = d_previous * load(history, (t * size + n, 0))
-                d_step += d_exponent * load(rate, (n, 0))
+                d_exponent = d_previous * load(history, (t, n, 0))
+                d_step += d_exponent * load(rates, (n, lane))
                 store(d_rates, entry, load(d_rates, entry) + d_exponent * step)
             store(d_inputs, (task, t, lane), d_value * step)
             store(d_steps, (task, t, lane), d_step + d_value * given)
-
-
-@njit(nogil=True, cache=True)
-def _aligned(rows: Array) -> Array:
-    """A contiguous copy on a cache-line boundary, so that no vector straddles two lines."""
-    room = np.empty(rows.size + 64, rows.dtype)
-    start = (-np.int64(room.ctypes.data) % 64) // room.itemsize
-    copy = room[start : start + rows.size].reshape(rows.shape)
-    _copy(rows, copy)
-    return copy
-
-
-@njit(nogil=True, cache=True)
-def _copy(source: Array, target: Array) -> None:
-    """Slice assignment, which takes numba seconds to compile."""
-    for row in range(len(source)):
-        for lane in range(LANES):
-            target[row, lane] = source[row, lane]

@@ -13,7 +13,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 32
 
@@ -63,16 +63,8 @@ def splat(_: Any, scalar: Any) -> Any:
 
 
 @intrinsic
-def zeros_like(_: Any, lanes: Any) -> Any:
-    def generate(_context: Any, _builder: Any, _signature: Any, arguments: Any) -> Any:
-        return ir.Constant(arguments[0].type, None)
-
-    return lanes(lanes), generate
-
-
-@intrinsic
 def multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    """Says which product of a sum is fused. Left to LLVM, the rounding varies with the code."""
+    """left * right + addend, rounded once. In a sum of two products, LLVM might fuse either."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return _call(builder, "fmuladd", left, arguments[0].type, arguments, fastmath=())
@@ -130,19 +122,13 @@ _FUSE = ("contract",)  # lets a product and a sum become one fused multiply-add
 
 
 def _define_operator(function: Any, instruction: str) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments, flags=_FUSE)
+    @type_callable(function)
+    def result_type(_: Any) -> Any:
+        return lambda left, right: left if isinstance(left, Lanes) and left == right else None
 
-        return left(left, right), generate
-
-    def implementation(left: Any, right: Any) -> Any:
-        return apply(left, right)
-
-    @overload(function)
-    def _(left: Any, right: Any) -> Any:
-        return implementation if isinstance(left, Lanes) and left == right else None
+    @lower_builtin(function, Lanes, Lanes)
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments, flags=_FUSE)
 
 
 _define_operator(operator.add, "fadd")
