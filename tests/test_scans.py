@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from oracles import scan_arguments, values_and_gradients, worst_relative_error
 from tabsym.networks import scans
-from tabsym.networks.depthwise import depthwise
+from tabsym.networks.convolution import depthwise
 from tabsym.networks.scans.recurrence import recurrence
 
 both_scans = pytest.mark.parametrize("name", ["ssd_scan", "selective_scan"])
@@ -59,8 +59,10 @@ def test_the_callers_state_is_left_alone(name):
     assert torch.equal(arguments[-1], before)
 
 
-def test_the_convolution_has_the_right_gradients():
+def test_the_convolution_has_the_right_values_and_gradients():
     torch.manual_seed(0)
     shapes = [(2, 9, 3), (3, 4), (3,)]
     arguments = [torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in shapes]
+    rows, taps, bias = arguments
+    torch.testing.assert_close(depthwise(*arguments), (rows.unfold(1, 4, 1) * taps).sum(-1) + bias)
     assert torch.autograd.gradcheck(depthwise, arguments)

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabsym.networks.blocks import span_rows
-from tabsym.networks.depthwise import depthwise
 
 
 class ProjectedConvolution(nn.Module):
@@ -61,3 +60,23 @@ class ProjectedConvolution(nn.Module):
 
     def _convolve(self, window: Tensor) -> Tensor:
         return depthwise(self.projection(window), self.taps, self.bias)
+
+
+def depthwise(rows: Tensor, taps: Tensor, bias: Tensor) -> Tensor:
+    """Convolve each channel of (B, L, C) with its row of `taps`, without padding."""
+    if torch.compiler.is_compiling():  # Inductor fails on conv2d with a dynamic length
+        length = rows.shape[1] - taps.shape[1] + 1
+        shifted = (rows.narrow(1, tap, length) * taps[:, tap] for tap in range(taps.shape[1]))
+        return sum(shifted, bias).to(rows.dtype)
+    if not rows.is_cpu:
+        return _as_an_image(rows, taps, bias, flat_axis=1)
+    # On a CPU, the backward pass is three times as fast for a tall image as for a wide one.
+    with torch.autocast("cpu", enabled=False):
+        return _as_an_image(rows.to(taps.dtype), taps, bias, flat_axis=2).to(rows.dtype)
+
+
+def _as_an_image(rows: Tensor, taps: Tensor, bias: Tensor, *, flat_axis: int) -> Tensor:
+    """Convolve the rows as an image with the channels last, which needs no transposed copy."""
+    image, kernel = rows.unsqueeze(flat_axis), taps.unsqueeze(flat_axis)
+    filtered = functional.conv2d(image.permute(0, 3, 1, 2), kernel[:, None], bias, groups=len(taps))
+    return filtered.permute(0, 2, 3, 1).select(flat_axis, 0)
