@@ -82,7 +82,7 @@ def print_errors():
         length = mamba_ssm_kernels.CHUNK + 9
         arguments = scan_arguments(name, tasks=1, length=length, heads=2, channels=16, size=16)
         theirs = values_and_gradients(getattr(mamba_ssm_kernels, name), arguments, torch.float32)
-        ours = values_and_gradients(getattr(scans, name), arguments, torch.float32)
+        ours = values_and_gradients(scans.scan, arguments, torch.float32)
         exact = values_and_gradients(recurrence, arguments, torch.float64)
         errors[f"{name} against ours"] = worst_relative_error(theirs, ours)
         errors[f"{name} against the recurrence"] = worst_relative_error(theirs, exact)

@@ -22,7 +22,7 @@ both_scans = pytest.mark.parametrize("name", ["ssd_scan", "selective_scan"])
 )
 def test_values_and_gradients_match_the_recurrence(name, dtype, tolerance, **shape):
     arguments = scan_arguments(name, **shape)
-    found = values_and_gradients(getattr(scans, name), arguments, dtype)
+    found = values_and_gradients(scans.scan, arguments, dtype)
     expected = values_and_gradients(recurrence, arguments, torch.float64)
     assert worst_relative_error(found, expected) < tolerance
 
@@ -35,7 +35,7 @@ def test_threads_change_nothing(name):
     try:
         for threads in (1, 2):
             torch.set_num_threads(threads)
-            results.append(values_and_gradients(getattr(scans, name), arguments, torch.float64))
+            results.append(values_and_gradients(scans.scan, arguments, torch.float64))
     finally:
         torch.set_num_threads(before)
     assert worst_relative_error(*results) < 1e-14
@@ -46,7 +46,7 @@ def test_decays_from_none_to_total(name):
     arguments = scan_arguments(name, heads=9, channels=9, length=300)
     scales = torch.logspace(-6, 6, 9, dtype=torch.float64)
     arguments[2] = -scales if name == "ssd_scan" else -scales[:, None].expand(9, 5)
-    found = getattr(scans, name)(*(argument.float() for argument in arguments))
+    found = scans.scan(*(argument.float() for argument in arguments))
     assert worst_relative_error(found, recurrence(*arguments)) < 1e-5
 
 
@@ -55,7 +55,7 @@ def test_the_callers_state_is_left_alone(name):
     arguments = scan_arguments(name, channels=32)
     arguments[-1] = arguments[-1].mT.contiguous().mT  # the layout that needs no copy
     before = arguments[-1].clone()
-    getattr(scans, name)(*arguments)
+    scans.scan(*arguments)
     assert torch.equal(arguments[-1], before)
 
 

@@ -4,8 +4,8 @@ from itertools import chain
 
 from tabsym.doctor import machine
 from tabsym.doctor.checks import Check
-from tabsym.doctor.networks import CPU, networks
-from tabsym.doctor.speed import cost_of, scan_checks
+from tabsym.doctor.networks import CPU, networks, scan_checks
+from tabsym.doctor.speed import cost_of
 from tabsym.models.catalogue import Catalogue
 from tabsym.wording import counted
 

@@ -1,4 +1,4 @@
-"""Every network forward, backward and through an optimiser step, on each device."""
+"""Try both scans on each device, and every network through one step of training."""
 
 import copy
 from collections.abc import Callable, Iterator
@@ -19,6 +19,8 @@ from tabsym.models.kinds import PerTaskNetwork, kind_of
 from tabsym.models.registry import build_model, make_model
 from tabsym.networks.checkpoints import published_checkpoint
 from tabsym.networks.loading import load_network, seeded
+from tabsym.networks.scans import describe_scans, scan
+from tabsym.networks.scans.trial import why_it_fails
 from tabsym.priors.batch import Batch
 from tabsym.settings.recipes import Trainer
 from tabsym.training.optimisers import build_optimisers
@@ -39,6 +41,19 @@ class Trial(NamedTuple):
     is_trained: bool
 
 
+def scan_checks(devices: list[torch.device]) -> Iterator[Check]:
+    for device in devices:
+        for mixer, users in (("mamba", "Mamba"), ("hydra", "Mamba-2 and Hydra")):
+            subject = f"Scan of {users} on {device}"
+            yield attempted(subject, partial(_try_scan, mixer, device), REINSTALL)
+
+
+def _try_scan(mixer: str, device: torch.device) -> str:
+    if failure := why_it_fails(scan, device, has_heads=mixer != "mamba"):
+        raise TabsymError(failure)
+    return f"{describe_scans(mixer, device)}."
+
+
 def networks(catalogue: Catalogue, devices: list[torch.device]) -> Iterator[Check]:
     yield attempted("xgboost", _fit_xgboost, f"On macOS it needs libomp. Otherwise: {REINSTALL}")
     for name, trial in _trials(catalogue):
@@ -48,7 +63,7 @@ def networks(catalogue: Catalogue, devices: list[torch.device]) -> Iterator[Chec
 
 
 def compare(trial: Trial, device: torch.device) -> str:
-    """A GPU is held to the CPU. The CPU's gradient is held to the change in the loss."""
+    """Check the gradient against the change in the loss, and a GPU against the CPU."""
     network = trial.build()
     before, gradient, after, predicted = _step(copy.deepcopy(network).to(device), trial)
     if not np.isfinite(before) or (trial.is_trained and before > MOST_LOSS_WHEN_TRAINED):

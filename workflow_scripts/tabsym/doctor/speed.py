@@ -1,48 +1,23 @@
-"""Which scan each mixer gets and how fast it is, and what `paper` would cost on this GPU."""
+"""Estimate the hours and memory that `paper` would take on this GPU."""
 
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from math import ceil
 
 import numpy as np
 import torch
 
-from tabsym.doctor.checks import Check, attempted
-from tabsym.doctor.machine import GIGABYTE, REINSTALL
-from tabsym.errors import TabsymError
+from tabsym.doctor.checks import Check
+from tabsym.doctor.machine import GIGABYTE
 from tabsym.models.catalogue import Catalogue
 from tabsym.models.kinds import build_network
-from tabsym.networks import scans
-from tabsym.networks.scans.trial import why_it_fails
 from tabsym.priors.sampling import sample_batch
 from tabsym.settings.recipes import Recipe
 from tabsym.training.pretraining import query_loss
 from tabsym.wording import counted
 
-ROWS, HEADS, CHANNELS, STATE = 4096, 2, 64, 16
 # Beside the weights and their gradients: two moments and the chosen weights, in float32.
 BYTES_OF_STATE = 12
-
-
-def scan_checks(devices: list[torch.device]) -> Iterator[Check]:
-    for device in devices:
-        for mixer, users in (("mamba", "Mamba"), ("hydra", "Mamba-2 and Hydra")):
-            yield attempted(
-                f"Scan of {users} on {device}", partial(_scan, mixer, device), REINSTALL
-            )
-
-
-def _scan(mixer: str, device: torch.device) -> str:
-    has_heads = mixer != "mamba"
-    scan = scans.ssd_scan if has_heads else scans.selective_scan
-    if failure := why_it_fails(scan, device, has_heads=has_heads):
-        raise TabsymError(failure)
-    row, rates = ((HEADS, CHANNELS), (HEADS,)) if has_heads else ((CHANNELS,), (CHANNELS, STATE))
-    ones = partial(torch.ones, device=device)
-    inputs = ones(1, ROWS, *row), ones(1, ROWS, row[0]), -ones(rates), *ones(2, 1, ROWS, STATE)
-    seconds = _seconds(lambda: scan(*inputs)[1].sum().item())
-    return f"{scans.describe_scans(mixer, device)}, {ROWS / seconds:,.0f} rows a second."
 
 
 def cost_of(catalogue: Catalogue, gpu: torch.device) -> Iterator[Check]:

@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from tabsym.networks.blocks import QUIET, Memory, Mixer, descent_step, join, start_on_features
 from tabsym.networks.convolution import ProjectedConvolution
-from tabsym.networks.scans import selective_scan, ssd_scan
+from tabsym.networks.scans import scan
 from tabsym.settings.recipes import RowNetwork
 
 EXPANSION = 2
@@ -94,7 +94,7 @@ class Mamba(StateSpaceMixer):
         for span, window in self.convolution.windows(tokens):
             inputs = self.convolution(window)
             steps, writes, reads = self._select(inputs, context_rows)
-            scanned, state = selective_scan(inputs, steps, self.rates, writes, reads, state)
+            scanned, state = scan(inputs, steps, self.rates, writes, reads, state)
             outputs.append(self.finish(scanned + self.skip * inputs, span))
         assert state is not None
         return join(outputs), (state, self.convolution.tail(tokens))
@@ -168,7 +168,7 @@ class Mamba2(HeadedMixer):
         for span, window in self.convolution.windows(tokens):
             inputs, writes, reads = self.parts(self.convolution(window))
             steps = self.steps(span, context_rows)
-            scanned, state = ssd_scan(inputs, steps, self.rates, writes, reads, state)
+            scanned, state = scan(inputs, steps, self.rates, writes, reads, state)
             outputs.append(self.combine(scanned, inputs, span))
         assert state is not None
         return join(outputs), (state, self.convolution.tail(tokens))
@@ -230,7 +230,7 @@ class _ShiftedScan:
         self.last: Tensor | None = None
 
     def advance(self, inputs: Tensor, steps: Tensor, writes: Tensor, reads: Tensor) -> Tensor:
-        scanned, self.state = ssd_scan(inputs, steps, self.rates, writes, reads, self.state)
+        scanned, self.state = scan(inputs, steps, self.rates, writes, reads, self.state)
         first = torch.zeros_like(scanned[:, :1]) if self.last is None else self.last
         self.last = scanned[:, -1:]
         return torch.cat([first, scanned[:, :-1]], dim=1)

@@ -6,16 +6,17 @@ learn from the leave-one-out errors how far to trust each. A query reads the con
 else. Shapes: B tasks, N context rows, Q queries, P features, C classes, E solvers.
 """
 
-from typing import Any, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from tabsym.networks.blocks import in_spans
-from tabsym.networks.gram.classical import fit_discriminant, fit_logistic
+from tabsym.networks.gram.classical import DiscriminantFit, LogisticFit, fit_discriminant, fit_logistic
 from tabsym.networks.gram.geometry import Frame, Spectrum, landmarks, pull_in, second_moment
-from tabsym.networks.gram.kernels import KernelRidge
+from tabsym.networks.gram.kernels import KernelFit, KernelRidge
 from tabsym.networks.gram.weighing import Trust, Weighing
 from tabsym.settings.recipes import GramNetwork, SolverNetwork
 
@@ -35,25 +36,23 @@ OUTLIER_RADIUS = 2.0
 # Where the labels give no direction, rounding error must not.
 LEAST_RELEVANCE = 1e-4
 
-
-class Solution(Protocol):
-    def predict(self, rows: Tensor) -> Tensor: ...
+ClassicalFit = LogisticFit | DiscriminantFit
 
 
 class GramMemory(NamedTuple):
     frame: Frame
-    kernels: list[Solution]
-    classical: list[Solution]
+    kernels: list[KernelFit]
+    classical: list[ClassicalFit]
     trust: Trust
 
 
 class Solved(NamedTuple):
     frame: Frame
-    kernels: list[Solution]
-    classical: list[Solution]
+    kernels: list[KernelFit]
+    classical: list[ClassicalFit]
 
 
-class WeighedSolvers(nn.Module):
+class WeighedSolvers(nn.Module, ABC):
     """The solvers that commute with rotation, and a weighing for them and `more_solvers`."""
 
     def __init__(
@@ -67,6 +66,27 @@ class WeighedSolvers(nn.Module):
         )
         solvers = sum(map(len, (PLAIN_KERNELS, FOCUSED_KERNELS, LOGISTIC_RIDGES, POOLINGS)))
         self.weighing = weighing(solvers + more_solvers, settings)
+
+    def forward(self, context: Tensor, labels: Tensor, queries: Tensor) -> Tensor:
+        """Log-probabilities (B, Q, C), where C covers the labels of the context."""
+        return self.read(self.remember(context, labels), queries)
+
+    def remember(self, context: Tensor, labels: Tensor) -> Any:
+        return self.fit(context, labels)[0]
+
+    def read(self, memory: Any, queries: Tensor) -> Tensor:
+        return in_spans(
+            lambda span: self.weighing.combine(self.predictions(memory, span), memory.trust),
+            queries,
+        )
+
+    @abstractmethod
+    def fit(self, context: Tensor, labels: Tensor) -> tuple[Any, Tensor, Tensor]:
+        """Return the memory, the leave-one-out predictions (B, N, C, E) and their true classes."""
+
+    @abstractmethod
+    def predictions(self, memory: Any, queries: Tensor) -> Tensor:
+        """Return each solver's predictions (B, Q, C, E)."""
 
     def solve(self, context: Tensor, classes: Tensor) -> tuple[Solved, list[Tensor]]:
         """The fits, and each one's leave-one-out predictions (B, N, C)."""
@@ -84,7 +104,7 @@ class WeighedSolvers(nn.Module):
         kernels += solve(self.focused, relevance * rank / (trace + LEAST_RELEVANCE))
 
         tame = pull_in(rows, OUTLIER_RADIUS * rank.sqrt())
-        classical: list[tuple[Solution, Tensor]] = [
+        classical: list[tuple[ClassicalFit, Tensor]] = [
             *(fit_logistic(tame, classes, ridge) for ridge in LOGISTIC_RIDGES),
             *(fit_discriminant(tame, classes, rank, pooling) for pooling in POOLINGS),
         ]
@@ -109,23 +129,12 @@ class GramPFN(WeighedSolvers):
     def __init__(self, settings: GramNetwork) -> None:
         super().__init__(settings)
 
-    def forward(self, context: Tensor, labels: Tensor, queries: Tensor) -> Tensor:
-        """Log-probabilities (B, Q, C), where C covers the labels of the context."""
-        return self.read(self.remember(context, labels), queries)
-
-    def remember(self, context: Tensor, labels: Tensor) -> GramMemory:
-        return self.fit(context, labels)[0]
-
     def fit(self, context: Tensor, labels: Tensor) -> tuple[GramMemory, Tensor, Tensor]:
-        """Return the memory, the leave-one-out predictions (B, N, C, E) and their true classes."""
         classes = self._cast(functional.one_hot(labels))
         solved, left_out = self.solve(context, classes)
         evidence = torch.stack(left_out, -1)
         trust = self.weighing.judge(evidence, classes, self._cast(solved.frame.rank))
         return GramMemory(*solved, trust), evidence, classes
 
-    def read(self, memory: GramMemory, queries: Tensor) -> Tensor:
-        def answer(span: Tensor) -> Tensor:
-            return self.weighing.combine(torch.stack(self.answers(memory, span), -1), memory.trust)
-
-        return in_spans(answer, queries)
+    def predictions(self, memory: GramMemory, queries: Tensor) -> Tensor:
+        return torch.stack(self.answers(memory, queries), -1)

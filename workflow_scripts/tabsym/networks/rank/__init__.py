@@ -12,7 +12,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tabsym.networks.blocks import in_spans
 from tabsym.networks.gram import LEAST_RELEVANCE, Solved, WeighedSolvers
 from tabsym.networks.gram.geometry import Spectrum
 from tabsym.networks.gram.kernels import KernelFit, KernelRidge
@@ -45,15 +44,7 @@ class RankPFN(WeighedSolvers):
         self.rounds = nn.ModuleList(KernelRidge(1, 1, 0.5, 0.5) for _ in range(RELEVANCE_ROUNDS))
         self.city_blocks = nn.ModuleList(CityBlockRidge(*start) for start in CITY_BLOCKS)
 
-    def forward(self, context: Tensor, labels: Tensor, queries: Tensor) -> Tensor:
-        """Log-probabilities (B, Q, C), where C covers the labels of the context."""
-        return self.read(self.remember(context, labels), queries)
-
-    def remember(self, context: Tensor, labels: Tensor) -> RankMemory:
-        return self.fit(context, labels)[0]
-
     def fit(self, context: Tensor, labels: Tensor) -> tuple[RankMemory, Tensor, Tensor]:
-        """Return the memory, the leave-one-out predictions (B, N, C, E) and their true classes."""
         ranking, classes = Ranking.of(context), self._cast(functional.one_hot(labels))
         ranks = ranking(context)
         forests, samples, votes = zip(
@@ -73,16 +64,13 @@ class RankPFN(WeighedSolvers):
         on_ranks = [fit for fit, _ in kernels]
         return RankMemory(ranking, on_scores, on_ranks, list(forests), trust), evidence, classes
 
-    def read(self, memory: RankMemory, queries: Tensor) -> Tensor:
-        def answer(span: Tensor) -> Tensor:
-            ranks = memory.ranking(span)
-            predictions = self.answers(memory.on_scores, memory.ranking.normal(ranks))
-            rows = self._cast(memory.ranking.uniform(ranks))
-            predictions += [fit.predict(rows) for fit in memory.on_ranks]
-            votes = list(map(Forest.predict, memory.forests, ranks.cpu().numpy()))
-            return self.weighing.combine(_side_by_side(predictions, votes), memory.trust)
-
-        return in_spans(answer, queries)
+    def predictions(self, memory: RankMemory, queries: Tensor) -> Tensor:
+        ranks = memory.ranking(queries)
+        predictions = self.answers(memory.on_scores, memory.ranking.normal(ranks))
+        rows = self._cast(memory.ranking.uniform(ranks))
+        predictions += [fit.predict(rows) for fit in memory.on_ranks]
+        votes = list(map(Forest.predict, memory.forests, ranks.cpu().numpy()))
+        return _side_by_side(predictions, votes)
 
     def _solve_by_column(self, rows: Tensor, classes: Tensor) -> list[tuple[KernelFit, Tensor]]:
         """Each round weighs a column by the mean squared slope of the last round's fit."""

@@ -28,50 +28,27 @@ from tabsym.networks.scans.trial import why_it_fails
 SCAN_OF_MIXER = {"mamba": "selective_scan", "mamba2": "ssd_scan", "hydra": "ssd_scan"}
 
 
-def ssd_scan(
-    inputs: Tensor,  # (B, L, H, P)
-    steps: Tensor,  # (B, L, H)
-    rates: Tensor,  # (H,)
+def scan(
+    inputs: Tensor,  # (B, L, H, P) for Mamba-2, or (B, L, P) for Mamba-1
+    steps: Tensor,  # (B, L, H), or (B, L, P)
+    rates: Tensor,  # (H,), or (P, N)
     writes: Tensor,  # (B, L, N)
     reads: Tensor,  # (B, L, N)
-    state: Tensor | None = None,  # (B, H, P, N)
+    state: Tensor | None = None,  # (B, H, P, N), or (B, P, N)
 ) -> tuple[Tensor, Tensor]:
-    """Mamba-2: one decay for each head."""
-    return _dispatch("ssd_scan", inputs, steps, rates, writes, reads, state)
-
-
-def selective_scan(
-    inputs: Tensor,  # (B, L, P)
-    steps: Tensor,  # (B, L, P)
-    rates: Tensor,  # (P, N)
-    writes: Tensor,  # (B, L, N)
-    reads: Tensor,  # (B, L, N)
-    state: Tensor | None = None,  # (B, P, N)
-) -> tuple[Tensor, Tensor]:
-    """Mamba-1: one decay for each entry of the state."""
-    return _dispatch("selective_scan", inputs, steps, rates, writes, reads, state)
-
-
-def describe_scans(mixer: str, device: torch.device) -> str:
-    """Whose scan `mixer` runs on `device`. mamba-ssm may work for one mixer and not another."""
-    return _choose(SCAN_OF_MIXER[mixer], device).description
-
-
-def _dispatch(
-    name: str,
-    inputs: Tensor,
-    steps: Tensor,
-    rates: Tensor,
-    writes: Tensor,
-    reads: Tensor,
-    state: Tensor | None,
-) -> tuple[Tensor, Tensor]:
+    """Mamba-2 has one decay for each head, and Mamba-1 one for each entry of the state."""
     # The rates are parameters, so they keep their full precision under autocast.
     if state is None:
         state = rates.new_zeros(len(inputs), *inputs.shape[2:], writes.shape[-1])
-    scan = _scan_operator if torch.compiler.is_compiling() else _scan
-    outputs, final = scan(name, [inputs, steps, rates, writes, reads, state])
+    name = "ssd_scan" if inputs.ndim == 4 else "selective_scan"
+    run = _scan_operator if torch.compiler.is_compiling() else _scan
+    outputs, final = run(name, [inputs, steps, rates, writes, reads, state])
     return outputs, final
+
+
+def describe_scans(mixer: str, device: torch.device) -> str:
+    """Name the code that scans for `mixer`. mamba-ssm may work for one mixer and not another."""
+    return _choose(SCAN_OF_MIXER[mixer], device).description
 
 
 def _scan(name: str, tensors: list[Tensor]) -> list[Tensor]:
