@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from tabsym.networks.scans.lanes import LANES, exp, load, multiply_add, splat, store, total
 
 Array = NDArray[np.floating[Any]]
-Row = tuple[int, Any, Any, Any]  # its position, and the lanes of its decay, value and output
 
 
 @njit(nogil=True, cache=True)
@@ -30,43 +29,24 @@ def decayed_outer_products(
     reverse: bool,
 ) -> None:
     """S = decay * S + outer(write, value), and output = read @ S. A unit is one head of a task."""
-    heads, channels = outputs.shape[2:]
+    length, heads, channels = outputs.shape[1:]
+    rows = range(length - 1, -1, -1) if reverse else range(length)
     for unit in range(first, last):
         task, head = divmod(unit, heads)
-        rows = reads[task], writes[task], values[task], decays[task], outputs[task]
+        read_head, write_head = head % reads.shape[2], head % writes.shape[2]
+        value_head, state = head % values.shape[2], states[task, head]
+        # With these two loops swapped, a training step takes a tenth longer.
         for lane in range(0, channels, LANES):
-            _scan_lanes(rows, head, lane, states[task, head], reverse)
-
-
-@njit(nogil=True, cache=True)
-def _scan_lanes(rows: tuple[Array, ...], head: int, lane: int, state: Array, reverse: bool) -> None:
-    """Four rows share each pass over the state, since its loads and stores are the bottleneck."""
-    reads, writes, values, decays, outputs = rows
-    length, read_head, write_head = len(decays), head % reads.shape[1], head % writes.shape[1]
-    value_head = head % values.shape[1]
-    zero, one = splat(decays.dtype.type(0)), splat(decays.dtype.type(1))
-
-    def begin(position: int) -> Row:
-        t = max(length - 1 - position, 0) if reverse else min(position, length - 1)
-        if position >= length:  # leaves the state alone, and so repeats the last row's output
-            return t, one, zero, zero
-        return t, splat(decays[t, head]), load(values, (t, value_head, lane)), zero
-
-    def advance(entry: Any, n: int, row: Row) -> tuple[Any, Row]:
-        t, decay, value, output = row
-        entry = multiply_add(decay, entry, splat(writes[t, write_head, n]) * value)
-        return entry, (t, decay, value, output + splat(reads[t, read_head, n]) * entry)
-
-    for start in range(0, length, 4):
-        a, b, c, d = begin(start), begin(start + 1), begin(start + 2), begin(start + 3)
-        for n in range(len(state)):
-            entry, a = advance(load(state, (n, lane)), n, a)
-            entry, b = advance(entry, n, b)
-            entry, c = advance(entry, n, c)
-            entry, d = advance(entry, n, d)
-            store(state, (n, lane), entry)
-        for t, _, _, output in (a, b, c, d):
-            store(outputs, (t, head, lane), output)
+            for t in rows:
+                decay = splat(decays[task, t, head])
+                value = load(values, (task, t, value_head, lane))
+                output = splat(values.dtype.type(0))
+                for n in range(len(state)):
+                    written = splat(writes[task, t, write_head, n]) * value
+                    entry = multiply_add(decay, load(state, (n, lane)), written)
+                    store(state, (n, lane), entry)
+                    output += splat(reads[task, t, read_head, n]) * entry
+                store(outputs, (task, t, head, lane), output)
 
 
 @njit(nogil=True, cache=True)
