@@ -1,4 +1,4 @@
-"""What is installed: versions, devices, optional packages and weights."""
+"""Check the installed versions, devices, optional packages and weights."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -21,7 +21,7 @@ BYTES_OF_STATE = 12
 
 
 def cost_of(catalogue: Catalogue, gpu: torch.device) -> Iterator[Check]:
-    """From one micro-batch of each recipe's longest tasks. Recipes of equal cost are timed once."""
+    """Time one micro-batch of each recipe's longest tasks, once for recipes of equal cost."""
     measured: dict[str, tuple[float, float]] = {}
     total = 0.0
     for name, recipe in catalogue.recipes.items():

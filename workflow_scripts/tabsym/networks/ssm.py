@@ -27,7 +27,7 @@ START_RATE_SCALE = 0.005  # the in-context start forgets almost nothing
 
 
 class StateSpaceMixer(Mixer):
-    """What the three share: a gate, step sizes, decay rates and the output projection."""
+    """All three mixers have a gate, step sizes, decay rates and the output projection."""
 
     convolution: ProjectedConvolution
     start_step: ClassVar[float]
@@ -122,7 +122,7 @@ class Mamba(StateSpaceMixer):
 
 
 class HeadedMixer(StateSpaceMixer):
-    """What Mamba-2 and Hydra share: heads, a data-dependent diagonal, a norm before the gate."""
+    """Mamba-2 and Hydra have heads, a data-dependent diagonal and a norm before the gate."""
 
     start_step = 0.03
 
@@ -242,7 +242,7 @@ def _both_signs(width: int) -> Tensor:
 
 
 def _rms_norm(rows: Tensor) -> Tensor:
-    """With no learned gain, which the output projection would only duplicate."""
+    """Normalise with no learned gain, which the output projection would only duplicate."""
     mean_square = torch.linalg.vector_norm(rows, dim=-1, keepdim=True).square() / rows.shape[-1]
     normed: Tensor = rows * (mean_square + EPSILON).rsqrt()
     return normed

@@ -1,4 +1,4 @@
-"""What every prior returns, and the steps that they share."""
+"""A batch of tasks, and the steps that the priors share."""
 
 from typing import TYPE_CHECKING, NamedTuple
 

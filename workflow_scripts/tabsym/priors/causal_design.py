@@ -1,4 +1,4 @@
-"""What TabPFN v1's prior draws once for each task: its sizes, scales and choices."""
+"""The sizes, scales and choices that TabPFN v1's prior draws once for each task."""
 
 from typing import Any, NamedTuple
 

@@ -200,7 +200,7 @@ def _shuffled(codes: Tensor, cuts: Tensor, draws: _Draws) -> Tensor:
 
 
 def _standardise(values: Tensor) -> Tensor:
-    """Along the rows. What is constant, or varies by rounding alone, becomes zero."""
+    """Z-score along the rows. Values that are constant, or vary by rounding alone, become zero."""
     mean = values.mean(-1, keepdim=True)
     centred = values - mean
     spread = torch.linalg.vector_norm(centred, dim=-1, keepdim=True) / values.shape[-1] ** 0.5

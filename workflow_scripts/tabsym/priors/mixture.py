@@ -43,7 +43,7 @@ def mixture(
 def sample_mixture(
     prior: MixturePrior, tasks: int, rng: np.random.Generator, family: int | None = None
 ) -> MixtureBatch:
-    """With what the tasks were drawn from. With a `family`, every task is of that one."""
+    """Draw tasks with their families and true chances. `family` fixes the family of all."""
     return _draw(*draw_rows(prior, rng), tasks, int(rng.choice(prior.features)), rng, family)
 
 

@@ -73,7 +73,7 @@ def finish_batch(prior: Prior, started: Started, device: str) -> Batch:
 
 
 def standardised(rows: Tensor, context: Tensor) -> Tensor:
-    """As the evaluator does it, for a network that cannot."""
+    """Z-score `rows` on the context as the evaluator does, for a network that does not."""
     spread, mean = torch.std_mean(context.double(), dim=1, keepdim=True, correction=0)
     return ((rows - mean) / spread.where(spread > 1e-6, 1)).float()
 

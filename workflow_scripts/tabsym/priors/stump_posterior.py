@@ -49,7 +49,7 @@ def stump_predictive(context: Floats, labels: Integers, queries: Floats) -> Doub
 
 @cache
 def _over_sharpness(rows: int) -> tuple[Doubles, Doubles]:
-    """By the number of labels that a stump explains: its log evidence and its accuracy."""
+    """Return a stump's log evidence and accuracy, for each number of labels that it explains."""
     nodes, weights = np.polynomial.legendre.leggauss(QUADRATURE_NODES)
     sharpness = np.interp(nodes, (-1, 1), STUMP_SHARPNESS)
     agree = np.arange(rows + 1)[:, None]

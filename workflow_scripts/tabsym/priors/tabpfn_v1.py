@@ -103,9 +103,9 @@ def _run_mlp(inputs: Floats, widths: list[int], rng: np.random.Generator) -> lis
     values = inputs
     for width in widths:
         fan_in = values.shape[1]
-        # Each node keeps its edge of lowest lot, so that no node is pure noise.
-        lots = rng.random((tasks, width, fan_in))
-        edges = lots <= np.maximum(density, lots.min(axis=-1, keepdims=True))
+        # Each node keeps its edge with the lowest draw, so that no node is pure noise.
+        draws = rng.random((tasks, width, fan_in))
+        edges = draws <= np.maximum(density, draws.min(axis=-1, keepdims=True))
         importance = np.exp(0.7 * normal(rng, tasks, 1, fan_in))
         weights = normal(rng, tasks, width, fan_in) * edges * importance
         nodes = standardise(weights @ values) + noise * normal(rng, tasks, width, rows)

@@ -122,7 +122,7 @@ def query_loss(network: nn.Module, batch: Batch) -> Tensor:
 
 
 def _check_fit(network: nn.Module, batch: Batch, recipe: Recipe, *, is_first: bool) -> None:
-    """That a user's prior and network suit each other."""
+    """Check that a user's prior and network suit each other."""
     prior = getattr(recipe.prior, "path", recipe.prior.kind)
     if not recipe.network.takes(width := batch.features.shape[-1], batch.most_classes):
         raise TabsymError(

@@ -14,7 +14,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabsym.networks.blocks import in_spans
-from tabsym.networks.gram.classical import DiscriminantFit, LogisticFit, fit_discriminant, fit_logistic
+from tabsym.networks.gram.classical import (
+    DiscriminantFit,
+    LogisticFit,
+    fit_discriminant,
+    fit_logistic,
+)
 from tabsym.networks.gram.geometry import Frame, Spectrum, landmarks, pull_in, second_moment
 from tabsym.networks.gram.kernels import KernelFit, KernelRidge
 from tabsym.networks.gram.weighing import Trust, Weighing

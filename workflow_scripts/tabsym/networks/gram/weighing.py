@@ -45,7 +45,7 @@ class Weighing(nn.Module):
                     parameter.mul_(QUIET)
 
     def judge(self, left_out: Tensor, classes: Tensor, rank: Tensor) -> Trust:
-        """From leave-one-out predictions (B, N, C, E) and one-hot classes (B, N, C)."""
+        """Weigh solvers by leave-one-out predictions (B, N, C, E) of one-hot classes (B, N, C)."""
         truth, shares = classes[..., None], classes.mean(dim=1)
         rows = min(classes.shape[1], self.longest)  # a longer context looks like one it has seen
         variances = (shares * (1 - shares))[..., None] + 1 / rows
@@ -96,5 +96,5 @@ class Weighing(nn.Module):
 
 
 def _relative(correlations: Tensor, rows: int) -> Tensor:
-    """To the mean over the solvers, in about standard errors."""
+    """Return the distance from the solvers' mean, roughly in standard errors."""
     return ((correlations - correlations.mean(dim=-1, keepdim=True)) * math.sqrt(rows)).asinh()

@@ -65,24 +65,24 @@ def fit_forest(
     votes, voters = _first_vote(shares, len(sample)), np.ones(len(sample))
     salts = list(mix(np.arange(count, dtype=np.uint64)))
     for salt in with_progress(salts, "rank_pfn's trees", seconds=5) if is_long else salts:
-        lots = mix(row_keys + salt)
-        in_bag = lots < np.uint64(bag_share * 2**64)
+        hashes = mix(row_keys + salt)
+        in_bag = hashes < np.uint64(bag_share * 2**64)
         if not in_bag.any():
             continue
         bag = np.flatnonzero(in_bag)
         trees.append(
-            grow(by_column, labels, classes, bag, lots, column_keys, tried, SHRINKAGES, fewest)
+            grow(by_column, labels, classes, bag, hashes, column_keys, tried, SHRINKAGES, fewest)
         )
         add_votes(trees[-1], judged, np.flatnonzero(~in_bag[sample]), votes)
         voters += ~in_bag[sample]
     return Forest(copies, trees, shares, rank_step), sample, votes / voters[:, None, None]
 
 
-def _sample(lots: Array, labels: Array) -> Array:
-    """Of each class its share of SAMPLE_ROWS, by the lowest lots."""
+def _sample(hashes: Array, labels: Array) -> Array:
+    """Give each class its share of SAMPLE_ROWS, and take its rows with the lowest hashes."""
     is_drawn = np.zeros(len(labels), bool)
     for code in np.unique(labels):
-        own = lots[labels == code]
+        own = hashes[labels == code]
         wanted = max(len(own) * SAMPLE_ROWS // len(labels), min(len(own), LEAST_ROWS_OF_A_CLASS))
         is_drawn[labels == code] = own <= np.sort(own)[wanted - 1]
     return np.flatnonzero(is_drawn)
@@ -93,7 +93,7 @@ def _coarse(ranks: Array, step: float) -> Array:
 
 
 def _copies(ranks: Array) -> sparse.csr_array:
-    """No lot could choose between equal columns, so they act as one."""
+    """No hash could choose between equal columns, so they act as one."""
     columns = np.arange(ranks.shape[1])
     signs = np.sign(ranks[(ranks != 0).argmax(axis=0), columns]) | 1
     numbers: dict[bytes, int] = {}

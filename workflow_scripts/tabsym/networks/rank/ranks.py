@@ -33,7 +33,7 @@ class Ranking(NamedTuple):
         return (below - above).where(columns.isfinite() & self.varies, 0).mT
 
     def uniform(self, ranks: Tensor) -> Tensor:
-        """Between -1 and 1."""
+        """Scale the ranks to lie between -1 and 1."""
         return ranks.double() / (self.known.mT + 1)
 
     def normal(self, ranks: Tensor) -> Tensor:

@@ -38,7 +38,7 @@ def grow(
     labels: Array,
     classes: int,
     rows: Array,  # those that this tree sees; reordered in place
-    row_lots: Array,  # (N,)
+    row_hashes: Array,  # (N,)
     column_keys: Array,  # (P,)
     share: float,  # of the columns that a node tries
     shrinkages: Array,
@@ -60,7 +60,9 @@ def grow(
         inside, size = rows[start:end], end - start
         if size < fewest_rows or counts[node].max() == size:
             continue
-        column, cut = _best_split(ranks, labels, counts[node], inside, row_lots, column_keys, share)
+        column, cut = _best_split(
+            ranks, labels, counts[node], inside, row_hashes, column_keys, share
+        )
         if column == LEAF:
             continue
         columns[node], cuts[node], children[node] = column, cut, nodes
@@ -88,41 +90,41 @@ def _best_split(
     labels: Array,
     counts: Array,
     rows: Array,
-    row_lots: Array,
+    row_hashes: Array,
     column_keys: Array,
     share: float,
 ) -> tuple[int, float]:
-    """By Gini impurity. Lots settle a tie, and a split that even they leave tied is not made."""
-    size, codes, lots = len(rows), labels[rows], row_lots[rows]  # side by side, for the cache
-    node_lot = lots.sum()
+    """Minimise Gini impurity. Break ties by a hash of the rows; if that ties too, do not split."""
+    size, codes, hashes = len(rows), labels[rows], row_hashes[rows]  # side by side, for the cache
+    node_hash = hashes.sum()
     squares = (counts * counts).sum()
-    best, best_lot, chosen, cut = 0.0, np.uint64(0), LEAF, 0.0
+    best, best_hash, chosen, cut = 0.0, np.uint64(0), LEAF, 0.0
     packed, below, tried = np.empty(size, np.int64), np.empty_like(counts), 0.0
     while best == 0 and tried < 1:  # more columns are drawn if those so far were constant
         for column, key in enumerate(column_keys):
-            column_lot = mix(key + node_lot)
-            if not tried <= (column_lot >> np.uint64(11)) / 2.0**53 < share:
+            column_hash = mix(key + node_hash)
+            if not tried <= (column_hash >> np.uint64(11)) / 2.0**53 < share:
                 continue
             _sort(ranks[column][rows], packed)
             below[:] = 0
-            squares_below, squares_above, lot_below = 0, squares, np.uint64(0)
+            squares_below, squares_above, hash_below = 0, squares, np.uint64(0)
             for at in range(size - 1):
                 row = packed[at] & 0xFFFFFFFF
                 code = codes[row]
                 squares_below += 2 * below[code] + 1
                 squares_above -= 2 * (counts[code] - below[code]) - 1
                 below[code] += 1
-                lot_below += lots[row]
+                hash_below += hashes[row]
                 low, high = packed[at] >> 32, packed[at + 1] >> 32
                 if low == high:
                     continue
                 purity = squares_below / (at + 1) + squares_above / (size - at - 1)
                 if purity < best:
                     continue
-                lot = mix(mix(lot_below) + mix(node_lot - lot_below) + column_lot)
-                if purity > best or lot > best_lot:
-                    best, best_lot, chosen, cut = purity, lot, column, (low + high) / 2
-                elif lot == best_lot:
+                split_hash = mix(mix(hash_below) + mix(node_hash - hash_below) + column_hash)
+                if purity > best or split_hash > best_hash:
+                    best, best_hash, chosen, cut = purity, split_hash, column, (low + high) / 2
+                elif split_hash == best_hash:
                     chosen = LEAF
         tried, share = share, 2 * share
     return chosen, cut

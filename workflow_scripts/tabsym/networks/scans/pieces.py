@@ -29,7 +29,7 @@ class Piece(Protocol):
         """The outputs and the final state."""
 
     def gradients(self, d_outputs: Tensor, d_final: Tensor) -> tuple[Tensor, ...]:
-        """Of the six arguments."""
+        """The gradients of the six arguments."""
 
 
 def scan_in_pieces(
