@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from tabsym.networks.blocks import QUIET, Memory, Mixer, descent_step, join, start_on_features
 from tabsym.networks.convolution import ProjectedConvolution
-from tabsym.networks.scans import selective_scan, ssd_scan
+from tabsym.networks.scans import scan
 from tabsym.settings.recipes import RowNetwork
 
 EXPANSION = 2
@@ -27,7 +27,7 @@ START_RATE_SCALE = 0.005  # the in-context start forgets almost nothing
 
 
 class StateSpaceMixer(Mixer):
-    """What the three share: a gate, step sizes, decay rates and the output projection."""
+    """All three mixers have a gate, step sizes, decay rates and the output projection."""
 
     convolution: ProjectedConvolution
     start_step: ClassVar[float]
@@ -94,7 +94,7 @@ class Mamba(StateSpaceMixer):
         for span, window in self.convolution.windows(tokens):
             inputs = self.convolution(window)
             steps, writes, reads = self._select(inputs, context_rows)
-            scanned, state = selective_scan(inputs, steps, self.rates, writes, reads, state)
+            scanned, state = scan(inputs, steps, self.rates, writes, reads, state)
             outputs.append(self.finish(scanned + self.skip * inputs, span))
         assert state is not None
         return join(outputs), (state, self.convolution.tail(tokens))
@@ -122,7 +122,7 @@ class Mamba(StateSpaceMixer):
 
 
 class HeadedMixer(StateSpaceMixer):
-    """What Mamba-2 and Hydra share: heads, a data-dependent diagonal, a norm before the gate."""
+    """Mamba-2 and Hydra have heads, a data-dependent diagonal and a norm before the gate."""
 
     start_step = 0.03
 
@@ -168,7 +168,7 @@ class Mamba2(HeadedMixer):
         for span, window in self.convolution.windows(tokens):
             inputs, writes, reads = self.parts(self.convolution(window))
             steps = self.steps(span, context_rows)
-            scanned, state = ssd_scan(inputs, steps, self.rates, writes, reads, state)
+            scanned, state = scan(inputs, steps, self.rates, writes, reads, state)
             outputs.append(self.combine(scanned, inputs, span))
         assert state is not None
         return join(outputs), (state, self.convolution.tail(tokens))
@@ -230,7 +230,7 @@ class _ShiftedScan:
         self.last: Tensor | None = None
 
     def advance(self, inputs: Tensor, steps: Tensor, writes: Tensor, reads: Tensor) -> Tensor:
-        scanned, self.state = ssd_scan(inputs, steps, self.rates, writes, reads, self.state)
+        scanned, self.state = scan(inputs, steps, self.rates, writes, reads, self.state)
         first = torch.zeros_like(scanned[:, :1]) if self.last is None else self.last
         self.last = scanned[:, -1:]
         return torch.cat([first, scanned[:, :-1]], dim=1)
@@ -242,7 +242,7 @@ def _both_signs(width: int) -> Tensor:
 
 
 def _rms_norm(rows: Tensor) -> Tensor:
-    """With no learned gain, which the output projection would only duplicate."""
+    """Normalise with no learned gain, which the output projection would only duplicate."""
     mean_square = torch.linalg.vector_norm(rows, dim=-1, keepdim=True).square() / rows.shape[-1]
     normed: Tensor = rows * (mean_square + EPSILON).rsqrt()
     return normed
