@@ -21,6 +21,12 @@ def test_a_folder_keeps_its_name(name):
     assert str(typed("--config", f"results={name}").results) == name
 
 
+def test_the_command_line_gives_the_settings_that_a_file_would():
+    words = "cached=true", "draws_per_job=3", "tasks=11", "models=", "rotation={seeds: [1, 2]}"
+    same = {"cached": True, "draws_per_job": 3, "tasks": [11], "rotation": {"seeds": [1, 2]}}
+    assert typed("--config", *words) == load_settings(same)
+
+
 def test_dots_reach_into_sections_and_no_config_is_lost():
     settings = typed(
         *("--config", "rotation.draws=3", "rotation.split.max_query_rows=1_000"),

@@ -15,8 +15,8 @@ FOLDERS = ("results", "out", "data_dir", "baselines")
 
 
 def checked_file(path: Path) -> dict[str, str]:
-    """Refuse a key that the file gives twice. Returns its folders as they are spelt there: to
-    YAML, 2026_12_26 is a number."""
+    """Refuse a key that the file gives twice, and return the folder names that YAML misreads,
+    such as 2026_12_26."""
     root = None
     with suppress(yaml.YAMLError):  # JSON with tabs, or a fault that Snakemake has reported
         root = yaml.compose(path.read_bytes())
@@ -45,7 +45,7 @@ def _refuse_repeats(section: yaml.MappingNode, path: Path) -> None:
 
 
 def for_snakemake(entry: str) -> str:
-    """One KEY=VALUE of --config, in a form that Snakemake takes and does not alter."""
+    """Quote one KEY=VALUE of --config. Snakemake takes no dots, and would read 1.10 as 1.1."""
     key, equals, text = entry.partition("=")
     if not equals or not key.replace(".", "").replace("-", "").isidentifier():
         raise TabsymError(
@@ -56,19 +56,8 @@ def for_snakemake(entry: str) -> str:
     if key not in FOLDERS:
         with suppress(yaml.YAMLError):
             value = yaml.load(text, yaml.BaseLoader)
-    if "." in key:
-        ((key, value),) = nested(key, value).items()
-    elif key not in FOLDERS and not _is_respelt(text):
-        return entry
+    ((key, value),) = nested(key, value).items()
     return f"{key}= {json.dumps(value, ensure_ascii=False)} "  # Snakemake strips quotes at the ends
-
-
-def _is_respelt(text: str) -> bool:
-    """Snakemake reads 1_0 as 10, and 1.10 as 1.1."""
-    for number in (int, float):
-        with suppress(ValueError):
-            return str(number(text)) != text
-    return False
 
 
 def nested(key: str, value: Any) -> Any:

@@ -29,7 +29,7 @@ class Figures(Section):
     stamp: bool = True
 
     def renamed(self, names: dict[str, str]) -> Self:
-        """The same choice of models and labels, under new names too."""
+        """Return these settings with each renamed model chosen and labelled by its new name."""
 
         def both(models: tuple[str, ...]) -> tuple[str, ...]:
             return (*models, *(names[model] for model in models if model in names))

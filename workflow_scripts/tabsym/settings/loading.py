@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache, reduce
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import yaml
@@ -11,7 +10,6 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from tabsym.errors import TabsymError, require_known, unknown_name
-from tabsym.files import checksum
 from tabsym.provenance import PACKAGE
 from tabsym.settings.as_typed import nested, refuse_misplaced
 from tabsym.settings.recipes import Geometry
@@ -21,10 +19,7 @@ from tabsym.settings.values import as_list
 Config = Mapping[str, Any]
 Schema = TypeVar("Schema", bound=Section)
 
-CONFIG_FILE = PACKAGE / "config.yaml"
-DEFAULT_FILES = [
-    PACKAGE / f"defaults/{name}.yaml" for name in ("definitions", "recipes", "presets")
-]
+DEFAULT_FILES = ("defaults/definitions", "defaults/recipes", "defaults/presets", "config")
 KEYS_OF_A_COPY = {"preset", "draws_per_job", "openml", "slurm", "validation"}
 
 
@@ -35,7 +30,7 @@ class Layered(NamedTuple):
 
 def layered(*layers: Config) -> Layered:
     """Each of `layers` overrides what comes before it."""
-    defaults = default_settings()
+    defaults = dict(_defaults())
     edits: dict[str, Any] = {}
     for typed in layers:
         layer = reduce(merge, (nested(str(k), v) for k, v in typed.items()), dict[str, Any]())
@@ -61,14 +56,10 @@ def layered(*layers: Config) -> Layered:
     return Layered(config, edits)
 
 
-def default_settings() -> dict[str, Any]:
-    files = (*DEFAULT_FILES, CONFIG_FILE)
-    return reduce(merge, (_read(file, checksum(file)) for file in files), dict[str, Any]())
-
-
 @cache
-def _read(file: Path, _checksum: str) -> Any:
-    return yaml.safe_load(file.read_bytes())
+def _defaults() -> Config:
+    files = (yaml.safe_load((PACKAGE / f"{name}.yaml").read_bytes()) for name in DEFAULT_FILES)
+    return reduce(merge, files, dict[str, Any]())
 
 
 def validated(schema: type[Schema], config: Config) -> Schema:
@@ -78,22 +69,20 @@ def validated(schema: type[Schema], config: Config) -> Schema:
         raise TabsymError("\n".join(dict.fromkeys(map(_explain, error.errors())))) from None
 
 
-def typed_parameters(layer: Config, *, inside: bool = False) -> dict[str, Any]:
+def typed_parameters(value: Any, *, inside: bool = False) -> Any:
     """The command line gives every value as text. The schema converts ours, but not a user's."""
-
-    def typed(key: str, value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return typed_parameters(value, inside=inside or key == "parameters")
-        if isinstance(value, list):
-            return [typed(key, item) for item in value]
-        if not (inside and isinstance(value, str)):
-            return value
+    if isinstance(value, Mapping):
+        return {
+            key: typed_parameters(item, inside=inside or key == "parameters")
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [typed_parameters(item, inside=inside) for item in value]
+    if inside and isinstance(value, str):
         with suppress(yaml.YAMLError):
             if isinstance(read := yaml.safe_load(value), bool | int | float | None):
                 return read
-        return value
-
-    return {key: typed(key, value) for key, value in layer.items()}
+    return value
 
 
 def _explain(problem: ErrorDetails) -> str:
@@ -116,13 +105,13 @@ def merge(base: Config, overrides: Config) -> dict[str, Any]:
     merged = dict(base)
     for key, value in overrides.items():
         below = base.get(key)
-        is_nested = isinstance(value, Mapping) and isinstance(below, Mapping)
-        if is_nested:
+        if isinstance(value, Mapping) and isinstance(below, Mapping):
             # Another kind has other fields, so it replaces the section, but for a prior's sizes.
-            is_same = value.get("kind", base[key].get("kind")) == base[key].get("kind")
-            kept = {k: v for k, v in base[key].items() if is_same or k in Geometry.model_fields}
-            value = merge(kept, value)  # noqa: PLW2901
-        merged[key] = None if value in ("", "null") else value  # the command line gives text
+            if "kind" in value and value["kind"] != below.get("kind"):
+                below = {k: v for k, v in below.items() if k in Geometry.model_fields}
+            merged[key] = merge(below, value)
+        else:
+            merged[key] = None if value in ("", "null") else value  # the command line gives text
     return merged
 
 
@@ -144,6 +133,7 @@ def _with_recipes(below: Config, layer: Config) -> dict[str, Any]:
 
 
 def _changed(config: Config, defaults: Config) -> dict[str, Any]:
+    """Return the settings that differ from their defaults."""
     changed = {}
     for key, value in config.items():
         default = defaults.get(key)

@@ -142,7 +142,7 @@ class Network(Variant):
 
     @property
     def own_code(self) -> Source | None:
-        """What it has of a user's."""
+        """The part of the network that a user wrote, if any."""
         return None
 
     def takes(self, features: int, classes: int) -> bool:
@@ -152,7 +152,7 @@ class Network(Variant):
         return 12 * self.width**2 * int(getattr(self, "layers", 1))
 
     def multiplications(self, rows: int, features: int) -> int:
-        """In the forward pass of one task."""
+        """Estimate the multiplications in the forward pass of one task."""
         return self.tokens(rows, features) * self.parameter_count()
 
     def tokens(self, rows: int, features: int) -> int:
@@ -222,7 +222,7 @@ class RowNetwork(Network):
     @model_validator(mode="before")
     @classmethod
     def _without_fused(cls, values: Any) -> Any:
-        """Recipes of format 2 may name a faster form of the same layer."""
+        """Ignore `fused`, which recipes of format 2 may set."""
         return {key: value for key, value in values.items() if key != "fused"}
 
     @model_validator(mode="after")
@@ -343,11 +343,9 @@ class Recipe(Section):
         return [part for part in parts if isinstance(part, Source)]
 
     def tasks_at_once(self, rows: int) -> int:
-        """In one micro-batch of tasks of this length."""
-        tasks, most = (
-            self.trainer.batch_size // self.trainer.micro_batches,
-            self.trainer.max_batch_rows,
-        )
+        """Return how many tasks of this length one micro-batch holds."""
+        tasks = self.trainer.batch_size // self.trainer.micro_batches
+        most = self.trainer.max_batch_rows
         return max(1, min(tasks, most // rows)) if most else tasks
 
     @property
