@@ -38,7 +38,7 @@ def stored(frame, folder):
     return load_dataset(folder / "stored.parquet")
 
 
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", [task.name for task in BUNDLED])
 def test_bundled_tables_are_complete_and_those_of_the_rotation_study_binary(name):
     features, labels = load_bundled(find_task(name))
     assert features.notna().all(axis=None)

@@ -3,26 +3,14 @@
 import csv
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from tabsym.errors import unknown_name
 
-# Name, and the distribution that ships the table.
-BUNDLED = {
-    "breast_cancer": "scikit-learn",
-    "digits": "scikit-learn",
-    "digits_parity": "scikit-learn",
-    "diabetes_progression": "scikit-learn",
-    "iris": "scikit-learn",
-    "wine": "scikit-learn",
-    "anes96": "statsmodels",
-    "fair": "statsmodels",
-    "modechoice": "statsmodels",
-    "randhie": "statsmodels",
-}
 # Only the confirmatory study has these. A user's table may take their names.
 OF_NO_PAPER = ("california", "heloc", "default-of-credit-card-clients")
 
@@ -39,7 +27,10 @@ class NamedTask:
 
 @dataclass(frozen=True)
 class BundledTask(NamedTask):
-    library: str
+    library: str  # the distribution that ships the table
+    table: str  # its name there
+    target: str
+    make_labels: Callable[[Any], Any] | None = None  # from the target column
 
 
 @dataclass(frozen=True)
@@ -60,7 +51,7 @@ class OpenMLTask:
 
     @property
     def level_codes(self) -> dict[str, list[int]]:
-        """Those of the reference results, since scores depend on them."""
+        """The codes that the reference results gave to levels. Scores depend on them."""
         stored = json.loads(Path(__file__).with_name("level_codes.json").read_bytes())
         return dict(stored.get(self.name, {}))
 
@@ -71,6 +62,21 @@ class OpenMLTask:
 
 
 Task = BundledTask | OpenMLTask | OwnTask
+
+BUNDLED = (
+    BundledTask("breast_cancer", "scikit-learn", "breast_cancer", "target"),
+    BundledTask("digits", "scikit-learn", "digits", "target"),
+    BundledTask("digits_parity", "scikit-learn", "digits", "target", lambda digit: digit % 2),
+    BundledTask(
+        "diabetes_progression", "scikit-learn", "diabetes", "target", lambda y: y > y.median()
+    ),
+    BundledTask("iris", "scikit-learn", "iris", "target"),
+    BundledTask("wine", "scikit-learn", "wine", "target"),
+    BundledTask("anes96", "statsmodels", "anes96", "vote"),
+    BundledTask("fair", "statsmodels", "fair", "affairs", lambda time: time > 0),
+    BundledTask("modechoice", "statsmodels", "modechoice", "choice"),
+    BundledTask("randhie", "statsmodels", "randhie", "mdvis", lambda visits: visits > 0),
+)
 
 
 def find_task(name_or_data_id: str, own: Iterable[str] = ()) -> Task:
@@ -86,7 +92,7 @@ def find_task(name_or_data_id: str, own: Iterable[str] = ()) -> Task:
 
 @cache
 def all_tasks() -> dict[str, Task]:
-    tasks: dict[str, Task] = {name: BundledTask(name, library) for name, library in BUNDLED.items()}
+    tasks: dict[str, Task] = {task.name: task for task in BUNDLED}
     with Path(__file__).with_name("openml_tasks.csv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             tasks[row["name"]] = OpenMLTask(
