@@ -40,6 +40,7 @@ def server(monkeypatch):
 def download(tmp_path, monkeypatch):
     """From the server that the library's own configuration names."""
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("OPENML_SKIP_PARQUET", "false")  # a stalled download sets it
     monkeypatch.setattr(openml_source, "PAUSES", (0, 0))
     monkeypatch.setattr(openml.config, "apikey", "")
 

@@ -1,16 +1,15 @@
 """The papers' tables, from OpenML or from a folder of its Parquet files."""
 
 import logging
+import multiprocessing
 import os
 import tempfile
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, TypeVar
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -32,7 +31,7 @@ def download(task: OpenMLTask, settings: OpenML) -> tuple[pd.DataFrame, pd.Serie
 
 
 def fetch(name: str, data_id: int, settings: OpenML) -> tuple[pd.DataFrame, str | None]:
-    """The table, and the name of its default target."""
+    """Return the table and the name of its default target."""
     import openml
 
     def table() -> tuple[pd.DataFrame, str | None]:
@@ -42,8 +41,8 @@ def fetch(name: str, data_id: int, settings: OpenML) -> tuple[pd.DataFrame, str 
         except TimeoutError:
             # The client would wait half an hour for a stalled Parquet host before it took ARFF.
             say(f"{name}: no Parquet file within {settings.download_seconds:g} s, trying ARFF.")
-            with patch.dict(os.environ, OPENML_SKIP_PARQUET="true"):
-                frame = _within(settings.download_seconds, dataset.get_data)[0]
+            os.environ["OPENML_SKIP_PARQUET"] = "true"  # each download has a process of its own
+            frame = _within(settings.download_seconds, dataset.get_data)[0]
         return frame, dataset.default_target_attribute
 
     remedy = (
@@ -53,7 +52,7 @@ def fetch(name: str, data_id: int, settings: OpenML) -> tuple[pd.DataFrame, str 
 
 
 def tasks_of_suite(suite: int, settings: OpenML) -> list[dict[str, Any]]:
-    """The name, data id and target of each classification task."""
+    """Return the name, data id and target of each classification task."""
     import openml
 
     def described(task_id: int) -> dict[str, Any] | None:
@@ -86,7 +85,7 @@ def _retried(request: Callable[[], Result], what: str, remedy: str, settings: Op
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
                 openml.config.set_root_cache_directory(cache)
                 return request()
-        except Exception as error:  # the client lets those of four libraries through
+        except Exception as error:  # the client passes on the errors of four libraries
             cause = f"{type(error).__name__}: {_without_secrets(error, openml.config.apikey)[:200]}"
             # A request that timed out is still running, and would share the client with the next.
             if pause is None or isinstance(error, TimeoutError):
@@ -141,17 +140,8 @@ def _features_and_labels(
 
 def _within(seconds: float, request: Callable[[], Result]) -> Result:
     """The client sets no timeouts, so it runs in a thread that we can leave behind."""
-    outcome: Future[Result] = Future()
-
-    def run() -> None:
+    with ThreadPool(1) as pool:  # unlike an executor, it does not wait for its thread
         try:
-            outcome.set_result(request())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    thread.join(seconds)
-    if not outcome.done():
-        raise TimeoutError(f"no answer within {seconds:g} seconds")
-    return outcome.result()
+            return pool.apply_async(request).get(seconds)
+        except multiprocessing.TimeoutError:
+            raise TimeoutError(f"no answer within {seconds:g} seconds") from None
