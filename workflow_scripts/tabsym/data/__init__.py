@@ -1,1 +1,1 @@
-"""Where tables come from, how they are checked and stored, and how they are split."""
+"""Fetch, read, check, store, encode and split tables."""

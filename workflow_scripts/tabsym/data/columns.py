@@ -1,4 +1,4 @@
-"""What each column of a user's table holds, and its cells as numbers."""
+"""Find the kind of each column of a user's table, and convert its cells to numbers."""
 
 from decimal import Decimal
 from numbers import Real
@@ -39,7 +39,7 @@ def kind_of(column: pd.Series) -> Kind:
 
 
 def has_named_levels(column: pd.Series) -> bool:
-    """A flag has no other names, and the levels of an ordered category cannot trade theirs."""
+    """Whether the levels can be renamed. Those of flags and ordered categories cannot."""
     is_fixed = types.infer_dtype(column) == "boolean" or getattr(column.dtype, "ordered", False)
     return kind_of(column) == "category" and not is_fixed and not holds_collections(column)
 
@@ -51,7 +51,7 @@ def holds_collections(column: pd.Series) -> bool:
 
 
 def frame_of(X: Any) -> pd.DataFrame:
-    """An estimator's input, whatever its cells hold."""
+    """Return an estimator's input as a DataFrame, whatever its cells hold."""
     if hasattr(X, "to_pandas"):
         X = X.to_pandas()
     if isinstance(X, pd.DataFrame) and X.size:
@@ -64,7 +64,7 @@ def frame_of(X: Any) -> pd.DataFrame:
 
 
 class TypedColumn(NamedTuple):
-    """What a column held in the training rows. Any later spelling of it is read as that."""
+    """A column's type in the training rows. Later rows are converted to that type."""
 
     kind: Kind | Literal["empty"]
     levels: pd.Index
@@ -108,7 +108,7 @@ class TypedColumn(NamedTuple):
         return np.where(np.isinf(numbers), np.nan, numbers)
 
     def _read(self, values: pd.Index) -> tuple[Table, NDArray[np.bool_]]:
-        """Each distinct value as a number, and which cannot be of this column."""
+        """Convert distinct values to numbers, and mark those that do not fit the type."""
         if self.kind == "time":
             is_plain = np.array([isinstance(value, Real | Decimal) for value in values], bool)
             seconds = as_numbers(pd.Series(_as_times(values.where(~is_plain))))
@@ -186,5 +186,5 @@ def _as_numbers(values: pd.Index) -> Table:
 
 
 def _as_times(values: pd.Index) -> pd.Index:
-    """Of text, only ISO dates: in other spellings, day and month may be either way round."""
+    """Parse text as ISO dates only. In other spellings, day and month may be swapped."""
     return pd.to_datetime(values, utc=True, format="ISO8601", errors="coerce")

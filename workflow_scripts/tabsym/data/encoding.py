@@ -1,4 +1,4 @@
-"""The one way from a table of any kinds of column to numbers, by what its training rows held."""
+"""Encode a table with any kinds of column as numbers, as fitted on its training rows."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ WILD_DEVIATIONS = np.exp(4)
 
 
 class Intake(NamedTuple):
-    """What a model needs of its table."""
+    """The preprocessing that a model needs."""
 
     scaled: bool = True
     filled: bool = True  # a missing cell gets the mean; otherwise it stays NaN
@@ -60,7 +60,7 @@ class Damping(NamedTuple):
 
 
 class Scale(NamedTuple):
-    """Of one column. One that is constant or empty in the training rows has an infinite unit."""
+    """One column's scaling. The unit is infinite if the training rows are constant or empty."""
 
     centre: float = 0.0
     unit: float = 1.0
@@ -104,21 +104,21 @@ class Encoder:
     def fit(self, frame: pd.DataFrame, labels: Codes | None = None) -> Table:
         """Learn from the training rows, and return them encoded. `by_level` needs their labels."""
         self.columns = [TypedColumn.of(column) for _, column in frame.items()]
-        numbers, self.steps, parts = self.numbers(frame), [], []
+        numbers = self.numbers(frame)
         is_category = [typed.kind == "category" for typed in self.columns]
+        self.steps, parts = [], []
         folds, costly = None, []
         if self.intake.narrow and labels is not None:
             categories = {at: cells for at, cells in enumerate(numbers) if is_category[at]}
             if costly := over_budget(categories, labels.max() + 1):
-                folds, self.wide = (
-                    content_folds(numbers, is_category, labels),
-                    WideCategories(costly),
-                )
+                folds = content_folds(numbers, is_category, labels)
+                self.wide = WideCategories(costly)
                 parts.append(self.wide.fit(numbers, labels, folds))
         for at, (name, typed, cells) in enumerate(zip(frame, self.columns, numbers, strict=True)):
             step: Scale | LevelColumns
             if at in costly:  # only its gaps are left to show
-                parts.append((step := Scale(unit=np.inf))(cells))
+                step = Scale(unit=np.inf)
+                parts.append(step(cells))
             elif self.intake.by_level and typed.kind == "category":
                 assert labels is not None
                 step = LevelColumns(name, cells, labels)
@@ -126,7 +126,8 @@ class Encoder:
                     folds = content_folds(numbers, is_category, labels)
                 parts.append(step.of_training(cells, labels, folds))
             else:
-                parts.append((step := Scale.of(cells, self.intake, typed.rounding))(cells))
+                step = Scale.of(cells, self.intake, typed.rounding)
+                parts.append(step(cells))
             self.steps.append(step)
         return self._joined(parts)
 
@@ -151,8 +152,4 @@ class Encoder:
         vars(self).update(encoder_state(state))
 
 
-def __getattr__(name: str) -> type:
-    """Pickles of format 1 name a second class."""
-    if name != "IndicatorEncoder":
-        raise AttributeError(name)
-    return Encoder
+IndicatorEncoder = Encoder  # pickles of format 1 use this name

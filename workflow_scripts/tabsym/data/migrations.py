@@ -28,7 +28,7 @@ def encoder_state(state: dict[str, Any]) -> dict[str, Any]:
 
 
 class Imputer(Encoder):
-    """What a model did that was fitted to plain numbers: it filled a query's gaps, no more."""
+    """The encoder of a model that was fitted to plain numbers. It only fills a query's gaps."""
 
     def __init__(self, means: Table) -> None:
         self.columns, self.means = [TypedColumn("number", pd.Index([]))] * len(means), means

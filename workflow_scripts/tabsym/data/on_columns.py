@@ -20,7 +20,7 @@ class OnColumns(Element):
     fill: Table | None = None  # for the gaps, which a rotation would spread over their rows
 
     def cells(self, table: Any) -> Any:
-        """What the element acts on: levels as a DataFrame, and anything else as floats."""
+        """Return the chosen columns: levels as a DataFrame, and anything else as floats."""
         cells = pd.DataFrame(by_position(table)[:, self.positions])
         if getattr(self.element, "acts_on", None) == "levels":
             return cells.reset_index(drop=True)

@@ -124,7 +124,7 @@ def _recoded(values: NDArray[Any], codes: Sequence[int] | None) -> NDArray[Any]:
 
 
 def content_checksum(features: NDArray[np.float64], labels: NDArray[np.int64]) -> str:
-    """At float32 precision, which is all that some copies of a table have."""
+    """Hash the table at float32 precision, which is all that some copies of it have."""
     with np.errstate(over="ignore"):
         return _exact_checksum(features.astype(np.float32).astype(np.float64) + 0.0, labels)
 

@@ -1,4 +1,4 @@
-"""What a file holds, by its first bytes: an archive, a binary format, or text in some encoding."""
+"""Unpack a file, recognise its format by its first bytes, and decode it if it is text."""
 
 import codecs
 import lzma
@@ -91,7 +91,7 @@ def _the_table(names: list[str], request: Request) -> str:
 
 
 def format_of(content: bytes) -> str | None:
-    """None for text. A format that is not supported is refused."""
+    """Return the binary format's name, or None for text. Refuse an unsupported format."""
     for start, cause in _REFUSED.items():
         if re.match(start, content[:1000].removeprefix(b"\xef\xbb\xbf")):
             raise TabsymError(f"The file is {cause}, and save the table as CSV or Parquet.")

@@ -98,7 +98,7 @@ def _readings(name: str, grid: Grid, request: Request) -> dict[str, pd.Series]:
 
 
 def _under_each_order(cells: pa.Array) -> dict[str, pd.Series]:
-    """The only key is "" if the order of day and month makes no difference."""
+    """Parse with the day first and with the month first. If both agree, the only key is empty."""
     durations = pc.if_else(pc.match_substring_regex(cells, _DURATION), cells, None)
     if 2 * pc.count_distinct(durations).as_py() >= pc.count_distinct(cells).as_py():
         return {"": pd.to_timedelta(durations.to_pandas(), errors="coerce")}

@@ -35,7 +35,7 @@ class Grid(NamedTuple):
         return f"{'line' if self.separator else 'row'} {self.row_numbers[index]}"
 
     def cell(self, name: str, rows: ArrayLike) -> str:
-        """The first filled one among the rows that are true, as in "line 3 has 'forty'"."""
+        """Describe the first filled cell in the marked rows, as in "line 3 has 'forty'"."""
         index = np.argmax(np.logical_and(rows, self.columns[name].is_valid()))
         return f"{self.place(int(index))} has {self.columns[name][index].as_py()[:40]!r}"
 

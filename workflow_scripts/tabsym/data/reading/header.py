@@ -1,4 +1,4 @@
-"""Which of a file's first rows names the columns, if any does."""
+"""Find the header among a file's first rows."""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ def find_header(sample: Sample, request: Request) -> int | None:
 
 
 def checked_header(sample: Sample, request: Request) -> int:
-    """A row that is like those below it is never taken for the header unasked."""
+    """Return the header's index. Without header=True, refuse a row that looks like a record."""
     found, width = find_header(sample, request), mode(map(extent, sample))
     start = [extent(row) >= width for row in sample].index(True) if found is None else found
     like, unlike = _likeness(sample[start], sample[start + 1 :])
@@ -77,6 +77,6 @@ def _roughly(number: str) -> float:
 
 
 def _holds_numbers(row: Sequence[str]) -> bool:
-    """Other than the 0, 1, 2, ... with which pandas names columns."""
+    """Whether the row has numbers other than 0, 1, 2, ..., pandas' default column names."""
     numbers = [cell.strip() for cell in row if _NUMBER.fullmatch(cell.strip())]
     return len(numbers) == 1 or numbers != [str(n) for n in range(len(numbers))]

@@ -1,4 +1,4 @@
-"""What does not belong in a table, yet would pass for data: totals, remarks and stray words."""
+"""Refuse totals, remarks and stray words, which would otherwise pass for data."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ _FEW_VALUES = 10  # so few distinct numbers may be levels, as in 0, 1, 2, "3+"
 
 
 def refuse_other_rows(grid: Grid, label: str) -> None:
-    """A second header, a row that calls itself a total, or a remark below the table."""
+    """Refuse a second header, a row that calls itself a total, or a remark below the table."""
     labels = grid.columns[label]
     headers = pc.equal(labels, label)
     # A class may be called "average", but then it has more rows than the last.
@@ -44,7 +44,7 @@ def refuse_other_rows(grid: Grid, label: str) -> None:
 
 
 def refuse_totals(frame: pd.DataFrame, label: str, grid: Grid) -> None:
-    """A last row with no class of its own, in which each number is the sum of those above."""
+    """Refuse a last row whose numbers are the sums of those above, and whose label is new."""
     if len(frame) < 4 or (frame[label].iloc[:-1] == frame[label].iloc[-1]).any():
         return
     numbers = frame.select_dtypes("number", exclude="timedelta").to_numpy(np.float64)

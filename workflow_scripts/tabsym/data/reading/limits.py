@@ -1,4 +1,4 @@
-"""The largest table that is read, and the refusal of one that its library cannot read."""
+"""Errors for a table that is too large, or that its library cannot parse."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ def check_size(rows: int = 0, columns: int = 0, nbytes: int = 0) -> None:
 
 @contextmanager
 def reported_as(message: str) -> Iterator[None]:
-    """The libraries let through whatever their parsers raise."""
+    """Turn a parser's exception, of whatever class, into a TabsymError with this message."""
     try:
         yield
     except TabsymError:

@@ -1,4 +1,4 @@
-"""One reading: which column the user wants, and the notes on what was done to the table."""
+"""The options of one call to `read_table`, and the notes that it collects."""
 
 import difflib
 import unicodedata
