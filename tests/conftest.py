@@ -3,6 +3,7 @@ import gc
 import pytest
 from hypothesis import settings
 
+from tabsym.data.reading import read_table
 from tiny import pretrain_tiny
 
 LONGEST = ("baselines", "cached", "environments", "killing", "slurm", "workflow")
@@ -38,3 +39,15 @@ def checkpoints(tmp_path_factory):
         "hydra_pfn": "hydra_pfn_small",
     }
     return {name: pretrain_tiny(recipe, folder) for name, recipe in recipes.items()}
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    """The extension is wrong for most of what is read, and must not matter."""
+    path = tmp_path_factory.mktemp("tables") / "table.csv"
+
+    def read(content, target="label", **options):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, target, **options)
+
+    return read

@@ -10,21 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import feather, orc
 
-from tabsym.data.reading import dates, read_table
+from tabsym.data.reading import dates
 from tabsym.errors import TabsymError
 
 EVE, FAR = datetime(2020, 12, 31), datetime(9999, 12, 31)
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("dates") / "table"
-
-    def read(content, target="label"):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, target)
-
-    return read
 
 
 def as_csv(**columns):

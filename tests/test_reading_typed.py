@@ -1,3 +1,4 @@
+import decimal
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from pandas.testing import assert_frame_equal
 
+from table_files import as_parquet, values
 from tabsym.data.reading import read_table
 
 
@@ -102,3 +104,22 @@ def test_stata_labels_name_categories_in_the_order_of_their_codes(read_stata, la
 
 def test_a_stata_target_takes_any_label_that_it_has(read_stata):
     assert read_stata([0, 1, 2], {1: "sold"}, "x")[1].tolist() == ["0", "sold", "2"]
+
+
+def test_parquet_keeps_its_declared_types(read):
+    features, labels = read(
+        as_parquet(
+            price=[decimal.Decimal("0.30"), None],
+            flag=[True, None],
+            code=pa.array(["1", "2"], pa.string_view()),
+            kind=pa.array(["u", "v"]).dictionary_encode(),
+            label=[b"NA", b"b"],
+        )
+    )
+    assert [values(features[name]) for name in features] == [
+        [0.3, None],
+        [True, None],
+        ["1", "2"],
+        ["u", "v"],
+    ]
+    assert (features["kind"].dtype, list(labels)) == ("category", ["NA", "b"])

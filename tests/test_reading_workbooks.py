@@ -6,6 +6,7 @@ import pytest
 import xlsxwriter
 import xlwt
 
+from table_files import as_workbook
 from tabsym.data.reading import read_table
 from tabsym.errors import TabsymError
 
@@ -84,3 +85,8 @@ def test_an_old_workbook_is_read(tmp_path):
     features, labels = read_table(tmp_path / "t.xls", "label")
     assert features.to_dict("list") == {"dose": [1.234, 2], "day": days}
     assert labels.tolist() == ["ill", "ill"]
+
+
+def test_a_merged_cell_labels_all_its_rows(read):
+    rows = [["x", "label"], [1, "a"], [2], [3, "b"]]
+    assert list(read(as_workbook(merge="B2:B3", data=rows))[1]) == ["a", "a", "b"]
