@@ -1,6 +1,7 @@
 """The real packages on tiny checkpoints of random weights: fixtures, never results."""
 
 from dataclasses import asdict
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,7 @@ def test_it_takes_more_rows_than_the_package_allows_on_a_cpu(weights):
     np.testing.assert_allclose(model.predict_proba(features[:3]).sum(axis=1), 1, atol=1e-5)
 
 
-def test_the_papers_file_is_fetched(weights, tmp_path, monkeypatch):
+def test_the_original_v2_file_is_fetched(weights, tmp_path, monkeypatch):
     files = {("Prior-Labs/TabPFN-v2-clf", "tabpfn-v2-classifier.ckpt"): weights}
     monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *name: files[name])
     HUB_FILES["tabpfn_v2"].copy_to(tmp_path / "copy.ckpt")
@@ -129,3 +130,29 @@ def test_cutting_a_job_changes_no_score(tabicl_weights, tmp_path):
     (one, whole), (several, cut) = scores(1440), scores(1)
     assert (one, several) == (1, 6)
     pd.testing.assert_frame_equal(cut, whole)
+
+
+def test_another_file_from_the_hub_gives_the_scores_another_key(
+    tabicl_weights, tmp_path, monkeypatch
+):
+    def keys(results, file):
+        monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_: file)
+        settings = {
+            "results": str(results),
+            "models": "tabicl",
+            "definitions": {"tabicl": {"estimators": 1}},
+            "rotation": {"tasks": ["anes96"], "draws": 2, "split": {"max_context_rows": 40}},
+        }
+        plan = start_run(load_settings(settings)).plan("rotation")
+        for job in (*plan.jobs.values(), plan.collection()):
+            job.run()
+        tables = tabsym.load_results(results)
+        assert tables["rotation_keys"].weights.tolist() == [sha256(file.read_bytes()).hexdigest()]
+        return set(tables["scores"].key)
+
+    replaced = torch.load(tabicl_weights)
+    replaced["state_dict"] = {name: -weight for name, weight in replaced["state_dict"].items()}
+    torch.save(replaced, tmp_path / "replaced.ckpt")
+    first = keys(tmp_path / "a", tabicl_weights)
+    assert first == keys(tmp_path / "b", tabicl_weights)
+    assert first.isdisjoint(keys(tmp_path / "c", tmp_path / "replaced.ckpt"))
