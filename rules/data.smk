@@ -35,7 +35,7 @@ use rule download_table as fetch_weights with:
 
 
 checkpoint compare_tables:
-    """What can be borrowed from `baselines` is known only once the tables are here."""
+    """Only the downloaded tables tell which scores can be borrowed from `baselines`."""
     input:
         lambda wildcards: list(RUN.plan(wildcards.study).tables.values()),
     output:

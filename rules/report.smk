@@ -11,7 +11,7 @@ use rule figures as report
 
 
 rule record_settings:
-    """What depends on a setting depends on this file, which is written again when that changes."""
+    """Rules depend on a setting through this file, which is written again when it changes."""
     input:
         if_settings_changed,
     output:

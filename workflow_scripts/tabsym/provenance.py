@@ -70,7 +70,7 @@ def code_digest() -> str:
 
 @cache
 def commit() -> str | None:
-    """That of the checkout, if the package runs from one. Edits show in `code_digest` alone."""
+    """Return the commit, if the package runs from a checkout. Edits show in `code_digest` alone."""
     checkout = PACKAGE.parents[1]
     if not (checkout / ".git").exists() or not which("git"):
         return None

@@ -1,4 +1,4 @@
-"""What a symmetry is, and the six that the studies and the audit share.
+"""The base class of symmetries, and the six that the studies and the audit share.
 
 A symmetry draws a change. That acts on the context, its labels and the queries, and maps the
 predictions back, so that an invariant model's predictions come out unchanged.
@@ -86,7 +86,7 @@ class Symmetry(Element, ABC):
 
     @cached_property
     def name(self) -> str:
-        """What the summary calls it."""
+        """Return its name in the summary."""
         return type(self).__name__
 
     @abstractmethod
@@ -102,7 +102,7 @@ class Symmetry(Element, ABC):
         return None
 
     def gentler(self) -> "Symmetry | None":
-        """What to draw from instead if the model fails under a draw."""
+        """Return a symmetry to draw from instead if the model fails under a draw."""
         return None
 
     def drawn(self, X: Any, y: NDArray[Any], rng: Generator) -> Self:

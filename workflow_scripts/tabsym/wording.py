@@ -1,4 +1,4 @@
-"""What the audit's output and the studies' share: numbers and verdicts in words, and pages."""
+"""Numbers and verdicts in words, and pages, for the audit and the studies alike."""
 
 from typing import Any
 

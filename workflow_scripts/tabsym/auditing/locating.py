@@ -46,7 +46,7 @@ class Suspect(NamedTuple):
 
 
 class Flow(NamedTuple):
-    """What enters or leaves a step, and the step as fitted."""
+    """A step's input or output, and the step as fitted."""
 
     context: Any
     queries: Any

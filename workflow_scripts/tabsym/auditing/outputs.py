@@ -1,4 +1,4 @@
-"""What a model is asked for, and how its answers are scored."""
+"""The kinds of prediction that a model is asked for, and how they are scored."""
 
 from typing import Any, NamedTuple, get_args
 

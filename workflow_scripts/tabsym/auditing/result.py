@@ -1,4 +1,4 @@
-"""What an audit and a comparison return, and their files."""
+"""The results of an audit and of a comparison, and their files."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field

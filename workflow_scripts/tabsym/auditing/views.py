@@ -35,7 +35,7 @@ IDENTITY = Element()
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """What a model is given. The tables are DataFrames or arrays."""
+    """The inputs of a model. The tables are DataFrames or arrays."""
 
     context: Any
     target: NDArray[Any]
@@ -53,7 +53,7 @@ class View:
     prepared: Element = IDENTITY
 
     def codes(self, target: NDArray[Any]) -> NDArray[Any]:
-        """Of classes, with -1 for an unknown one. A regression target stays as it is."""
+        """Return the classes' codes, with -1 for an unknown one. A regression target stays as it is."""
         return pd.Index(self.classes).get_indexer(target) if len(self.classes) else target
 
     def standardised(self, columns: Codes) -> "View":

@@ -34,7 +34,7 @@ def _in_this_package(checkpoint: str | Path, version: int) -> str | Path:
 
 
 class Encoding(Wrapper):
-    """What `make_model` returned if it was given `encode`."""
+    """In format 1, `make_model` returned this if it was given `encode`."""
 
     def __init__(self, model: Any, *, encode: bool) -> None:
         self.model = model

@@ -24,5 +24,5 @@ class RankPFNClassifier(SolverClassifier):
         return super()._predict_proba(self._with_gaps(queries))
 
     def _with_gaps(self, table: Table) -> Table:
-        """That a cell is missing may tell the class, so it gets a column of its own."""
+        """Add a column that marks missing cells, since they may tell the class."""
         return np.hstack([table, ~np.isfinite(table[:, self.incomplete_])])

@@ -1,4 +1,4 @@
-"""What every study's section of the settings has."""
+"""The settings that every study's section has."""
 
 from collections.abc import Iterable
 from typing import Self

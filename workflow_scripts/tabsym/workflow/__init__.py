@@ -1,4 +1,4 @@
-"""What runs any study: its plan, its jobs, and what a run needs of its machine."""
+"""Planning and running the jobs of any study."""
 
 from pathlib import Path
 

@@ -14,7 +14,7 @@ def refuse_to_lose_scores(folder: Folder, plan: StudyPlan, baselines: Folder | N
         return
     try:
         keys = folder.keys(study)
-    except TabsymError:  # the study is not whole, and this run mends it
+    except TabsymError:  # the study is not whole, and this run repairs it
         return
     theirs, ours, pairs = meanings(record), meanings(plan.record), plan.pairs
     changed = {name for name in theirs if any(differences(theirs[name], ours.get(name)))}

@@ -1,4 +1,4 @@
-"""What every job has, with estimates of its memory and time.
+"""The base class of jobs, and estimates of their memory and time.
 
 A job is described in full by its fields, and imports what it uses.
 benchmarks/memory_requests.py has the real peaks.

@@ -1,4 +1,4 @@
-"""What a user's code is made of, so that a change to any of it runs it again."""
+"""Finding the files and packages behind a user's code, so that a change to any runs it again."""
 
 import ast
 import os

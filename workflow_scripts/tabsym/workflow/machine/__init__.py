@@ -1,1 +1,1 @@
-"""What a run needs of its machine: the job server, the run lock, GPUs and the console."""
+"""Running jobs on a machine: the job server, the run lock, conda and GPUs."""

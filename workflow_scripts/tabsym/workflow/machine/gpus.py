@@ -12,7 +12,7 @@ VISIBLE = "CUDA_VISIBLE_DEVICES"
 
 
 def devices() -> list[str]:
-    """Those that this process may use. A scheduler, or the user, may have chosen them already."""
+    """List the GPUs that this process may use. A scheduler or the user may have chosen them."""
     if VISIBLE in os.environ:
         return [name for name in os.environ[VISIBLE].split(",") if name not in ("", "-1")]
     if not shutil.which("nvidia-smi"):

@@ -1,4 +1,4 @@
-"""What a study borrows from the baselines, and joining that to its own rows."""
+"""The rows that a study borrows from the baselines, and joining them to its own."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""What a job asks of the scheduler. A request grows with each retry."""
+"""The resources that a job asks of the scheduler. A request grows with each retry."""
 
 import math
 import os

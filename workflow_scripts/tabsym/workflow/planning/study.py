@@ -1,4 +1,4 @@
-"""What a study computes. Its rule file says what is made of that."""
+"""The base class of studies, which declare their cells. Their rule files declare the rest."""
 
 from collections.abc import Iterator
 from itertools import product

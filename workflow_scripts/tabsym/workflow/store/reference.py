@@ -52,7 +52,7 @@ class CopyReference(Job):
 
 
 def _in_256_colours(png: bytes) -> bytes:
-    """That takes a third of the space."""
+    """Reduce the colours, which cuts the file to a third."""
     from PIL import Image
 
     picture, smaller = Image.open(BytesIO(png)).convert("RGB"), BytesIO()
