@@ -53,7 +53,7 @@ class View:
     prepared: Element = IDENTITY
 
     def codes(self, target: NDArray[Any]) -> NDArray[Any]:
-        """Return the classes' codes, with -1 for an unknown one. A regression target stays as it is."""
+        """Return class codes, with -1 for an unknown class. A regression target stays as it is."""
         return pd.Index(self.classes).get_indexer(target) if len(self.classes) else target
 
     def standardised(self, columns: Codes) -> "View":
