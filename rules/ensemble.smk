@@ -42,25 +42,12 @@ use rule run_statistics as ensemble_wilcoxon with:
     input:
         reads("ensemble", "summary"),
     output:
-        writes("ensemble", "tests"),
+        writes("ensemble", "tests", "architectures"),
     log:
         LOGS / "ensemble/wilcoxon.log",
     localrule: True
     params:
         function=statistic("ensemble", "wilcoxon"),
-
-
-# The models against each other, without their ensembles.
-use rule run_statistics as ensemble_architectures with:
-    input:
-        reads("ensemble", "summary"),
-    output:
-        writes("ensemble", "architectures"),
-    log:
-        LOGS / "ensemble/architectures.log",
-    localrule: True
-    params:
-        function=statistic("ensemble", "architectures"),
 
 
 # Each headline again, for each pretraining seed alone.

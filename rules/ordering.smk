@@ -22,24 +22,12 @@ use rule run_statistics as ordering_summary with:
     input:
         reads("ordering", "scores"),
     output:
-        writes("ordering", "summary"),
+        writes("ordering", "summary", "tests"),
     log:
         LOGS / "ordering/summary.log",
     localrule: True
     params:
         function=statistic("ordering", "summary"),
-
-
-use rule run_statistics as ordering_wilcoxon with:
-    input:
-        reads("ordering", "scores"),
-    output:
-        writes("ordering", "tests"),
-    log:
-        LOGS / "ordering/wilcoxon.log",
-    localrule: True
-    params:
-        function=statistic("ordering", "wilcoxon"),
 
 
 FIGURES |= {

@@ -14,7 +14,7 @@ STATISTICS = {
     "rotation": ("controls", "wilcoxon", "seeds"),
     "confirmatory": ("controls", "wilcoxon"),
     "scale": ("control", "wilcoxon"),
-    "ensemble": ("summary", "wilcoxon", "architectures", "seeds"),
+    "ensemble": ("summary", "wilcoxon", "seeds"),
     "sequence": ("means", "wilcoxon", "seeds"),
 }
 

@@ -34,7 +34,7 @@ def test_it_has_a_row_for_each_model_table_and_symmetry_though_one_model_fails(c
 def test_names_stay_text_in_latex_the_figure_and_the_page(comparison, tmp_path):
     lines = comparison.to_latex().splitlines()
     assert r"centroids & three\_classes & 0 & 0 \\" in lines
-    escaped = r"\textless{}b\textgreater{}50\% \& \$\textbackslash x\_1\{ & two & \textbf{0."
+    escaped = r"\textless{}b\textgreater{}50\% \& \$\textbackslash{}x\_1\{ & two & \textbf{0."
     assert any(line.startswith(escaped) for line in lines)
 
     figure = comparison.plot()

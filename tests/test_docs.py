@@ -9,7 +9,7 @@ import yaml
 
 import tabsym
 from tabsym.evaluation.scoring import score_files
-from tabsym.reporting.ledger.claim import SUBJECTS
+from tabsym.reporting.ledger import SUBJECTS
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.tables import load_table
 from workflow import run

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from analysis import derived
+from analysis import derived, styled
 from tabsym.reporting.effects import Effect, effects_figure, effects_table, estimates
+from tabsym.studies import summary
 from tabsym.studies.confirmatory.presentation import effects, findings, ratios
 from tabsym.studies.registry import load_settings, start_run
 
@@ -40,8 +41,9 @@ def test_a_difference_without_a_published_value_says_nothing_about_one():
 
 
 def test_one_task_gives_no_estimate_and_nothing_is_drawn():
-    table = estimates([Effect("a over b", "here", "ratio", pd.Series([2.0]))])
-    assert (len(table), effects_table(table), effects_figure(table)) == (0, None, None)
+    tables = {"effects": estimates([Effect("a over b", "here", "ratio", pd.Series([2.0]))])}
+    assert tables["effects"].empty
+    assert (effects_table(tables), effects_figure(tables)) == (None, None)
 
 
 def confirmatory(column_factor, tasks="abcdefghijklm"):
@@ -84,6 +86,23 @@ def test_the_new_tasks_are_reported_apart_and_pooled():
     assert first["sample"].tolist() == ["2 new tasks", "all 4, pooled"]
     assert first.effect.tolist() == pytest.approx([2, 4])
     assert "not the 13 tasks" in " ".join(findings(confirmatory(2, "ab")).text().split())
+
+
+@pytest.mark.parametrize(("new_tasks", "sample"), [("ab", "2 new tasks"), ("a", "3 tasks")])
+def test_the_report_concludes_from_the_new_tasks_and_under_any_label(new_tasks, sample):
+    first = confirmatory(8, "xyz")
+    evidence = {
+        "confirmatory_summary": confirmatory(2, new_tasks)["summary"],
+        "rotation_summary": first["summary"],
+        "rotation_datasets": first["ratios"][["task"]],
+    }
+    with styled(first, labels={"xgboost": "Trees"}):
+        concluded = summary.effects(evidence)["effects"].query("conclusion != ''")
+    assert concluded[["finding", "sample"]].to_numpy().tolist() == [
+        ["Column models over the others", sample],
+        ["ColumnPFN: rotation over resampling", sample],
+        ["Trees: rotated minus original", "3 tasks"],
+    ]
 
 
 def test_it_has_the_rotation_studys_cells(tmp_path):

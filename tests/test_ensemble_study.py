@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 import tabsym
 from analysis import derived
 from tabsym.studies.ensemble.arms import with_parts
-from tabsym.studies.ensemble.presentation import architecture, conjecture
+from tabsym.studies.ensemble.presentation import findings
 from tabsym.studies.ensemble.study import ARMS
 from tiny import blobs
 
@@ -50,10 +50,8 @@ def test_a_foundation_models_package_makes_the_members_that_it_can():
     assert with_parts(small(), ARMS["sign_flips"], 4).model.ensemble_parts == ()
 
 
-@pytest.mark.parametrize(
-    ("helps", "answer"), [("permutation", "holds"), ("preprocessing", "is not confirmed")]
-)
-def test_the_finding_follows_the_part_that_lowers_the_spread(helps, answer):
+@pytest.mark.parametrize("helps", ["permutation", "preprocessing"])
+def test_the_finding_follows_the_part_that_lowers_the_spread(helps):
     unit = np.r_[0, stats.zscore(np.arange(10), ddof=1)]
     arms = pd.DataFrame(
         {"task": task, "arm": arm, "members": members, "draw": draw}
@@ -63,11 +61,19 @@ def test_the_finding_follows_the_part_that_lowers_the_spread(helps, answer):
         for members in ((1, 4) if parts else (1,))
         for draw, z in enumerate(unit)
     ).assign(model="tabicl_small", seed=0, mean_change=0.0, status="ok")
-    _, first, last = conjecture(derived("ensemble", arms=arms))
-    assert first.startswith(f"Small TabICL, ≤1k rows: the conjecture {answer}.")
-    assert "from 0.0100 to 0.0025, which is significant (Holm p = 0.016)" in first
-    assert "from 0.020 to 0.020, which is not significant" in first
-    assert "released TabPFN v2 is not_run" in last
+    found = findings(tables := derived("ensemble", arms=arms))
+    significant = [s for s in found.sentences if "is significant" in s]
+    assert significant == [
+        f"Small TabICL, ≤1k rows: with {arm}, rotation_std is lower on 9 of 9 tasks. The "
+        "difference is significant (Holm p = 0.016)."
+        for arm in (helps, "permutation and preprocessing")
+    ]
+    assert found.table.iloc[[0, -1]].to_numpy().tolist() == [
+        ["0.0100", "0.8000", "0.0200"],
+        ["0.0025", "0.8000", "0.0200"],
+    ]
+    assert not tables["tests"].query("value == 'auroc_drop'").significant.any()
+    assert "released TabPFN v2 is not_run" in found.sentences[-1]
 
 
 def test_architectures_are_compared_without_their_ensembles():
@@ -84,8 +90,11 @@ def test_architectures_are_compared_without_their_ensembles():
         for arm, parts in ARMS.items()
         for draw, z in enumerate(unit)
     ).assign(seed=0, mean_change=0.0, status="ok")
-    found, caveat = architecture(derived("ensemble", arms=arms))
-    assert "is 0.0100 against ColumnPFN's 0.0200. It is lower on 9 of 9 tasks" in found
-    assert f"is significant (Holm p = {2 / 2**9:.2g})" in found
-    assert "not in architecture alone" in caveat
-    assert not list(architecture(derived("ensemble", arms=arms.query("model != 'column_pfn'"))))
+    text = " ".join(findings(derived("ensemble", arms=arms)).sentences)
+    assert (
+        "With no ensemble, Small TabICL, ≤1k rows is steadier than ColumnPFN on 9 of 9 tasks. The "
+        f"difference is significant (Holm p = {2 / 2**9:.2g})."
+    ) in text
+    assert "not in architecture alone" in text
+    alone = findings(derived("ensemble", arms=arms.query("model != 'column_pfn'")))
+    assert "steadier" not in " ".join(alone.sentences)

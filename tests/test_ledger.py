@@ -6,21 +6,21 @@ import pytest
 from scipy import stats
 
 from analysis import derived, models_table
-from tabsym.reporting.ledger.claim import (
+from tabsym.reporting.ledger import (
     AT_LEAST,
     EFFECT,
     EQUAL,
     RATIO,
     VERDICTS,
     Claim,
+    Evidence,
     above,
     below,
     between,
+    headlines,
     within,
     within_factor,
 )
-from tabsym.reporting.ledger.evidence import Evidence
-from tabsym.reporting.ledger.judging import headlines
 from tabsym.studies import summary as across_studies
 from tabsym.studies.prior.taxonomy import measured_taxonomy
 from tabsym.studies.published import rotation_stds, sequence_scores
@@ -219,7 +219,7 @@ def test_a_decision_needs_the_papers_outcome_and_a_value_near_its_own():
 def test_what_could_not_have_failed_is_not_counted(basis):
     found = [verdict(EFFECT, 4, value, if_it_holds=basis) for value in (4, 1, -4)]
     assert found == [basis, "differs", "differs"]
-    (text,) = headlines(pd.DataFrame({"verdict": [*found, "reproduced"], "subject": "speed"}))
+    _, text, _ = headlines(pd.DataFrame({"verdict": [*found, "reproduced"], "subject": "speed"}))
     assert "On speed, this run could have refuted 3 of 4 claims. Reproduced: 1." in text
 
 

@@ -11,9 +11,10 @@ from matplotlib.text import Text
 
 import tabsym
 from tabsym.reporting.inputs import for_analysis
+from tabsym.reporting.plots import panels
 from tabsym.reporting.saving import lay_out
 from tabsym.reporting.steps import showing
-from tabsym.reporting.style import USUAL, panels, paper_style
+from tabsym.reporting.style import USUAL, paper_style
 from tabsym.results.folder import Folder
 from tabsym.studies import summary
 from tabsym.studies.scale.presentation import spread_and_skill

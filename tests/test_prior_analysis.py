@@ -3,11 +3,10 @@ import pandas as pd
 import pytest
 
 from analysis import models_table
-from tabsym.reporting.ledger.judging import judge
+from tabsym.studies import summary as across_studies
 from tabsym.studies.prior import preregistration
 from tabsym.studies.prior import statistics as prior
 from tabsym.studies.prior.preregistration import COLUMN, CONTROL, SCALAR
-from tabsym.studies.prior.presentation import PAPER
 
 
 def runs_and_curves(experiment, losses):
@@ -63,7 +62,7 @@ def test_the_full_length_runs_are_judged_apart_from_the_shorter_ones():
         "prior_full_length": table,
         "prior_full_length_gates": judged,
     }
-    claims = judge([PAPER], tables).set_index("claim").verdict
+    claims = across_studies.claims(tables)["claims"].set_index("claim").verdict
     assert claims["scalar_pfn: best held-out loss"] == "reproduced"
     assert claims[claims.index.str.startswith("gate")].tolist() == ["reproduced"] * 3
 

@@ -9,8 +9,9 @@ from scipy import stats
 from analysis import derived, models_table, styled, with_models
 from tabsym.errors import TabsymError
 from tabsym.reporting.paired import paired_table
+from tabsym.reporting.plots import panels
 from tabsym.reporting.saving import save_figure
-from tabsym.reporting.style import USUAL, look, panels, paper_style
+from tabsym.reporting.style import USUAL, look, paper_style
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.studies.registry import load_settings
 from tabsym.studies.rotation import figures as rotation_figures
@@ -37,7 +38,7 @@ def test_latex_keeps_text_as_text(table):
     assert r"\caption{A \#caption. Preset: my\_preset.}" in lines
     assert r"task & \shortstack[r]{A\\B} \\" in lines
     assert r"house\_16H & \textbf{0.9$\pm$.1} \\" in lines
-    assert r"50\% \& \$\textbackslash x\{ & \underline{0.8} \\" in lines
+    assert r"50\% \& \$\textbackslash{}x\{ & \underline{0.8} \\" in lines
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tabsym.reporting.prose import describe_tests
 from tabsym.statistics import compare_across_tasks, std_estimate, wilcoxon_p
 from tabsym.studies import published
 from tabsym.studies.rotation import statistics as rotation
-from tabsym.studies.rotation.presentation import seen_and_unseen, separation
+from tabsym.studies.rotation.presentation import separation
 
 
 def scores_of(auroc, protocol, task="t", model="column_pfn"):
@@ -62,16 +62,15 @@ def test_full_length_models_are_tested_apart_from_the_shorter_runs():
         for (task, model), std in stds.assign(column_pfn=1e-5, scalar_pfn=1e-5).stack().items()
     )
     recipes = {"recipes": pd.DataFrame({"encoder": "cell", "steps": [20000, 100000]})}
-    said = separation(derived("rotation", scores=scores) | recipes)
-    short, full = (text for text in said if text.startswith("Under the paper's protocol"))
-    assert "on 0 of 9 tasks" in short
-    assert "100,000 steps are above all the others on 9 of 9 tasks" in full
-    assert "by a median factor of 12." in full
-    assert full.endswith("with 1 pretraining seed.")
-    assert "That is significant" in full
+    tables = derived("rotation", scores=scores)
+    assert tables["tests"].first_larger[0] == 0
+    short, full, _ = separation(tables | recipes)
+    assert "pretrained for 20,000 steps against its 100,000" in short
+    assert full.startswith("After 100,000 steps the factor is 12.")
+    assert "above 1 on 9 of 9 tasks. The difference is significant" in full
 
     one_lacking = derived("rotation", scores=scores.query("model != 'scalar_pfn_full'"))
-    assert "100,000 steps the separation is not_run" in list(separation(one_lacking | recipes))[-1]
+    assert "After" not in " ".join(separation(one_lacking | recipes))
 
 
 def test_the_identity_counts_for_the_drop_and_not_for_the_std():
@@ -137,7 +136,7 @@ def test_holm_and_the_statement_on_too_few_tasks(tasks, can_reject):
     tests = compare_across_tasks(dict.fromkeys("abcd", sweep) | {"absent": sweep * np.nan})
     assert tests.p_holm.tolist() == pytest.approx([4 * 2 / 2**tasks] * 4)
     assert tests.significant.tolist() == tests.can_reject.tolist() == [can_reject] * 4
-    assert ("too few tasks" in describe_tests(tests)[0]) != can_reject
+    assert ("too few tasks" in next(describe_tests(tests, lambda _: ""))) != can_reject
 
 
 def test_the_drops_interval_covers_zero_when_fits_are_noisy_and_rotation_does_nothing():
@@ -164,10 +163,9 @@ def test_the_tasks_seen_in_development_are_reported_apart():
     tasks = ["pol", "credit", "house_16H", "electricity"]
     tables = {
         "separation": rotation.separation(pd.DataFrame(stds, tasks)).assign(comparison="paper"),
-        "invariance": pd.DataFrame({"task": tasks, "lead_on_original": [0.01, -0.1, 0.03, 0]}),
+        "recipes": pd.DataFrame({"encoder": ["cell"], "steps": 300}),
+        "full_length": pd.DataFrame(columns=["comparison"]),
     }
-    seen, unseen = seen_and_unseen(tables)
-    assert "(pol, house_16H)" in seen
-    assert "on 2 of 2, by a median factor of 2.5. Gram PFN minus XGBoost is +0.020" in seen
-    assert "on 1 of 2, by a median factor of 2.2. Gram PFN minus XGBoost is -0.050" in unseen
-    assert not list(seen_and_unseen(tables | {"separation": tables["separation"][1::2]}))
+    _, apart = separation(tables)
+    assert "2.5 on the tasks that were sampled in development (pol, house_16H), and 2.2" in apart
+    assert len(list(separation(tables | {"separation": tables["separation"][1::2]}))) == 1

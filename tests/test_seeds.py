@@ -7,10 +7,9 @@ from scipy import stats
 
 from analysis import derived, styled
 from tabsym.reporting.prose import describe_tests
-from tabsym.reporting.seeds import in_seeds, on_every_headline
+from tabsym.reporting.seeds import describe_seeds
 from tabsym.studies.registry import load_settings, start_run
 from tabsym.studies.rotation import figures
-from tabsym.studies.rotation.statistics import SEPARATED
 from tabsym.studies.sequence.study import TIMING_COLUMNS
 from tabsym.tables import load_table
 from tiny import CONFIG
@@ -89,8 +88,8 @@ def test_seeds_are_averaged_within_each_task(rotated):
 
 
 def test_a_headline_says_in_how_many_seeds_it_holds(rotated):
-    assert in_seeds(rotated, SEPARATED, "factor", 1).endswith(
-        "in 2 of 3 pretraining seeds, significantly in 2. The factor is 2.0, 0.5 and 3.5."
+    assert next(describe_seeds(rotated["seeds"], lambda _: "factor")).endswith(
+        "in 2 of 3 pretraining seeds, significantly in 2. The factor is 2, 0.5, 3.5."
     )
 
 
@@ -102,8 +101,8 @@ def test_the_variance_split_has_the_pretraining_seed(rotated):
 
 def test_the_figure_has_a_tick_for_each_seed(rotated):
     with styled(rotated):
-        ticks = [line for line in figures.std(rotated).axes[0].lines if line.get_marker() == "|"]
-    assert sorted(t.get_xdata()[0] for t in ticks)[::9] == pytest.approx([0.001, 0.004, 0.007])
+        (ticks,) = (line for line in figures.std(rotated).axes[0].lines if line.get_marker() == "|")
+    assert sorted(ticks.get_xdata())[::9] == pytest.approx([0.001, 0.004, 0.007])
 
 
 def sequence_tables(levels):
@@ -128,10 +127,10 @@ def test_ranks_count_a_model_once_and_a_lead_is_given_seed_by_seed():
         ["hydra_pfn_joint", 1],
         ["mamba_pfn_joint", 2],
     ]
-    (test,) = describe_tests(tables["tests"])
-    assert f"Holm p = {2 / 2**8:.2g} (significant)" in test
+    (test,) = describe_tests(tables["tests"], lambda test: test.contrast)
+    assert f"is significant (Holm p = {2 / 2**8:.2g})" in test
     assert tables["seeds"].value.tolist() == pytest.approx([0.03, -0.01])
-    (sentence,) = on_every_headline(tables, "lead")
+    (sentence,) = describe_seeds(tables["seeds"], lambda _: "lead")
     assert "in 1 of 2 pretraining seeds, significantly in 1" in sentence
 
 
@@ -145,7 +144,7 @@ def test_each_recipe_has_its_own_family_of_tests_and_its_own_seeds():
     tables = sequence_tables(short | longer)
     assert tables["tests"].mean_difference.tolist() == pytest.approx([0.02, -0.01])
     assert tables["tests"].p_holm.tolist() == tables["tests"].p_two_sided.tolist()
-    assert on_every_headline(tables, "lead")[1:] == [
+    assert list(describe_seeds(tables["seeds"], lambda _: "lead"))[1:] == [
         "The other comparisons have one pretraining seed."
     ]
 

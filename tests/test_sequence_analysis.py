@@ -168,8 +168,14 @@ def test_our_time_cap_does_not_look_like_running_out_of_memory():
         for rows, seconds, status in [(32, 1.0, "ok"), (64, 2.0, "ok"), (128, np.nan, end)]
     ).assign(peak_mb=1.0, device="cpu")
     figure = timing({"speed": sequence.speed(timings), "models": models_table(["transformer_pfn"])})
-    markers = {line.get_label(): line.get_marker() for line in figure.axes[0].lines}
-    assert (markers["Stopped by our time cap"], markers["Then out of memory"]) == (">", "X")
+    keys = {key.get_label(): key for key in figure.legends[0].legend_handles}
+    cap, memory = (
+        keys[end].get_marker() for end in ("Stopped by our time cap", "Then out of memory")
+    )
+    drawn = [line.get_marker() for line in figure.axes[0].lines]
+    assert (cap, memory) == tuple(drawn[1::2]) == (">", "X")
+    full_matrix = keys["transformer_pfn_full_attention"]  # a marker would hide its dashes
+    assert (full_matrix.get_linestyle(), full_matrix.get_marker()) == ("--", "")
 
 
 def test_two_priors_never_share_an_axis_of_loss_even_without_their_transformers():

@@ -1,5 +1,5 @@
+from tabsym.reporting.plots import panels
 from tabsym.reporting.prose import Findings
-from tabsym.reporting.style import panels
 
 
 def changes(tables):

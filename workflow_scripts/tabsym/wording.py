@@ -37,6 +37,12 @@ def decimals(value: float, places: int = 4) -> str:
     return MISSING if pd.isna(value) else f"{value:z.{places}f}"
 
 
+def plus_minus(value: float, margin: float, places: int, sign: str = "") -> str:
+    """Write a value with its margin, as in 0.883±.012."""
+    text = MISSING if pd.isna(value) else f"{value:{sign}z.{places}f}"
+    return text if pd.isna(margin) else f"{text}±{decimals(margin, places).removeprefix('0')}"
+
+
 def change_size(change: float) -> str:
     """A change in probability, which may be far below what four decimals show."""
     return "0" if change == 0 else f"{change:.0e}" if change < 1e-4 else decimals(change)

@@ -1,4 +1,4 @@
-"""The headline findings, each as an effect with its 95% interval over tasks."""
+"""The main findings, each as an effect with its 95% interval over tasks."""
 
 import textwrap
 from collections.abc import Iterable
@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from tabsym.reporting.style import add_legend, is_narrow, new_figure, plain_log_ticks, task_rows
-from tabsym.reporting.typeset import TypesetTable
+from tabsym.reporting import plots
+from tabsym.reporting.typeset import TypesetTable, without_blank_columns
 from tabsym.statistics import mean_estimate
+from tabsym.tables import Tables
 from tabsym.wording import MISSING
 
 NO_EFFECT = {"ratio": 1.0, "difference": 0.0}
@@ -22,10 +21,15 @@ AXES = {
 }
 COLUMNS = [
     *("finding", "sample", "scale", "tasks", "effect", "effect_low", "effect_high", "published"),
-    *("excludes_no_effect", "excludes_published"),
+    *("excludes_no_effect", "excludes_published", "conclusion"),
 ]
-MEASURED: dict[str, Any] = {"color": "#0B5394", "marker": "o", "ms": 4}
-PUBLISHED: dict[str, Any] = {"color": "#D55E00", "marker": "D", "mfc": "none", "ms": 4.5, "ls": ""}
+
+
+class Conclusion(NamedTuple):
+    """The words of an effect that opens the report."""
+
+    sentence: str  # with a place for the effect
+    caveat: str
 
 
 class Effect(NamedTuple):
@@ -34,18 +38,22 @@ class Effect(NamedTuple):
     scale: str  # "ratio" or "difference"
     by_task: pd.Series
     published_by_task: pd.Series | None = None
+    conclusion: Conclusion | None = None
 
 
 def estimates(effects: Iterable[Effect]) -> pd.DataFrame:
-    """Student's interval over tasks: of the logarithm, for a ratio. One task gives no row."""
+    """Take Student's interval over tasks: of the logarithm, for a ratio. One task gives no row.
+    If several samples of a finding have a conclusion, only the last keeps it."""
     rows = [_estimate(effect) for effect in effects if effect.by_task.count() > 1]
     table = pd.DataFrame(rows, columns=COLUMNS).astype({"excludes_published": "boolean"})
+    is_replaced = table.finding.where(table.conclusion != "").duplicated(keep="last")
+    table["conclusion"] = table.conclusion.mask(is_replaced, "")
     order = table.groupby(["scale", "finding"], sort=False).ngroup()
     in_groups = table.loc[order.sort_values(kind="stable").index]
     return in_groups.sort_values("scale", ascending=False, kind="stable", ignore_index=True)
 
 
-def _estimate(effect: Effect) -> dict[str, object]:
+def _estimate(effect: Effect) -> dict[str, Any]:
     def mean(by_task: pd.Series) -> dict[str, float]:
         if effect.scale == "difference":
             return mean_estimate("effect", by_task)
@@ -56,74 +64,80 @@ def _estimate(effect: Effect) -> dict[str, object]:
 
     measured, theirs = mean(effect.by_task.dropna()), effect.published_by_task
     published = np.nan if theirs is None else mean(theirs)["effect"]
-    return {
-        **{"finding": effect.finding, "sample": effect.sample, "scale": effect.scale},
+    row = {
+        **effect._asdict(),
         **{"tasks": effect.by_task.count(), **measured, "published": published},
         "excludes_no_effect": excludes(NO_EFFECT[effect.scale]),
         "excludes_published": None if np.isnan(published) else excludes(published),
     }
+    return row | {"conclusion": _stated(effect.conclusion, row) if effect.conclusion else ""}
 
 
-def effects_table(effects: pd.DataFrame) -> TypesetTable | None:
-    """Each headline effect with its interval, beside the paper's value."""
+def _stated(conclusion: Conclusion, row: dict[str, Any]) -> str:
+    number = ("{:.1f}" if row["scale"] == "ratio" else "{:+z.3f}").format
+    interval = f"95% interval {number(row['effect_low'])} to {number(row['effect_high'])}"
+    sentence = f"{conclusion.sentence.format(number(row['effect']))} ({interval}; {row['sample']})"
+    if not row["excludes_no_effect"]:
+        sentence += ", which is not significant by this interval"
+    if pd.notna(row["published"]):
+        sentence += f"; the paper's table gives {number(row['published'])}"
+    return f"{sentence}. {conclusion.caveat}"
+
+
+def effects_table(tables: Tables) -> TypesetTable | None:
+    """Each effect with its interval, beside the paper's value."""
+    effects = tables["effects"]
     if effects.empty:
         return None
 
-    def number(value: float, scale: str) -> str:
-        if pd.isna(value):
-            return MISSING
-        return f"{value:.2f}" if scale == "ratio" else f"{value:+z.4f}"
+    def numbers(name: str) -> pd.Series:
+        ratios, differences = (effects[name].map(f.format) for f in ("{:.2f}", "{:+z.4f}"))
+        return ratios.where(effects.scale == "ratio", differences).mask(
+            effects[name].isna(), MISSING
+        )
 
-    effect, low, high, published = (
-        effects[name].combine(effects.scale, number)
-        for name in ("effect", "effect_low", "effect_high", "published")
-    )
     answers = {True: "yes", False: "no"}
     shown = {
         "On": effects["sample"],
-        "Effect": effect,
-        "95% interval": low + " to " + high,
+        "Effect": numbers("effect"),
+        "95% interval": numbers("effect_low") + " to " + numbers("effect_high"),
         "Excludes\nno effect": effects.excludes_no_effect.map(answers),
-        "Published": published,
+        "Published": numbers("published"),
         "Excludes\npublished": effects.excludes_published.map(answers).fillna(MISSING),
     }
     findings = effects.finding.mask(effects.finding.duplicated(), "").rename("Finding")
-    table = pd.DataFrame(shown).set_index(findings)
     caption = (
         "Measured effects, with Student's 95% intervals over tasks and no correction for their "
         "number. A ratio is a geometric mean of ratios of rotation_std within a task. A signed "
         "number is a difference in mean AUROC."
     )
-    return TypesetTable(caption, effects, table.loc[:, (table != MISSING).any()])
+    table = without_blank_columns(pd.DataFrame(shown).set_index(findings))
+    return TypesetTable(caption, effects, table)
 
 
-def effects_figure(effects: pd.DataFrame) -> Figure | None:
+def effects_figure(tables: Tables) -> Figure | None:
+    """Each headline effect with its 95% interval over tasks, beside the same statistic of the
+    paper's own table. The table of effects has the others."""
+    effects = tables["effects"].query("conclusion != ''")
     if effects.empty:
         return None
-    scales = dict(list(effects.groupby("scale", sort=False)))
-    rows = [len(part) for part in scales.values()]
-    figure = new_figure(0.45 * sum(rows) + 0.6 * len(rows) + 0.3)
-    grid = figure.subplots(len(rows), squeeze=False, height_ratios=rows)
-    for axes, (scale, part) in zip(grid.flat, scales.items(), strict=True):
-        _draw(axes, part, scale)
-    handles = [Line2D([], [], label="Measured, with its 95% interval", **MEASURED)]
-    if effects.published.count():
-        handles.append(Line2D([], [], label="Published", **PUBLISHED))
-    add_legend(figure, [], *handles)
+    scales, letters = effects.groupby("scale", sort=False), 60 if plots.has_room_for(2) else 24
+    figure = plots.new_figure(0.45 * len(effects) + 0.6 * len(scales) + 0.3)
+    grid = figure.subplots(len(scales), squeeze=False, height_ratios=scales.size())
+    for axes, (scale, rows) in zip(grid.flat, scales, strict=True):
+        labels = [f"{textwrap.fill(e.finding, letters)}\n({e.sample})" for e in rows.itertuples()]
+        plots.label_rows(axes, labels)
+        axes.tick_params(axis="y", labelsize=7)
+        axes.axvline(NO_EFFECT[scale], color="black", lw=0.8)
+        axes.hlines(range(len(rows)), rows.effect_low, rows.effect_high, plots.MEASURED["color"])
+        axes.plot(rows.effect, range(len(rows)), **plots.MEASURED)
+        axes.plot(rows.published, range(len(rows)), **plots.PUBLISHED)
+        axes.set_xlabel(AXES[scale])
+        axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
+        if scale == "ratio":
+            axes.set_xscale("log")
+            plots.plain_log_ticks(axes.xaxis, 1, 2, 5)
+    measured = {"Measured, with its 95% interval": plots.MEASURED | {"ls": "-"}}
+    published = {"Published": plots.PUBLISHED} if effects.published.count() else {}
+    plots.add_legend(figure, [], measured, published)
     return figure
-
-
-def _draw(axes: Axes, effects: pd.DataFrame, scale: str) -> None:
-    letters = 24 if is_narrow() else 60
-    labels = [f"{textwrap.fill(e.finding, letters)}\n({e.sample})" for e in effects.itertuples()]
-    (y,) = task_rows(axes, labels, [scale]).values()
-    axes.tick_params(axis="y", labelsize=7)
-    axes.axvline(NO_EFFECT[scale], color="black", lw=0.8)
-    axes.hlines(y, effects.effect_low, effects.effect_high, MEASURED["color"])
-    axes.plot(effects.effect, y, ls="", **MEASURED)
-    axes.plot(effects.published, y, **PUBLISHED)
-    axes.set_xlabel(AXES[scale])
-    axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
-    if scale == "ratio":
-        axes.set_xscale("log")
-        plain_log_ticks(axes.xaxis, 1, 2, 5)

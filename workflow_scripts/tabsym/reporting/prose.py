@@ -2,15 +2,14 @@
 
 import json
 import textwrap
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
 
 from tabsym.provenance import Header, version_of
-from tabsym.reporting.style import look
-from tabsym.statistics import ALPHA
+from tabsym.reporting.style import label_of
 from tabsym.tables import Tables
 from tabsym.wording import counted
 
@@ -30,13 +29,6 @@ class Findings:
         subject, colon, rest = self.title.partition(":")
         return replace(self, title=subject and f"{subject}, preset {preset}{colon}{rest}")
 
-    def with_origins(self, tables: Tables, record: Header) -> Self:
-        """Add what was left out of a study's tables, what did not run, and what was borrowed."""
-        if not record:
-            return self
-        more = [*record["notes"], *_not_run(tables["not_run"]), *_borrowed(tables["keys"])]
-        return replace(self, sentences=self.sentences + more)
-
     def text(self) -> str:
         if not self.title:
             return ""
@@ -49,12 +41,17 @@ class Findings:
         return "\n".join([self.title, "", *table, *bullets, "", *following])
 
 
+def origins(tables: Tables, record: Header) -> list[str]:
+    """Say what was left out of a study's tables, what did not run, and what was borrowed."""
+    return [*record["notes"], *_not_run(tables["not_run"]), *_borrowed(tables["keys"])]
+
+
 def _not_run(rows: pd.DataFrame) -> Iterator[str]:
     if rows.empty:
         return
     tasks = rows.groupby(["model", "reason"], sort=False, as_index=False).task.agg(", ".join)
     for (where, reason), models in tasks.groupby(["task", "reason"], sort=False).model:
-        names = "; ".join(look(model).label for model in models)
+        names = "; ".join(label_of(model) for model in models)
         yield f"{names} {'is' if len(models) == 1 else 'are'} not_run on {where}. {reason}"
 
 
@@ -76,36 +73,33 @@ def _borrowed(keys: pd.DataFrame) -> Iterator[str]:
 
 
 def some_of(models: Collection[str], every: Iterable[str]) -> str:
-    """The labels of a few models or, of many, those of the exceptions."""
+    """Name a few models, or for many name the exceptions."""
     others = [model for model in every if model not in models]
     if len(models) <= max(len(others), MOST_NAMED):
-        return "; ".join(look(model).label for model in models)
+        return "; ".join(label_of(model) for model in models)
     return "every model" + (f" but {some_of(others, every)}" if others else "")
 
 
 def verdict_of(test: Any) -> str:
-    """Of one row of a table of tests."""
+    """Say whether a row of a table of tests is significant."""
     if not test.can_reject:
         return "not significant (too few tasks for a test)"
-    return (
-        f"{'significant' if test.significant else 'not significant'} (Holm p = {test.p_holm:.2g})"
-    )
+    return f"{'' if test.significant else 'not '}significant (Holm p = {test.p_holm:.2g})"
 
 
-def describe_tests(tests: pd.DataFrame) -> list[str]:
-    if tests.empty:
-        return []
-    if not tests.can_reject.any():
-        return [
-            f"With {counted(tests.tasks.max(), 'task')} and {counted(len(tests), 'contrast')}, no "
-            f"Wilcoxon test can reach p < {ALPHA} after Holm's correction. There are too few "
-            "tasks to draw a conclusion."
-        ]
-    return [
-        f"{test.contrast}: the first is larger on {test.first_larger} of {test.tasks} tasks, "
-        f"Holm p = {test.p_holm:.2g} ({'significant' if test.significant else 'not significant'})."
-        for test in tests.itertuples()
-    ]
+def describe_tests(
+    tests: pd.DataFrame, statement: Callable[[Any], str], *, are_hypotheses: bool = False
+) -> Iterator[str]:
+    """Give each test its sentence. `statement` says what holds where the first is larger."""
+    for test in tests.itertuples():
+        sentence = (
+            f"{statement(test)} on {test.first_larger} of {counted(test.tasks, 'task')}. The "
+            f"difference is {verdict_of(test)}."
+        )
+        if are_hypotheses:
+            is_confirmed = test.significant and test.mean_difference > 0
+            sentence += f" The hypothesis is {'' if is_confirmed else 'not '}confirmed."
+        yield sentence
 
 
 def _plain_table(table: pd.DataFrame) -> str:

@@ -11,7 +11,6 @@ import pandas as pd
 
 from tabsym.statistics import ALPHA
 from tabsym.tables import Tables
-from tabsym.wording import counted
 
 SEED_COLUMNS = ["finding", "pretraining_seed", "value", "holds", "p"]
 
@@ -45,7 +44,7 @@ def pooled(table: pd.DataFrame, keys: Sequence[str], models: pd.DataFrame) -> pd
 
 
 def single_seeds(table: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the models that have several seeds, with the seed in a column of its own."""
+    """Keep the models that have several seeds, with the seed in a column of its own."""
     named = table.assign(
         pretraining_seed=seeds_of(table.model, models), model=first_seeds(table.model, models)
     )
@@ -58,7 +57,7 @@ def seed_by_seed(
     headlines: Callable[[Tables], Iterator[Headline]],
     results: str = "scores",
 ) -> pd.DataFrame:
-    """Each headline, as a run with only that seed would have found it.
+    """Compute each headline as a run with only that seed would have found it.
 
     A model without that seed takes part with its first. A headline counts a seed only if one of
     its own models has it.
@@ -81,25 +80,16 @@ def seed_by_seed(
     return pd.DataFrame(rows, columns=SEED_COLUMNS)
 
 
-def in_seeds(tables: Tables, finding: str, measure: str, digits: int = 3) -> str:
-    """In how many seeds a headline holds, and its `measure` in each. It starts with a space."""
-    rows = tables["seeds"][tables["seeds"].finding == finding]
-    if len(rows) < 2:
-        return " One pretraining seed." if len(rows) else ""
-    *values, last = (f"{value:z.{digits}f}" for value in rows.value)
-    significant = (rows.holds & (rows.p <= ALPHA)).sum()
-    tested = f", significantly in {significant or 'none'}" if rows.p.notna().any() else ""
-    seeds = counted(len(rows), "pretraining seed")
-    return (
-        f" Seed by seed, {finding} in {rows.holds.sum()} of {seeds}{tested}. "
-        f"The {measure} is {', '.join(values)} and {last}."
-    )
-
-
-def on_every_headline(tables: Tables, measure: str) -> list[str]:
-    seeds = tables["seeds"].finding.value_counts(sort=False)
-    repeated = [in_seeds(tables, one, measure).strip() for one in seeds.index[seeds > 1]]
-    if not (seeds == 1).any():
-        return repeated
-    others = "The other comparisons" if repeated else "These comparisons"
-    return [*repeated, f"{others} have one pretraining seed."]
+def describe_seeds(seeds: pd.DataFrame, measure: Callable[[str], str]) -> Iterator[str]:
+    """Say in how many pretraining seeds each headline holds, and give its `measure` in each."""
+    is_repeated = seeds.finding.duplicated(keep=False)
+    for finding, rows in seeds[is_repeated].groupby("finding", sort=False):
+        significant = (rows.holds & (rows.p <= ALPHA)).sum()
+        tested = f", significantly in {significant or 'none'}" if rows.p.notna().any() else ""
+        yield (
+            f"Seed by seed, {finding} in {rows.holds.sum()} of {len(rows)} pretraining seeds"
+            f"{tested}. The {measure(finding)} is {', '.join(rows.value.map('{:z.2g}'.format))}."
+        )
+    if not is_repeated.all():
+        which = "The other" if is_repeated.any() else "These"
+        yield f"{which} comparisons have one pretraining seed."

@@ -4,13 +4,11 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from tabsym.models.names import with_full_attention
+from tabsym.models.names import SIZES, with_full_attention
 from tabsym.reporting.style import figure_settings
 from tabsym.tables import Tables
 
 BY_RECIPE = ("curves", "timings", "speed")  # their column `model` names a recipe
-# From the largest down. A base without sizes has "", and any other size is a control.
-SIZE_RANKS = {"": 0, "main": 0, "causal": 1, "small": 2}
 
 
 def _is_named(models: pd.DataFrame, names: Iterable[str]) -> pd.Series:
@@ -32,7 +30,10 @@ def shown_models(models: pd.DataFrame) -> pd.DataFrame:
     if figures.models is not None:
         return models
     is_plain = models.trained & (models.ensemble == 0) & ~models.is_own
-    ranks = models["size"].map(SIZE_RANKS).where(is_plain)
+    # A size that has no rank is a control.
+    ranks = (
+        models["size"].replace("main", "").map({s: n for n, s in enumerate(SIZES)}).where(is_plain)
+    )
     is_largest = ranks == ranks.groupby(models.base).transform("min")
     wanted = [*figures.more_models, *models.transformer[models.is_own]]
     return models[is_largest | models.is_own | _is_named(models, wanted)]

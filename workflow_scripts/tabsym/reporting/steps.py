@@ -3,9 +3,11 @@
 A function is named by its place under `tabsym.studies`, as in `rotation.statistics:wilcoxon`.
 """
 
+import base64
 import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from inspect import getdoc, getmodule
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,15 +18,17 @@ from matplotlib.figure import Figure
 
 from tabsym.errors import TabsymError
 from tabsym.files import write_text
+from tabsym.provenance import Header
+from tabsym.reporting import SUMMARY, ledger
 from tabsym.reporting.inputs import Inputs
-from tabsym.reporting.page import provenance, report_page
-from tabsym.reporting.prose import Findings
+from tabsym.reporting.prose import Findings, origins
 from tabsym.reporting.saving import save_figure
 from tabsym.reporting.selection import chosen_models, narrowed
 from tabsym.reporting.style import paper_style
 from tabsym.reporting.typeset import TypesetTable
 from tabsym.results.layout import name_within
 from tabsym.tables import load_table, save_table
+from tabsym.wording import MISSING, render_page
 
 NOTHING = pd.DataFrame({"status": "not_run"}, ["every model"])
 
@@ -46,7 +50,7 @@ def statistics(study: str, function: str, *, inputs: list[Path], outputs: list[P
         if isinstance(content, Findings):
             write_text(path, content.of_preset(given.preset).text())
         elif path.suffix == ".csv":
-            write_text(path, TypesetTable("", content, content).csv(given.preset))
+            _write_csv(path, content, given.preset)
         else:
             save_table(content.assign(preset=given.preset), path, header)
 
@@ -62,9 +66,14 @@ def typeset(study: str, function: str, *, inputs: list[Path], outputs: list[Path
     with showing(given, function) as shown:
         table = shown or _nothing_to_show(outputs)
         for path in outputs:
-            is_latex = path.suffix == ".tex"
-            text = table.latex(given.preset, path.stem) if is_latex else table.csv(given.preset)
-            write_text(path, text)
+            if path.suffix == ".tex":
+                write_text(path, table.latex(given.preset, path.stem))
+            else:
+                _write_csv(path, table.values, given.preset)
+
+
+def _write_csv(path: Path, table: pd.DataFrame, preset: str) -> None:
+    write_text(path, table.assign(preset=preset).to_csv(index=False, lineterminator="\n"))
 
 
 def _nothing_to_show(outputs: list[Path]) -> Any:
@@ -84,7 +93,8 @@ def findings(
     with _style(given):
         if given.has_results:
             found = function_named(function)(given.tables)
-        found = found.of_preset(given.preset).with_origins(given.tables, given.record)
+        more = origins(given.tables, given.record) if given.record else []
+        found = replace(found, sentences=found.sentences + more).of_preset(given.preset)
     figures, tables = {}, {}
     for name, _, maker in (word.partition("=") for word in shown):
         with showing(given, maker) as made:
@@ -104,10 +114,16 @@ def findings(
         "figures": figures,
         "tables": tables,
         "notes": given.record.get("notes", []),
-        "provenance": given.record and provenance(given.record, given.tables["keys"]),
+        "provenance": given.record and _provenance(given.record, given.tables["keys"]),
     }
     write_text(text, found.text())
     write_text(chapter, json.dumps(contents))
+
+
+def _provenance(record: Header, keys: pd.DataFrame) -> Header:
+    runs = keys.query("task != ''")[["commit", "device", "versions"]].drop_duplicates()
+    computed_with = runs.assign(versions=runs.versions.map(json.loads)).to_dict("records")
+    return record | {"computed_with": computed_with}
 
 
 def _style(given: Inputs) -> AbstractContextManager[None]:
@@ -130,8 +146,29 @@ def showing(given: Inputs, name: str) -> Iterator[Any]:
 
 
 def report(*, inputs: list[Path], outputs: list[Path]) -> None:
-    by_name = {path.name: path for path in inputs}
-    chapters = [json.loads(p.read_bytes()) for p in inputs if p.parent.name == "chapters"]
-    claims, header = load_table(by_name["claims.parquet"])
-    conclusions = load_table(by_name["conclusions.parquet"])[0]
-    write_text(outputs[0], report_page(chapters, claims, conclusions, by_name, header["preset"]))
+    """Write report.html: one file with everything in it, which works offline."""
+    files = {path.name: path for path in inputs}
+    chapters = {p.stem: json.loads(p.read_bytes()) for p in inputs if p.parent.name == "chapters"}
+    claims, header = load_table(files["claims.parquet"])
+    conclusions = load_table(files["conclusions.parquet"])[0]
+    page = render_page(
+        __package__,
+        preset=header["preset"],
+        summary=chapters.pop(SUMMARY),
+        chapters=list(chapters.values()),
+        notes=list(dict.fromkeys(note for own in chapters.values() for note in own["notes"])),
+        conclusions=conclusions.groupby("kind").sentence.agg(list).to_dict(),
+        headlines=list(ledger.headlines(claims)),
+        counts=claims.verdict.value_counts().reindex(ledger.VERDICTS, fill_value=0).to_dict(),
+        papers={key: rows.to_dict("records") for key, rows in claims.groupby(["paper", "subject"])},
+        encoded=lambda name: base64.b64encode(files[f"{name}.png"].read_bytes()).decode(),
+        number=_number,
+        as_json=lambda value: json.dumps(value, indent=1),
+    )
+    write_text(outputs[0], page)
+
+
+def _number(value: float) -> str:
+    if pd.isna(value):
+        return MISSING
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:z.3g}"

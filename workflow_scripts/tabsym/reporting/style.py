@@ -1,27 +1,18 @@
 """One look for every figure, and one colour, marker and label for each model."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from tabsym.models.names import Name, with_full_attention
 from tabsym.settings.figures import Figures
 
 PAGE_WIDTH = 7.0  # inches: the text width of a two-column paper
-NARROWEST_PANEL = 2.2
-STACKED_HEIGHT = 0.8  # a panel's share of its usual height, when it stands above another
-LEGEND_ROW_INCHES, LEGEND_HANDLE_INCHES, LEGEND_CHARACTER_INCHES = 0.15, 0.3, 0.056
 GREY = "#666666"
 
 
@@ -79,10 +70,14 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
+    "axes.grid": True,
     "grid.color": "#E3E3E3",
     "grid.linewidth": 0.6,
     "legend.fontsize": 7,
     "legend.frameon": False,
+    "legend.handletextpad": 0.5,
+    "legend.handlelength": 1.6,
+    "legend.columnspacing": 1.0,
     "lines.linewidth": 1.2,
     "lines.markersize": 4,
     "text.hinting": "no_hinting",  # or a label's width would differ between layout and file
@@ -105,11 +100,6 @@ def figure_settings() -> Figures:
 
 def figure_width() -> float:
     return _chosen.get().width
-
-
-def is_narrow() -> bool:
-    """Whether the figure is too narrow for two panels side by side."""
-    return figure_width() < 2 * NARROWEST_PANEL
 
 
 def pretraining_of(name: str) -> tuple[int, int] | None:
@@ -138,6 +128,10 @@ def look(name: str) -> Look:
     colour, marker = (choices[spare % len(choices)] for choices in (SPARE_COLOURS, SPARE_MARKERS))
     usual = usual or Look(name, colour, marker)
     return usual._replace(label=_chosen.get().labels.get(name, usual.label))
+
+
+def label_of(name: str) -> str:
+    return look(name).label
 
 
 def _look_of_variant(row: Any) -> Look | None:
@@ -185,11 +179,6 @@ def _by_name(models: pd.DataFrame) -> dict[str, Any]:
     return {row.model: row for row in pd.concat([timed, recipes, models]).itertuples()}
 
 
-def drawn_as(model: str) -> dict[str, Any]:
-    """Keyword arguments for `plot` and `errorbar`."""
-    return {"color": look(model).colour, "marker": look(model).marker}
-
-
 @contextmanager
 def paper_style(figures: Figures, models: pd.DataFrame | None = None) -> Iterator[None]:
     """Within this, figures have our style and the user's width, labels and choice of models."""
@@ -200,86 +189,3 @@ def paper_style(figures: Figures, models: pd.DataFrame | None = None) -> Iterato
     finally:
         _chosen.reset(before[0])
         _models.reset(before[1])
-
-
-def new_figure(height: float) -> Figure:
-    return Figure(figsize=(figure_width(), height), layout="constrained")
-
-
-def panels(
-    count: int, height: float, *, share_x: bool = False, share_y: bool = False
-) -> tuple[Figure, list[Axes]]:
-    """Side by side, or one below the other if the figure is too narrow for that."""
-    rows = 1 if figure_width() / count >= NARROWEST_PANEL else count
-    figure = new_figure(height if rows == 1 else STACKED_HEIGHT * height * rows)
-    grid = figure.subplots(rows, count // rows, sharex=share_x, sharey=share_y, squeeze=False)
-    for axes in grid.flat:
-        axes.tick_params(labelbottom=True)
-    return figure, list(grid.flat)
-
-
-def add_legend(figure: Figure, models: Iterable[str], *others: Any) -> None:
-    handles = [Line2D([], [], ls="", label=look(m).label, **drawn_as(m)) for m in models]
-    handles += others
-    letters = np.array([len(str(handle.get_label())) for handle in handles])
-    inches = LEGEND_HANDLE_INCHES + LEGEND_CHARACTER_INCHES * letters
-    for rows in range(1, len(handles) + 1):
-        columns = np.array_split(inches, np.ceil(len(handles) / rows))
-        if sum(map(max, columns)) <= figure_width():
-            break
-    # A figure's height allows for two rows. More would squeeze the panels of a low one to nothing.
-    figure.set_figheight(figure.get_figheight() + LEGEND_ROW_INCHES * max(rows - 2, 0))
-    figure.legend(
-        handles=handles,
-        loc="outside upper center",
-        ncols=len(columns),
-        handletextpad=0.5,
-        handlelength=1.6,
-        columnspacing=1.0,
-    )
-
-
-def task_rows(axes: Axes, tasks: Sequence[str], models: Sequence[str]) -> dict[str, Any]:
-    """Give each task a band of the y axis, and return each model's positions within the bands."""
-    rows = np.arange(len(tasks))
-    axes.set_yticks(rows, tasks)
-    axes.set_ylim(len(tasks) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
-    axes.grid(axis="x")
-    for row in rows[::2]:
-        axes.axhspan(row - 0.5, row + 0.5, color="#F4F4F4", lw=0, zorder=0)
-    offsets = (np.arange(len(models)) - (len(models) - 1) / 2) * 0.8 / len(models)
-    return {model: rows + offset for model, offset in zip(models, offsets, strict=True)}
-
-
-def draw_seeds(axes: Axes, values: Any, positions: Any, model: str) -> None:
-    """A tick for each pretraining seed, beside the marker of their mean."""
-    axes.plot(values, positions, "|", color=look(model).colour, ms=6, mew=0.7)
-
-
-def seed_legend(seeds: Any) -> list[Line2D]:
-    """`seeds` is the table of single seeds that the figure drew."""
-    tick = Line2D([], [], color=GREY, marker="|", ms=6, ls="", label="One pretraining seed")
-    return [tick] if len(seeds) else []
-
-
-def error_bars(table: Any, name: str) -> Any:
-    """The distances from an estimate to the ends of its interval."""
-    return np.abs([table[name] - table[f"{name}_low"], table[f"{name}_high"] - table[name]])
-
-
-def count_axis(axes: Axes, counts: Iterable[int], label: str) -> None:
-    """A logarithmic x axis with a plain tick at each count."""
-    ticks = sorted(set(counts))
-    axes.set_xscale("log")
-    axes.set_xticks(ticks, map(str, ticks))
-    axes.set_xticks([], minor=True)
-    axes.set_xlabel(label)
-
-
-def plain_log_ticks(axis: Axis, *multiples: float) -> None:
-    """Label these multiples of each power of ten, as plain numbers, unless the axis is long."""
-    low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=multiples if high < 1000 * low else (1,)))
-    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axis.set_minor_formatter(NullFormatter())

@@ -1,13 +1,13 @@
 """A table for a paper, as CSV and LaTeX."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from tabsym.latex import latex_table
 from tabsym.reporting.style import figure_settings, figure_width, in_millions, pretraining_of
-from tabsym.wording import MISSING
+from tabsym.wording import MISSING, decimals
 
 PRETRAINING = "Params/\nsteps"
 
@@ -17,11 +17,7 @@ class TypesetTable:
     caption: str
     values: pd.DataFrame  # the numbers in full, for the CSV
     shown: pd.DataFrame  # the cells as text; the index is the first column
-    marks: pd.DataFrame | None = None  # "best" or "not_worse" for some of the shown cells
-
-    def csv(self, preset: str) -> str:
-        text: str = self.values.assign(preset=preset).to_csv(index=False, lineterminator="\n")
-        return text
+    marks: pd.DataFrame | None = None  # "best" or "not_worse" for some columns, row by row
 
     def latex(self, preset: str, label: str = "tabsym") -> str:
         caption = f"{self.caption} Preset: {preset}." if figure_settings().stamp else self.caption
@@ -29,9 +25,7 @@ class TypesetTable:
 
     def cells(self) -> list[list[tuple[str, str]]]:
         """The text and mark of every cell, header first."""
-        marks = pd.DataFrame() if self.marks is None else self.marks
-        if not marks.index.equals(self.shown.index):
-            marks = marks.reindex(self.shown.index)
+        marks = pd.DataFrame(index=self.shown.index) if self.marks is None else self.marks
         if not marks.columns.equals(self.shown.columns):  # two models may share a label
             marks = marks.reindex(columns=self.shown.columns)
         marks = marks.astype(object).fillna("")
@@ -43,8 +37,17 @@ class TypesetTable:
         return [header, *body]
 
 
+def in_decimals(rows: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFrame:
+    """Return these columns as text, under their headings."""
+    return rows[list(headings)].map(decimals).rename(columns=headings)
+
+
+def without_blank_columns(shown: pd.DataFrame) -> pd.DataFrame:
+    return shown.loc[:, (shown != MISSING).any()]
+
+
 def best_marks(values: pd.Series, places: int, *, lowest: bool = False) -> pd.Series:
-    """For the best value, and any that looks the same at that many decimals."""
+    """Mark the best value, and any that looks the same at that many decimals."""
     shown = values.astype(float).round(places)
     return shown.eq(shown.min() if lowest else shown.max()).map({True: "best", False: ""})
 

@@ -1,11 +1,10 @@
 """The sentences that open the report: each headline finding with its caveat, and the limits."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 import pandas as pd
 
-from tabsym.reporting.style import in_millions, look
+from tabsym.reporting.style import in_millions, label_of
 from tabsym.studies import published
 from tabsym.studies.scale.presentation import large_spreads
 from tabsym.studies.sequence.statistics import HYDRA, IN_THE_PAPER, papers_models
@@ -13,86 +12,21 @@ from tabsym.tables import Tables
 from tabsym.wording import counted
 
 
-class Headline(NamedTuple):
-    finding: str  # as the table of effects calls it
-    sentence: str  # with a place for the effect
-    caveat: str
-
-
-HEADLINES = [
-    Headline(
-        "Column models over the others",
-        "Over rotations, the AUROC of PFNs that read a table column by column varies {} times as "
-        "much as that of the other models",
-        "These PFNs are our reconstructions, and we z-score their inputs.",
-    ),
-    Headline(
-        "ColumnPFN: rotation over resampling",
-        "Rotation moves ColumnPFN's AUROC {} times as much as a new sample of rows does",
-        "More sub-contexts lower the second and not the first, so this ratio grows with them.",
-    ),
-    Headline(
-        "XGBoost: rotated minus original",
-        "Rotating a table changes XGBoost's AUROC by {}",
-        "A standard deviation over rotations cannot show a change that they all share.",
-    ),
-    Headline(
-        "Hydra minus Mamba",
-        "Hydra's AUROC minus Mamba's is {}",
-        "Both are far smaller than the paper's, and have our additions to its recipe.",
-    ),
-    Headline(
-        "Rank PFN minus XGBoost, tuned",
-        "Rank PFN keeps every symmetry but rotation, and its AUROC minus a lightly tuned XGBoost's "
-        "is {}",
-        "Its prototypes had seen the papers' tables.",
-    ),
-]
-
-
-def headline_rows(effects: pd.DataFrame) -> pd.Series:
-    """Mark one row of each headline: a test that was fixed in advance, or else its first."""
-    rows = effects[effects.finding.isin([headline.finding for headline in HEADLINES])]
-    is_confirmatory = rows["sample"].str.contains("new tasks")
-    chosen = pd.concat([rows[is_confirmatory], rows]).drop_duplicates("finding")
-    return pd.Series(effects.index.isin(chosen.index), effects.index)
-
-
 def conclusions(tables: Tables) -> Tables:
-    effects = tables["effects"][tables["effects"].is_headline].set_index("finding")
-    rows = [
-        ("finding", _stated(headline, effects.loc[headline.finding]))
-        for headline in HEADLINES
-        if headline.finding in effects.index
-    ]
+    rows = [("finding", sentence) for sentence in tables["effects"].conclusion if sentence]
     rows += [("control", sentence) for sentence in large_spreads(tables["spread_and_skill"])]
     rows += [("limit", sentence) for sentence in _limits(tables)]
     return {"conclusions": pd.DataFrame(rows, columns=["kind", "sentence"])}
 
 
-def _stated(headline: Headline, effect: Any) -> str:
-    number = ("{:.1f}" if effect.scale == "ratio" else "{:+z.3f}").format
-    interval = f"95% interval {number(effect.effect_low)} to {number(effect.effect_high)}"
-    sentence = f"{headline.sentence.format(number(effect.effect))} ({interval}; {effect['sample']})"
-    if not effect.excludes_no_effect:
-        sentence += ", which is not significant by this interval"
-    if pd.notna(effect.published):
-        sentence += f"; the paper's table gives {number(effect.published)}"
-    return f"{sentence}. {headline.caveat}"
+def has_papers_tasks(study: str, tables: Tables) -> bool:
+    datasets = tables.get(f"{study}_datasets")
+    return datasets is not None and published.tasks(study) <= set(datasets.task)
 
 
 def _limits(tables: Tables) -> Iterator[str]:
-    papers = {
-        "rotation": published.rotation_stds().index,
-        "sequence": published.sequence_scores().task,
-    }
-    on_papers_tasks = []
-    for study, theirs in papers.items():
-        if (datasets := tables.get(f"{study}_datasets")) is None:
-            continue
-        if set(theirs) <= set(datasets.task):
-            on_papers_tasks.append(study)
-        else:
+    for study in ("rotation", "sequence"):
+        if f"{study}_datasets" in tables and not has_papers_tasks(study, tables):
             yield (
                 f"The {study} study lacks some of its paper's tables, so it neither confirms nor "
                 "refutes that paper."
@@ -104,13 +38,13 @@ def _limits(tables: Tables) -> Iterator[str]:
         )
     if "sequence_datasets" in tables:
         yield from _of_the_sequence_networks(tables)
-    if "sequence" in on_papers_tasks:
+    if has_papers_tasks("sequence", tables):
         yield from _seen_in_development(tables["sequence_models"])
     if "length_gains" in tables:
         yield from _of_long_contexts(tables["length_gains"], tables["length_models"])
     absent = {model for name in tables if name.endswith("not_run") for model in tables[name].model}
     if absent := absent & {"tabpfn_v2", "tabicl"}:
-        names = " and ".join(look(model).label for model in sorted(absent))
+        names = " and ".join(label_of(model) for model in sorted(absent))
         yield f"{names}: the released weights are not_run, and no other model stands in for them."
 
 
@@ -142,7 +76,7 @@ def _seen_in_development(models: pd.DataFrame) -> Iterator[str]:
             "Their prior was designed after we had seen our gaps to the paper on these 30 tables. "
             "So the tables are no untouched test of it."
         )
-    if seen := [look(m).label for m in ("gram_pfn", "rank_pfn") if m in set(models.model)]:
+    if seen := [label_of(m) for m in ("gram_pfn", "rank_pfn") if m in set(models.model)]:
         yield (
             f"Prototypes of {' and '.join(seen)} had been scored on the papers' tables. Their "
             "places on the leaderboard may be too high."
@@ -158,6 +92,6 @@ def _of_long_contexts(gains: pd.DataFrame, models: pd.DataFrame) -> Iterator[str
             ": it reads a long context, and makes little use of it" if ours < trees / 2 else ""
         )
         yield (
-            f"Beyond about 1,000 rows, {look(hydra).label} gains {ours:z.3f} AUROC on average over "
+            f"Beyond about 1,000 rows, {label_of(hydra)} gains {ours:z.3f} AUROC on average over "
             f"{counted(len(both), 'table')}, where XGBoost gains {trees:z.3f}{verdict}."
         )

@@ -1,5 +1,6 @@
 """The papers' own figures, to show beside ours. Nothing measured is derived from them."""
 
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -17,11 +18,7 @@ def rotation_stds() -> pd.DataFrame:
 
 def plateaus() -> pd.DataFrame:
     """The rotation paper's pretraining runs, from appendices C and D, by our recipes' names."""
-    return marked(FOLDER / "plateaus.csv", keys=["recipe"])
-
-
-def marked(file: Path, keys: list[str]) -> pd.DataFrame:
-    return pd.read_csv(file, index_col=keys).add_prefix("published_").reset_index()
+    return pd.read_csv(FOLDER / "plateaus.csv", index_col="recipe").add_prefix("published_")
 
 
 def sequence_scores() -> pd.DataFrame:
@@ -38,14 +35,20 @@ def sequence_scores() -> pd.DataFrame:
     )
 
 
+@cache
+def tasks(study: str) -> frozenset[str]:
+    """Return the tasks of the paper that the rotation or the sequence study repeats."""
+    return frozenset(rotation_stds().index if study == "rotation" else sequence_scores().task)
+
+
 def bayes_floors() -> pd.DataFrame:
     """Table 2 of the rotation paper."""
-    return marked(FOLDER / "bayes_floors.csv", keys=["geometry", "family"])
+    return _marked("bayes_floors.csv", keys=["geometry", "family"])
 
 
 def learning_rates() -> pd.DataFrame:
     """Table 3 of the rotation paper."""
-    return marked(FOLDER / "learning_rates.csv", keys=["encoder", "learning_rate"])
+    return _marked("learning_rates.csv", keys=["encoder", "learning_rate"])
 
 
 def taxonomy() -> pd.DataFrame:
@@ -56,3 +59,7 @@ def taxonomy() -> pd.DataFrame:
 def sequence_pretraining() -> pd.DataFrame:
     """The state-space paper's runs. Parameters, epochs and rows are from its authors' code."""
     return pd.read_csv(FOLDER / "sequence_pretraining.csv")
+
+
+def _marked(file: str, keys: list[str]) -> pd.DataFrame:
+    return pd.read_csv(FOLDER / file, index_col=keys).add_prefix("published_").reset_index()

@@ -1,27 +1,32 @@
 """What spans the studies: the ledger, the effects, the leaderboard and the taxonomy.
 
-A study's table goes by `<study>_<table>` here. A docstring is a caption.
+A study's table goes by `<study>_<table>` here.
 """
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from tabsym.reporting import effects as headline_effects
 from tabsym.reporting import leaderboard as ranking
-from tabsym.reporting.ledger import judging
+from tabsym.reporting import ledger
+from tabsym.reporting.effects import effects_figure, effects_table, estimates  # noqa: F401
+from tabsym.reporting.leaderboard import leaderboard_figure  # noqa: F401 (the rules name these)
 from tabsym.reporting.prose import Findings
 from tabsym.reporting.typeset import TypesetTable
-from tabsym.studies.conclusions import headline_rows
+from tabsym.studies import published
+from tabsym.studies.conclusions import has_papers_tasks
 from tabsym.studies.confirmatory import presentation as confirmatory
-from tabsym.studies.prior import presentation as prior
-from tabsym.studies.prior import taxonomy as table_1
+from tabsym.studies.prior import claims as prior_claims
+from tabsym.studies.prior.taxonomy import measured_taxonomy, taxonomy_table  # noqa: F401
+from tabsym.studies.rotation import claims as rotation_claims
 from tabsym.studies.rotation import presentation as rotation
-from tabsym.studies.scale import presentation as scale
+from tabsym.studies.rotation.statistics import controls, wilcoxon
+from tabsym.studies.scale.presentation import spread_figure  # noqa: F401
+from tabsym.studies.sequence import claims as sequence_claims
 from tabsym.studies.sequence import presentation as sequence
+from tabsym.studies.sequence.statistics import means
 from tabsym.tables import Tables
 
-SHOWS_EVERY_MODEL = True  # the leaderboard has left the others out already
-PAPERS = {"rotation": rotation.PAPER, "sequence": sequence.PAPER, "prior": prior.PAPER}
+# The studies that repeat a paper, with the statistics that its claims read.
+STATISTICS = {"rotation": (controls, wilcoxon), "sequence": (means,)}
 EFFECTS = {
     "rotation": rotation.effects,
     "confirmatory": confirmatory.effects,
@@ -30,16 +35,22 @@ EFFECTS = {
 
 
 def claims(tables: Tables) -> dict[str, pd.DataFrame | Findings]:
-    judged = judging.judge(PAPERS.values(), _on_the_papers_tasks(tables))
-    return {"claims": judged, "ledger": judging.findings(judged)}
+    """Judge the runs that are nearest to the papers': the longest and the largest."""
+    evidence = _on_the_papers_tasks(tables)
+    evidence |= rotation_claims.at_full_length(evidence) | prior_claims.at_full_length(evidence)
+    evidence |= sequence_claims.at_the_largest_size(evidence)
+    papers = {
+        "rotation": [*rotation_claims.claims(), *prior_claims.claims()],
+        "state-space": list(sequence_claims.claims()),
+    }
+    judged = ledger.judge(papers, evidence)
+    return {"claims": judged, "ledger": ledger.findings(judged)}
 
 
 def effects(tables: Tables) -> Tables:
     evidence = _on_the_papers_tasks(tables)
     studies = [study for study in EFFECTS if f"{study}_summary" in evidence]
-    found = (effect for study in studies for effect in EFFECTS[study](evidence))
-    table = headline_effects.estimates(found)
-    return {"effects": table.assign(is_headline=headline_rows(table))}
+    return {"effects": estimates(e for study in studies for e in EFFECTS[study](evidence))}
 
 
 def leaderboard(tables: Tables) -> Tables:
@@ -48,7 +59,7 @@ def leaderboard(tables: Tables) -> Tables:
 
 
 def taxonomy(tables: Tables) -> Tables:
-    return {"taxonomy": table_1.measured_taxonomy(_on_the_papers_tasks(tables))}
+    return {"taxonomy": measured_taxonomy(_on_the_papers_tasks(tables))}
 
 
 def _of_study(study: str, tables: Tables) -> dict[str, pd.DataFrame]:
@@ -56,14 +67,14 @@ def _of_study(study: str, tables: Tables) -> dict[str, pd.DataFrame]:
     return {name.removeprefix(prefix): t for name, t in tables.items() if name.startswith(prefix)}
 
 
-def _on_the_papers_tasks(tables: Tables) -> Tables:
+def _on_the_papers_tasks(tables: Tables) -> dict[str, pd.DataFrame]:
     """Where a study has a user's tasks beside all the paper's, take its statistics without them."""
     evidence = dict(tables)
-    for study, paper in PAPERS.items():
-        own = _of_study(study, tables)
-        if own and paper.tasks and paper.tasks < set(own["datasets"].task):
-            kept = {n: t[t.task.isin(paper.tasks)] if "task" in t else t for n, t in own.items()}
-            for step in paper.statistics:
+    for study, steps in STATISTICS.items():
+        own, tasks = _of_study(study, tables), published.tasks(study)
+        if own and tasks < set(own["datasets"].task):
+            kept = {n: t[t.task.isin(tasks)] if "task" in t else t for n, t in own.items()}
+            for step in steps:
                 kept |= step(kept)
             evidence |= {f"{study}_{name}": table for name, table in kept.items()}
     return evidence
@@ -73,36 +84,10 @@ def findings(tables: Tables) -> Findings:
     """A run ends on the user's models between their neighbours, or else on the findings."""
     if own := ranking.own_rows(tables["leaderboard"]):
         return own
-    has_papers_tasks = any(
-        paper.tasks and paper.tasks <= set(tables[f"{study}_datasets"].task)
-        for study, paper in PAPERS.items()
-        if f"{study}_datasets" in tables
-    )
-    if not has_papers_tasks:
+    if not any(has_papers_tasks(study, tables) for study in STATISTICS):
         return Findings("", pd.DataFrame(), [])
     sentences = tables["conclusions"].query("kind == 'finding'").sentence.tolist()
-    return Findings("Findings", pd.DataFrame(), sentences, judging.findings(tables["claims"]))
-
-
-def effects_figure(tables: Tables) -> Figure | None:
-    """Each headline effect with its 95% interval over tasks, beside the same statistic of the
-    paper's own table. The table of effects has the others."""
-    return headline_effects.effects_figure(tables["effects"][tables["effects"].is_headline])
-
-
-def effects_table(tables: Tables) -> TypesetTable | None:
-    return headline_effects.effects_table(tables["effects"])
-
-
-def spread_figure(tables: Tables) -> Figure | None:
-    """Is a large rotation_std ever seen in a model that works? Medians over the rotation paper's
-    tasks, for inputs of each scale and for snapshots along pretraining. These are controls."""
-    return scale.spread_figure(tables["spread_and_skill"])
-
-
-def leaderboard_figure(tables: Tables) -> Figure | None:
-    """Each model's mean rank over the tasks that the models share, with its 95% interval."""
-    return ranking.leaderboard_figure(tables["leaderboard"])
+    return Findings("Findings", pd.DataFrame(), sentences, ledger.findings(tables["claims"]))
 
 
 def leaderboard_table(tables: Tables) -> TypesetTable | None:
@@ -111,7 +96,3 @@ def leaderboard_table(tables: Tables) -> TypesetTable | None:
 
 def leaderboard_rotation_table(tables: Tables) -> TypesetTable | None:
     return ranking.leaderboard_tables(tables["leaderboard"]).get("leaderboard_rotation")
-
-
-def taxonomy_table(tables: Tables) -> TypesetTable | None:
-    return table_1.taxonomy_table(tables["taxonomy"])

@@ -5,15 +5,16 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Rectangle
 
+from tabsym.reporting.plots import add_legend, panels
 from tabsym.reporting.prose import Findings
-from tabsym.reporting.style import add_legend, figure_width, look, panels
-from tabsym.symmetries import SYMMETRIES
+from tabsym.reporting.style import figure_width, label_of
 from tabsym.tables import Tables
 from tabsym.wording import COLOURS, MISSING, counted, decimals, shade, shade_label
 
 SIGNS = {"invariant": "=", "negligible": "≈", "within_noise": "~", "sensitive": "≠", "error": "!"}
+SWATCH = {"marker": "s", "ms": 8, "mec": "#CCCCCC", "ls": ""}
 LABEL_INCHES, CELL_INCHES = 2.0, 0.52  # what a model's name and a cell with numbers need
 
 
@@ -39,7 +40,7 @@ def symmetry_map(tables: Tables) -> Figure | None:
         axes.text(x, y, text, ha="center", va="center", size=6 if has_numbers else 7)
     headings = [name.replace("_", "\n" if has_numbers else " ") for name in symmetries]
     axes.set_xticks(range(len(headings)), headings, size=7, rotation=0 if has_numbers else 90)
-    axes.set_yticks(range(len(models)), [look(model).label for model in models], size=7)
+    axes.set_yticks(range(len(models)), [label_of(model) for model in models], size=7)
     axes.set(xlim=(-0.5, len(symmetries) - 0.5), ylim=(len(models) - 0.5, -0.5))
     if has_numbers:
         auroc = summary.groupby("model", sort=False).auroc.median().map(decimals, places=3)
@@ -49,11 +50,15 @@ def symmetry_map(tables: Tables) -> Figure | None:
         right.spines[:].set_visible(False)
         axes.set_xlabel("Mean change in probability (seed noise)")
     axes.xaxis.tick_top()
-    axes.tick_params(length=0)
+    axes.tick_params(length=0, gridOn=False)
     axes.spines[:].set_visible(False)
-    present = [key for key in COLOURS if key in set(map(shade, summary.verdict, summary["size"]))]
-    labels = {key: f"{SIGNS.get(key, '')} {shade_label(key)}" for key in present}
-    add_legend(figure, [], *(Patch(fc=COLOURS[k], ec="#CCCCCC", label=labels[k]) for k in present))
+    present = set(map(shade, summary.verdict, summary["size"]))
+    swatches = {
+        f"{SIGNS.get(key, '')} {shade_label(key)}": SWATCH | {"mfc": colour}
+        for key, colour in COLOURS.items()
+        if key in present
+    }
+    add_legend(figure, [], swatches)
     return figure
 
 
@@ -73,59 +78,27 @@ def _size(change: float) -> str:
 
 def findings(tables: Tables) -> Findings:
     summary = tables["summary"]
+    words = pd.Series(map(shade, summary.verdict, summary["size"]), summary.index)
+    words = words.replace({"within_noise": "noise", "not_applicable": MISSING})
+    table = summary.assign(word=words).pivot(index="model", columns="symmetry", values="word")
+    table = table.loc[summary.model.unique(), summary.symmetry.unique()].fillna(MISSING)
     return Findings(
         f"Audit: the worst verdict on {counted(summary.tasks.max(), 'task')}",
-        _verdicts(summary)
-        .map(lambda verdict: verdict.removeprefix("within_").replace("not_applicable", MISSING))
-        .rename(
-            index=lambda model: look(model).label, columns=lambda name: name.replace("_", "\n")
-        ),
-        [*keepers(tables), *_encoded(tables["verdicts"]), *_failures(tables["verdicts"])],
+        table.rename(index=label_of, columns=lambda name: name.replace("_", "\n")),
+        list(_caveats(tables["verdicts"])),
     )
 
 
-def _verdicts(summary: pd.DataFrame) -> pd.DataFrame:
-    verdicts = summary.pivot(index="model", columns="symmetry", values="verdict")
-    return verdicts.loc[summary.model.unique(), summary.symmetry.unique()].fillna(MISSING)
-
-
-def keepers(tables: Tables) -> Iterator[str]:
-    summary, verdicts = tables["summary"], _verdicts(tables["summary"])
-    auroc = summary.groupby("model").auroc.median().dropna()
-    all_six = verdicts.index[(verdicts[list(SYMMETRIES)] == "invariant").all(axis=1)].intersection(
-        auroc.index
+def _caveats(rows: pd.DataFrame) -> Iterator[str]:
+    yield (
+        "Noise is a change within that of a new seed, and negligible one of at most 0.01. The "
+        "figure says on how many tasks a verdict holds."
     )
-    if all_six.empty:
-        yield "No model is invariant under all six default symmetries."
-    else:
-        listed = "; ".join(f"{look(model).label} (AUROC {auroc[model]:.3f})" for model in all_six)
-        yield (
-            f"Invariant under all six default symmetries: {listed}. The best AUROC of any model is "
-            f"{auroc.max():.3f}, by {look(auroc.idxmax()).label}."
-        )
-
-    def named(model: str, symmetry: str) -> str:
-        cell = summary.set_index(["model", "symmetry"]).loc[model, symmetry]
-        some = f" (on {cell.tasks_with_verdict} of {cell.tasks})"
-        slight = ", negligibly" if cell["size"] == "negligible" else ""
-        return look(model).label + slight + (some if cell.tasks_with_verdict < cell.tasks else "")
-
-    for symmetry, column in verdicts.items():
-        if len(sensitive := column.index[column == "sensitive"]):
-            models = "; ".join(named(model, symmetry) for model in sensitive)
-            yield f"Sensitive to {symmetry}: {models}."
-    if (verdicts.rotation == "sensitive").any():
-        yield "Breaking rotation is often a useful bias, and not a defect like breaking row order."
-
-
-def _encoded(rows: pd.DataFrame) -> Iterator[str]:
+    yield "Breaking rotation is often a useful bias, and not a defect like breaking row order."
     names = rows.get("audited_as", rows.model).fillna(rows.model)
     encoded = rows.assign(name=names)[names.str.contains("Encoder + ", regex=False)]
     for row in encoded.drop_duplicates(["model", "task"]).itertuples():
-        yield f"{look(row.model).label} cannot fit {row.task}: its verdicts are of `{row.name}`."
-
-
-def _failures(rows: pd.DataFrame) -> Iterator[str]:
+        yield f"{label_of(row.model)} cannot fit {row.task}: its verdicts are of `{row.name}`."
     failed = rows[rows.verdict.isin(["error", "not_run"])]
     for row in failed.drop_duplicates(["model", "task", "note"]).itertuples():
-        yield f"{look(row.model).label} on {row.task}: {row.verdict}. {row.note}"
+        yield f"{label_of(row.model)} on {row.task}: {row.verdict}. {row.note}"

@@ -37,7 +37,14 @@ def _over_tasks(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def wilcoxon(tables: Tables) -> Tables:
-    """One plain pass minus each arm at full size. Holm's correction is over a model's arms."""
+    """Test the arms, and the models against each other with no ensemble, on the same contexts."""
+    plain = tables["summary"].query("arm == 'plain'")
+    by_model = {value: plain.pivot(index="task", columns="model", values=value) for value in VALUES}
+    return {**_arm_tests(tables), "architectures": paired_tests(by_model)}
+
+
+def _arm_tests(tables: Tables) -> Tables:
+    """Test one plain pass minus each arm at full size. Holm's correction is over a model's arms."""
     rows, parts = tables["summary"], []
     ends = pd.concat([rows[rows.arm == "plain"], at_full_size(rows[rows.arm != "plain"])])
     for model, own in ends.groupby("model", sort=False):
@@ -48,15 +55,8 @@ def wilcoxon(tables: Tables) -> Tables:
     return {"tests": pd.concat(parts, ignore_index=True).rename(columns={"contrast": "arm"})}
 
 
-def architectures(tables: Tables) -> Tables:
-    """The models against each other with no ensemble, on the same contexts."""
-    plain = tables["summary"].query("arm == 'plain'")
-    by_model = {value: plain.pivot(index="task", columns="model", values=value) for value in VALUES}
-    return {"architectures": paired_tests(by_model)}
-
-
 def seeds(tables: Tables) -> Tables:
-    return {"seeds": seed_by_seed(tables, [summary, wilcoxon], _headlines, results="arms")}
+    return {"seeds": seed_by_seed(tables, [summary, _arm_tests], _headlines, results="arms")}
 
 
 def _headlines(tables: Tables) -> Iterator[Headline]:

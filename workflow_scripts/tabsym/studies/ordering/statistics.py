@@ -16,17 +16,15 @@ METRICS = ["auroc", "accuracy"]
 
 
 def summary(tables: Tables) -> Tables:
-    rows = [
-        dict(zip(METHOD, method, strict=True)) | _summarise(cells)
-        for method, cells in _methods(tables).items()
-    ]
+    methods = _methods(tables)
+    rows = [dict(zip(METHOD, key, strict=True)) | _summarise(methods[key]) for key in methods]
     sizes = [name + end for name in CHANGES for end in ("", "_max")]
     columns = [*METHOD, "tasks", *METRICS, *sizes, "key_auroc_std"]
-    return {"summary": pd.DataFrame(rows, columns=columns)}
+    return {"summary": pd.DataFrame(rows, columns=columns), "tests": _tests(methods)}
 
 
-def wilcoxon(tables: Tables) -> Tables:
-    methods = _methods(tables)
+def _tests(methods: dict[tuple[str, ...], pd.DataFrame]) -> pd.DataFrame:
+    """Test each ordering against the same network in a random order."""
     auroc = {key: _scored(cells).groupby("task").auroc.mean() for key, cells in methods.items()}
     baselines = {key[0]: by_task for key, by_task in auroc.items() if key[2] == "random"}
     contrasts = {
@@ -34,7 +32,7 @@ def wilcoxon(tables: Tables) -> Tables:
         for (recipe, model, ordering, *_), by_task in auroc.items()
         if recipe in baselines and ordering not in ("random", "rcp")
     }
-    return {"tests": compare_across_tasks(contrasts)}
+    return compare_across_tasks(contrasts)
 
 
 def _methods(tables: Tables) -> dict[tuple[str, ...], pd.DataFrame]:

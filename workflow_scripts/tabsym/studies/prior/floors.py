@@ -13,10 +13,9 @@ from tabsym.priors.stump_posterior import stump_predictive
 from tabsym.settings.recipes import MixturePrior, RowCounts
 
 if TYPE_CHECKING:
-    from tabsym.studies.prior.study import Floors, StumpRisk
-
-if TYPE_CHECKING:
     from torch.nn import Module
+
+    from tabsym.studies.prior.study import Floors, StumpRisk
 
 # Streams 0 and 1 are those of pretraining.
 FLOOR_STREAM, STUMP_STREAM = 2, 3

@@ -111,7 +111,7 @@ def along_pretraining(summary: pd.DataFrame, measured: Tables) -> pd.DataFrame:
 
 def at_the_papers_loss(snapshots: pd.DataFrame) -> pd.DataFrame:
     """Interpolate between the two snapshots at which a run first falls to the paper's plateau."""
-    plateau, rows = published.plateaus().set_index("recipe").published_best.column_pfn, []
+    plateau, rows = published.plateaus().published_best.column_pfn, []
     values = ["step", "auroc", "rotated_auroc", "rotation_std"]
     measured = snapshots.dropna(subset="held_out_loss").sort_values("step", kind="stable")
     for model, curve in measured.groupby("model", sort=False):
@@ -131,7 +131,7 @@ def plateaus(runs: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> 
     table = pd.concat([at_matched_steps(name, runs, curves) for name in ("small", "scaled")])
     floor = floors.query("family == 'mixture'").set_index("geometry").monte_carlo
     table["above_floor"] = table.best - table.geometry.map(floor)
-    return table.merge(published.plateaus(), how="left", on="recipe")
+    return table.merge(published.plateaus().reset_index(), how="left", on="recipe")
 
 
 def full_length(recipes: pd.DataFrame, curves: pd.DataFrame, floors: pd.DataFrame) -> pd.DataFrame:

@@ -121,7 +121,7 @@ class RunTheory(NetworkProbe):
     def measure(self) -> "pd.DataFrame":
         import pandas as pd
 
-        from tabsym.studies.prior.theory.table import theory_checks
+        from tabsym.studies.prior.theory import theory_checks
 
         checkpoints = {name: weights.path for name, weights in self.trained.items()}
         return pd.DataFrame(theory_checks(self.per_task, self.transformer, checkpoints, self.orbit))

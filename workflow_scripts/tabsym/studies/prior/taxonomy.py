@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from tabsym.models.names import RESIZED, SIZES, Name
-from tabsym.reporting.style import look
-from tabsym.reporting.typeset import TypesetTable
+from tabsym.reporting.style import label_of
+from tabsym.reporting.typeset import TypesetTable, in_decimals
 from tabsym.statistics import at_full_size
 from tabsym.studies import published
 from tabsym.tables import Tables
-from tabsym.wording import MISSING, decimals
+from tabsym.wording import MISSING
 
 # In order of preference: the rotation study may have more seeds.
 STUDIES = ("rotation", "prior")
@@ -53,17 +53,18 @@ def _measured(model: str, tables: Tables) -> dict[str, object]:
     return dict.fromkeys(VALUES, np.nan) | {"tasks": 0, "left_out": "", "status": "not_run"}
 
 
-def taxonomy_table(taxonomy: pd.DataFrame) -> TypesetTable | None:
+def taxonomy_table(tables: Tables) -> TypesetTable | None:
     """The rotation paper's Table 1: its conditions for each architecture, with measured medians."""
+    taxonomy = tables["taxonomy"]
     if not taxonomy.tasks.any():
         return None
     rows = taxonomy.set_index("model")
-    numbers = rows[list(HEADINGS)].map(decimals)
-    numbers.loc[rows.status == "not_run", "rotation_std"] = "not_run"
+    numbers = in_decimals(rows, HEADINGS)
+    numbers.loc[rows.status == "not_run", HEADINGS["rotation_std"]] = "not_run"
     conditions = rows[["A1", "A2", "A3", "A4", "regime"]].replace("", MISSING)
-    shown = conditions.join(numbers.rename(columns=HEADINGS)).assign(Tasks=rows.tasks.astype(str))
+    shown = conditions.join(numbers).assign(Tasks=rows.tasks.astype(str))
     limits = "".join(
-        f" {look(model).label} does not take {tasks}."
+        f" {label_of(model)} does not take {tasks}."
         for model, tasks in rows.left_out.items()
         if tasks
     )
@@ -73,5 +74,5 @@ def taxonomy_table(taxonomy: pd.DataFrame) -> TypesetTable | None:
             f"tasks. The Transformer has the architecture of TabPFN v1.{limits}"
         ),
         values=taxonomy,
-        shown=shown.rename(index=lambda model: look(model).label, columns={"regime": "Regime"}),
+        shown=shown.rename(index=label_of, columns={"regime": "Regime"}),
     )

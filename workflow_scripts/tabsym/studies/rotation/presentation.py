@@ -1,39 +1,23 @@
 """The rotation study's typeset tables, findings and effects. A docstring is a caption."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
-from tabsym.reporting.effects import Effect
-from tabsym.reporting.ledger.claim import Paper
+from tabsym.reporting.effects import Conclusion, Effect
 from tabsym.reporting.paired import paired_table  # noqa: F401 (its rule names it)
-from tabsym.reporting.prose import Findings, describe_tests, verdict_of
-from tabsym.reporting.seeds import in_seeds
+from tabsym.reporting.prose import Findings, describe_tests
+from tabsym.reporting.seeds import describe_seeds
 from tabsym.reporting.selection import narrowed
-from tabsym.reporting.style import look
-from tabsym.reporting.typeset import TypesetTable, best_marks
-from tabsym.statistics import at_full_size, on_shared_tasks
-from tabsym.studies.rotation import claims
-from tabsym.studies.rotation.statistics import (
-    AGAINST_RESAMPLING,
-    BEHIND_XGBOOST,
-    CONTROLLED_SEPARATION,
-    FULL_LENGTH,
-    MOSTLY_ROTATION,
-    SCALAR_OVER_COLUMN,
-    SEPARATION,
-    SEPARATIONS,
-    asked_for,
-    contrasted,
-    controls,
-    medians,
-    std_ratios,
-    stds_under,
-    wilcoxon,
-)
-from tabsym.symmetries import TOLERANCE
+from tabsym.reporting.style import label_of
+from tabsym.reporting.typeset import TypesetTable, best_marks, in_decimals, without_blank_columns
+from tabsym.statistics import on_shared_tasks
+from tabsym.studies import published
+from tabsym.studies.rotation import statistics
+from tabsym.studies.rotation.statistics import asked_for, stds_under
 from tabsym.tables import Tables
-from tabsym.wording import MISSING, counted, decimals
+from tabsym.wording import counted, decimals
 
 MEDIAN_HEADINGS = {
     "published_coupled": "Published\nrotation_std",
@@ -48,18 +32,14 @@ MEDIAN_HEADINGS = {
 
 def std_table(tables: Tables) -> TypesetTable:
     """The paper's Table 4: rotation_std for each task and model."""
-    stds = _with_median(stds_under("coupled", tables["summary"]))
-    every_model = asked_for(tables)
-    return TypesetTable(
-        caption=(
-            f"Measured rotation_std under the paper's protocol: the standard deviation of AUROC "
-            f"over {tables['summary'].draws.max()} rotations."
-        ),
-        values=stds.reindex(columns=every_model, fill_value="not_run").reset_index(),
-        shown=stds.map(decimals)
-        .reindex(columns=every_model, fill_value="not_run")
-        .rename(columns=lambda model: look(model).label),
+    stds, models = _with_median(stds_under("coupled", tables["summary"])), asked_for(tables)
+    caption = (
+        f"Measured rotation_std under the paper's protocol: the standard deviation of AUROC "
+        f"over {tables['summary'].draws.max()} rotations."
     )
+    values = stds.reindex(columns=models, fill_value="not_run").reset_index()
+    shown = stds.map(decimals).reindex(columns=models, fill_value="not_run")
+    return TypesetTable(caption, values, shown.rename(columns=label_of))
 
 
 def controls_table(tables: Tables) -> TypesetTable:
@@ -71,7 +51,7 @@ def controls_table(tables: Tables) -> TypesetTable:
         for model, stds in stds_under(protocol, tables["summary"]).dropna(axis=1, how="all").items()
     }
     stds = _with_median(pd.DataFrame(columns))
-    labels = [f"{look(model).label}\n{titles[protocol]}" for model, protocol in columns]
+    labels = [f"{label_of(model)}\n{titles[protocol]}" for model, protocol in columns]
     return TypesetTable(
         caption=(
             "Measured rotation_std under the controls. Fixed: rotations with sub-contexts held. "
@@ -85,211 +65,139 @@ def controls_table(tables: Tables) -> TypesetTable:
 def medians_table(tables: Tables) -> TypesetTable:
     """Medians over tasks, beside the published rotation_std."""
     summary = on_shared_tasks(tables["summary"])
-    values = medians(summary).set_index("model").reindex(asked_for(tables))
+    values = statistics.medians(summary).set_index("model").reindex(asked_for(tables))
     values = values.fillna({"status": "not_run", "tasks": 0}).astype({"tasks": int})
-    shown = values[list(MEDIAN_HEADINGS)].map(decimals)
-    shown.loc[values.status == "not_run", "coupled"] = "not_run"
-    shown = shown.loc[:, (shown != MISSING).any()].rename(columns=MEDIAN_HEADINGS)
+    shown = in_decimals(values, MEDIAN_HEADINGS)
+    shown.loc[values.status == "not_run", MEDIAN_HEADINGS["coupled"]] = "not_run"
+    shown = without_blank_columns(shown)
     tasks = f"the {counted(summary.task.nunique(), 'task')} that the models share"
     if values.tasks[values.status == "measured"].min() < summary.task.nunique():
         shown["Tasks"], tasks = values.tasks.astype(str), "each model's own tasks: they share none"
-    marks = {MEDIAN_HEADINGS["auroc"]: best_marks(values.auroc, 4)}
-    labels = pd.Index([look(model).label for model in values.index], name="model")
-    return TypesetTable(
-        caption=f"Medians over {tasks}. Measured, except where a column says published.",
-        values=values.reset_index(),
-        shown=shown.set_axis(labels),
-        marks=pd.DataFrame(marks).set_axis(labels),
-    )
+    caption = f"Medians over {tasks}. Measured, except where a column says published."
+    marks = best_marks(values.auroc, 4).to_frame(MEDIAN_HEADINGS["auroc"])
+    return TypesetTable(caption, values.reset_index(), shown.rename(index=label_of), marks)
 
 
 def _with_median(stds: pd.DataFrame) -> pd.DataFrame:
-    """Over the tasks that every column has."""
+    """Add the median over the tasks that every column has."""
     shared = stds.dropna()
     name = "median" if len(shared) == len(stds) else f"median of {len(shared)} shared"
     return pd.concat([stds, shared.median().to_frame(name).T]).rename_axis("task")
 
 
-COMPARISONS = {"paper": "Under the paper's protocol", "controlled": "With the sub-contexts held"}
-PAPERS_STEPS = 100_000
+# For each contrast: the name of its ratio, and what holds on a task where that is above 1.
+CONTRASTS = {
+    statistics.SEPARATION: (
+        "Column models over the others",
+        "Under the paper's protocol, the column models' rotation_std is above all the others'",
+    ),
+    statistics.CONTROLLED_SEPARATION: (
+        "The same, with sub-contexts held",
+        "With the sub-contexts held, the column models' rotation_std is above all the others'",
+    ),
+    statistics.AGAINST_RESAMPLING: (
+        "ColumnPFN: rotation over resampling",
+        "Rotation moves ColumnPFN's AUROC more than resampling does",
+    ),
+    statistics.SCALAR_OVER_COLUMN: (
+        "Scalar PFN over ColumnPFN",
+        "Scalar PFN's rotation_std is above ColumnPFN's",
+    ),
+}
 # Samples of these were among the tables on which the first release's recipes were chosen.
 SEEN_IN_DEVELOPMENT = ("pol", "house_16H", "MagicTelescope", "bank-marketing")
+
+
+def statement(test: Any) -> str:
+    return CONTRASTS[test.contrast][1]
 
 
 def findings(tables: Tables) -> Findings:
     shown = narrowed(tables)
     summary = on_shared_tasks(shown["summary"])
-    seeds = ("up to " if summary.seeds.nunique() > 1 else "") + counted(
-        summary.seeds.max(), "evaluation seed"
-    )
+    seeds = counted(summary.seeds.max(), "evaluation seed")
     title = (
         f"Rotation study: medians over {counted(summary.task.nunique(), 'task')}, "
-        f"{summary.draws.max()} rotations, {seeds}"
+        f"{summary.draws.max()} rotations, {'up to ' if summary.seeds.nunique() > 1 else ''}{seeds}"
     )
-    sentences = [
-        *separation(tables),
-        *variance(tables),
-        *what_is_hidden(tables),
-        *price_of_invariance(tables),
-        *seen_and_unseen(tables),
-        *describe_tests(tables["tests"]),
-    ]
+    tests = describe_tests(tables["tests"], statement)
+    measures = {finding: "median factor" for finding, _ in statistics.SEPARATIONS.values()}
+    measures[statistics.BEHIND_XGBOOST] = "difference in AUROC"
+    by_seed = describe_seeds(tables["seeds"], lambda finding: measures.get(finding, "share"))
+    sentences = [*tests, *separation(tables), *by_seed]
     return Findings(title, medians_table(shown).shown, sentences)
 
 
 def separation(tables: Tables) -> Iterator[str]:
-    if tables["separation"].empty:
-        yield "The separation is not_run: it needs a model from each of the paper's two groups."
-    tests = tables["tests"].set_index("contrast")
-    for comparison, tasks in tables["separation"].groupby("comparison", sort=False):
-        factor, (finding, contrast) = tasks.factor, SEPARATIONS[comparison]
-        yield (
-            f"{COMPARISONS[comparison]}, the column models' rotation_std is above all the others' "
-            f"on {tasks.separated.sum()} of {counted(len(tasks), 'task')}; the factor is "
-            f"{factor.min():.1f} to {factor.max():.1f}, median {factor.median():.1f}. Across "
-            f"tasks that is {verdict_of(tests.loc[contrast])}."
-            + in_seeds(tables, finding, "median factor", 1)
-        )
-    if not tables["separation"].empty:
-        absent = tables["medians"].query("status == 'not_run'").model
-        names = ", ".join(look(model).label for model in absent)
-        without = f" This run is without {names}." if names else ""
-        yield f"The paper has 9 of its 9 tasks, and a median factor of 12.{without}"
-        steps = tables["recipes"].query("encoder != ''").steps.min()
-        yield f"Each column model is a reconstruction, pretrained for {steps:,} steps."
-        if tables["full_length"].empty and steps < PAPERS_STEPS:
-            yield f"At the paper's {PAPERS_STEPS:,} steps the separation is not_run."
-    yield from _at_full_length(tables)
-
-
-def _at_full_length(tables: Tables) -> Iterator[str]:
-    repeats = tables["seed_summary"]
-    seeds = repeats[repeats.model.isin(FULL_LENGTH)].pretraining_seed.nunique() or 1
-    for row in tables["full_length"].itertuples():
-        steps = tables["recipes"].query("encoder != ''").steps.max()
-        yield (
-            f"{COMPARISONS[row.comparison]}, column models pretrained for {steps:,} steps are "
-            f"above all the others on {row.separated} of {counted(row.tasks, 'task')}, by a median "
-            f"factor of {row.factor:.1f}. That is {verdict_of(row)}, with "
-            f"{counted(seeds, 'pretraining seed')}."
-        )
-
-
-def variance(tables: Tables) -> Iterator[str]:
-    shares = tables["variance"].dropna(subset="rotation_share")
-    for model, tasks in shares.groupby("model", sort=False):
-        share = tasks.rotation_share
-        yield (
-            f"{look(model).label}: rotation makes {share.median():.0%} of the two controls' "
-            f"variance on the median task ({share.min():.0%} to {share.max():.0%}), and resampling "
-            f"the rest.{in_seeds(tables, MOSTLY_ROTATION.format(model), 'share', 2)}"
-        )
-        if tasks.pretraining.notna().any():
-            yield (
-                f"{look(model).label}: on the median task, AUROC has a standard deviation of "
-                f"{tasks.fixed_subcontext.median() ** 0.5:.4f} over rotations. The part that a "
-                "pretraining seed adds to all rotations alike has "
-                f"{tasks.pretraining.median() ** 0.5:.4f}, where an estimate below zero counts as "
-                "zero."
-            )
-
-
-def what_is_hidden(tables: Tables) -> Iterator[str]:
-    coupled = at_full_size(tables["summary"]).query("protocol == 'coupled'")
-    worst = coupled.loc[coupled.auroc_drop.idxmax()]
-    yield (
-        f"The largest AUROC drop under rotation is {worst.auroc_drop:z.3f}, for "
-        f"{look(worst.model).label} on {worst.task}, with rotation_std {worst.rotation_std:.4f}."
-    )
-    medians = tables["medians"].dropna(subset="coupled")
-    if len(moving := medians[medians.mean_change > TOLERANCE]):
-        steadiest = moving.loc[moving.coupled.idxmin()]
-        yield (
-            f"{look(steadiest.model).label} has a median rotation_std of only "
-            f"{steadiest.coupled:.4f}, yet its probabilities move by {steadiest.mean_change:.3f} "
-            "on average."
-        )
-
-
-def price_of_invariance(tables: Tables) -> Iterator[str]:
-    if len(table := tables["invariance"]):
-        original, rotated = table.lead_on_original, table.lead_on_rotated
-        tests = tables["paired"].set_index(["model", "other", "metric"])
-        verdict = verdict_of(tests.loc["gram_pfn", "xgboost", "auroc"])
-        yield (
-            f"{look('gram_pfn').label} is invariant by construction. Against "
-            f"{look('xgboost').label} its mean AUROC is {original.mean():+.3f} on the original "
-            f"axes (ahead on {(original > 0).sum()} of {counted(len(table), 'task')}), which is "
-            f"{verdict}. On rotated axes it is {rotated.mean():+.3f} (ahead on "
-            f"{(rotated > 0).sum()})." + in_seeds(tables, BEHIND_XGBOOST, "difference")
-        )
-
-
-def seen_and_unseen(tables: Tables) -> Iterator[str]:
-    """The two headlines again, with the tasks that were sampled in development apart."""
+    """Give the size of the paper's main finding, and its caveats."""
     tasks = tables["separation"].query("comparison == 'paper'")
-    is_seen, leads = tasks.task.isin(SEEN_IN_DEVELOPMENT), tables["invariance"]
-    if is_seen.all() or not is_seen.any():
+    if tasks.empty:
+        yield "The separation is not_run: it needs a model from each of the paper's two groups."
         return
-    parts = {
-        f"On the tasks sampled in development ({', '.join(tasks.task[is_seen])})": tasks[is_seen],
-        "On the other tasks": tasks[~is_seen],
-    }
-    for where, part in parts.items():
-        lead = leads[leads.task.isin(part.task)].lead_on_original
-        sentence = (
-            f"{where}, the column models are above the others on {part.separated.sum()} of "
-            f"{len(part)}, by a median factor of {part.factor.median():.1f}."
+    steps = tables["recipes"].query("encoder != ''").steps
+    yield (
+        f"The column models' median factor over the others is {tasks.factor.median():.1f}. "
+        "The paper has 12, and all 9 of its tasks separated. Our column models are "
+        f"reconstructions, pretrained for {steps.min():,} steps against its 100,000."
+    )
+    longer = tables["full_length"].query("comparison == 'paper'")
+    yield from describe_tests(
+        longer.rename(columns={"separated": "first_larger"}),
+        lambda row: f"After {steps.max():,} steps the factor is {row.factor:.1f}, and above 1",
+    )
+    is_seen = tasks.task.isin(SEEN_IN_DEVELOPMENT)
+    if is_seen.any() and not is_seen.all():
+        yield (
+            f"The factor is {tasks.factor[is_seen].median():.1f} on the tasks that were sampled in "
+            f"development ({', '.join(tasks.task[is_seen])}), and "
+            f"{tasks.factor[~is_seen].median():.1f} on the others."
         )
-        if len(lead):
-            pair = f"{look('gram_pfn').label} minus {look('xgboost').label}"
-            sentence += f" {pair} is {lead.mean():+.3f}."
-        yield sentence
 
 
-RATIOS = {
-    SEPARATION: "Column models over the others",
-    CONTROLLED_SEPARATION: "The same, with sub-contexts held",
-    AGAINST_RESAMPLING: "ColumnPFN: rotation over resampling",
-    SCALAR_OVER_COLUMN: "Scalar PFN over ColumnPFN",
+CONCLUSIONS = {
+    statistics.SEPARATION: Conclusion(
+        "Over rotations, the AUROC of PFNs that read a table column by column varies {} times as "
+        "much as that of the other models",
+        "These PFNs are our reconstructions, and we z-score their inputs.",
+    ),
+    statistics.AGAINST_RESAMPLING: Conclusion(
+        "Rotation moves ColumnPFN's AUROC {} times as much as a new sample of rows does",
+        "More sub-contexts lower the second and not the first, so this ratio grows with them.",
+    ),
 }
+STEADY_LOSS = Conclusion(
+    "Rotating a table changes XGBoost's AUROC by {}",
+    "A standard deviation over rotations cannot show a change that they all share.",
+)
 
 
 def effects(evidence: Tables) -> Iterator[Effect]:
     summary = evidence["rotation_summary"]
-    is_papers = set(summary.task) == set(claims.PAPER.index)
+    is_papers = set(summary.task) == published.tasks("rotation")
     sample = "the paper's {} tasks" if is_papers else "{} tasks"
     yield from ratio_effects(summary, sample, with_published=is_papers)
     auroc, lost = (
         stds_under("coupled", summary, value).reindex(columns=["xgboost", "gram_pfn", "rank_pfn"])
         for value in ("auroc", "auroc_drop")
     )
-    for finding, by_task in {
-        f"{look('xgboost').label}: rotated minus original": -lost.xgboost,
-        f"{look('gram_pfn').label} minus {look('rank_pfn').label}": auroc.gram_pfn - auroc.rank_pfn,
-    }.items():
-        yield Effect(finding, sample.format(by_task.count()), "difference", by_task)
+    lead = auroc.gram_pfn - auroc.rank_pfn
+    for finding, by_task, conclusion in (
+        (f"{label_of('xgboost')}: rotated minus original", -lost.xgboost, STEADY_LOSS),
+        (f"{label_of('gram_pfn')} minus {label_of('rank_pfn')}", lead, None),
+    ):
+        tasks = sample.format(by_task.count())
+        yield Effect(finding, tasks, "difference", by_task, conclusion=conclusion)
 
 
 def ratio_effects(summary: pd.DataFrame, sample: str, *, with_published: bool) -> Iterator[Effect]:
-    """The paper's ratios are among the models that ran here. It has no controls.
-
-    `sample` has a place for the number of tasks.
-    """
-    theirs = claims.PAPER.filter(items=summary.model.unique())
-    sides = contrasted(theirs, theirs, theirs)
-    for name, by_task in std_ratios(summary).items():
-        has_published = with_published and name in (SEPARATION, SCALAR_OVER_COLUMN)
-        published_ratios = sides[name][0] / sides[name][1] if has_published else None
-        yield Effect(
-            RATIOS[name], sample.format(by_task.count()), "ratio", by_task, published_ratios
-        )
-
-
-PAPER = Paper(
-    "rotation",
-    claims.claims,
-    frozenset(claims.PAPER.index),
-    claims.at_full_length,
-    (controls, wilcoxon),
-)
+    """`sample` has a place for the number of tasks. The paper's ratios are among the models that
+    ran here, and it has no controls."""
+    stds = published.rotation_stds().filter(items=summary.model.unique())
+    theirs = {}
+    if with_published:
+        theirs[statistics.SEPARATION] = statistics.separation(stds).factor
+        if set(statistics.COLUMN_MODELS) <= set(stds):
+            theirs[statistics.SCALAR_OVER_COLUMN] = stds.scalar_pfn / stds.column_pfn
+    for name, ratios in statistics.std_ratios(summary).items():
+        finding, tasks = CONTRASTS[name][0], sample.format(ratios.count())
+        yield Effect(finding, tasks, "ratio", ratios, theirs.get(name), CONCLUSIONS.get(name))

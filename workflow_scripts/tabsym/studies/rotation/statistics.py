@@ -77,12 +77,34 @@ def separations(summary: pd.DataFrame) -> pd.DataFrame:
 
 
 def contrasts(summary: pd.DataFrame) -> pd.DataFrame:
-    coupled, controlled = _comparisons(summary).values()
-    return named_contrasts(coupled, controlled, stds_under("zero_rotation", summary))
+    """Test four contrasts. With nine tasks, Holm over all pairs could never reject."""
+    sides = contrasted(summary)
+    return compare_across_tasks({name: first - second for name, (first, second) in sides.items()})
+
+
+def std_ratios(summary: pd.DataFrame) -> pd.DataFrame:
+    """Take the same four as ratios within each task: small test sets raise every rotation_std."""
+    sides = contrasted(summary.assign(rotation_std=summary.rotation_std.clip(lower=SMALLEST_STD)))
+    return pd.DataFrame({name: a / b for name, (a, b) in sides.items()}).rename_axis("task")
+
+
+def contrasted(summary: pd.DataFrame) -> dict[str, tuple[pd.Series, pd.Series]]:
+    """Return the two rotation_std of each contrast, by task."""
+    paper, held = _comparisons(summary).values()
+    both, rotation, resampling = (
+        stds.reindex(columns=COLUMN_MODELS)
+        for stds in (paper, held, stds_under("zero_rotation", summary))
+    )
+    return {
+        SEPARATION: _group_extremes(paper),
+        CONTROLLED_SEPARATION: _group_extremes(held),
+        AGAINST_RESAMPLING: (rotation.column_pfn, resampling.column_pfn),
+        SCALAR_OVER_COLUMN: (both.scalar_pfn, both.column_pfn),
+    }
 
 
 def asked_for(tables: Tables) -> list[str]:
-    """The run's models, the paper's first. One that nobody asked for has no place in a table."""
+    """Return the run's models, the paper's first. Tables show no others."""
     asked = [*tables["summary"].model, *tables["models"].first_seed]
     return list(dict.fromkeys([*(model for model in PAPER_MODELS if model in asked), *asked]))
 
@@ -212,54 +234,17 @@ def price_of_invariance(summary: pd.DataFrame) -> pd.DataFrame:
 
 def separation(stds: pd.DataFrame) -> pd.DataFrame:
     """Per task: is every column model's std above every comparison model's, and by what factor?"""
-    table = _group_extremes(stds).dropna().rename_axis("task").reset_index()
-    return table.assign(
-        factor=table.smallest_column / table.largest_low,
-        separated=table.smallest_column > table.largest_low,
-    )
+    column, low = _group_extremes(stds)
+    table = pd.DataFrame({"largest_low": low, "smallest_column": column}).dropna()
+    table["factor"] = table.smallest_column / table.largest_low
+    table["separated"] = table.smallest_column > table.largest_low
+    return table.rename_axis("task").reset_index()
 
 
-def _group_extremes(stds: pd.DataFrame) -> pd.DataFrame:
-    """NaN on a task that one of the groups' models did not take."""
-    return pd.DataFrame(
-        {
-            "largest_low": stds.filter(items=LOW_STD_MODELS).max(axis=1, skipna=False),
-            "smallest_column": stds.filter(items=COLUMN_MODELS).min(axis=1, skipna=False),
-        }
-    )
-
-
-def named_contrasts(
-    coupled: pd.DataFrame, controlled: pd.DataFrame, zero: pd.DataFrame
-) -> pd.DataFrame:
-    """Four contrasts of rotation_std. With nine tasks, Holm over all pairs could never reject."""
-    sides = contrasted(coupled, controlled, zero)
-    return compare_across_tasks({name: first - second for name, (first, second) in sides.items()})
-
-
-def std_ratios(summary: pd.DataFrame) -> pd.DataFrame:
-    """The same four as ratios within each task, since small test sets raise every rotation_std."""
-    stds = *_comparisons(summary).values(), stds_under("zero_rotation", summary)
-    sides = contrasted(*(table.clip(lower=SMALLEST_STD) for table in stds))
-    return pd.DataFrame({name: a / b for name, (a, b) in sides.items()}).rename_axis("task")
-
-
-def contrasted(
-    coupled: pd.DataFrame, controlled: pd.DataFrame, zero: pd.DataFrame
-) -> dict[str, tuple[pd.Series, pd.Series]]:
-    def groups(stds: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-        extremes = _group_extremes(stds)
-        return extremes.smallest_column, extremes.largest_low
-
-    def of(model: str, stds: pd.DataFrame) -> pd.Series:
-        return stds.reindex(columns=[model])[model]
-
-    return {
-        SEPARATION: groups(coupled),
-        CONTROLLED_SEPARATION: groups(controlled),
-        AGAINST_RESAMPLING: (of("column_pfn", controlled), of("column_pfn", zero)),
-        SCALAR_OVER_COLUMN: (of("scalar_pfn", coupled), of("column_pfn", coupled)),
-    }
+def _group_extremes(stds: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """Return the lower column model's std and the highest other's, or NaN if a model lacks it."""
+    columns, others = stds.filter(items=COLUMN_MODELS), stds.filter(items=LOW_STD_MODELS)
+    return columns.min(axis=1, skipna=False), others.max(axis=1, skipna=False)
 
 
 def split_variance(scores: pd.DataFrame, models: pd.DataFrame) -> pd.DataFrame:

@@ -1,25 +1,23 @@
 """What the control on the inputs' scale shows. A docstring is a caption."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from tabsym.evaluation.protocols import SCALES
-from tabsym.reporting.prose import Findings, verdict_of
-from tabsym.reporting.style import GREY, add_legend, look, panels, plain_log_ticks
-from tabsym.reporting.typeset import TypesetTable
+from tabsym.reporting import plots
+from tabsym.reporting.prose import Findings, describe_tests
+from tabsym.reporting.style import label_of, look
+from tabsym.reporting.typeset import TypesetTable, in_decimals
 from tabsym.studies import published
 from tabsym.studies.rotation.statistics import COLUMN_MODELS, SMALLEST_STD
 from tabsym.studies.scale.statistics import EXPLORATORY
 from tabsym.tables import Tables
-from tabsym.wording import counted, decimals
+from tabsym.wording import counted
 
 PUBLISHED_STDS = published.rotation_stds().median()[COLUMN_MODELS]
-MARKERS = dict(zip(SCALES.values(), "oXv^", strict=True))
-SNAPSHOT = "snapshot"
+MARKERS = dict(zip([*SCALES.values(), "snapshot"], "oXv^.", strict=True))
 HEADINGS = {
     "rotation_std": "rotation_std",
     "auroc": "Unrotated\nAUROC",
@@ -29,32 +27,27 @@ HEADINGS = {
 
 def medians_table(tables: Tables) -> TypesetTable:
     medians = tables["medians"]
-    names = medians.model.map(lambda model: look(model).label).rename("Model")
-    shown = medians[list(HEADINGS)].map(decimals).rename(columns=HEADINGS)
+    shown = in_decimals(medians, HEADINGS)
     shown.insert(0, "Inputs", medians.protocol.map(SCALES))
     shown.insert(0, "On", medians["sample"])
     caption = "A control: medians over tasks, under the paper's protocol with inputs of each scale."
-    return TypesetTable(caption, medians, shown.set_index(names))
+    return TypesetTable(
+        caption, medians, shown.set_index(medians.model.map(label_of).rename("Model"))
+    )
 
 
 def findings(tables: Tables) -> Findings:
     sentences = [
         *_separations(tables["separation"]),
-        *(
-            f"{test.contrast} on {test.first_larger} of {counted(test.tasks, 'new task')}, which "
-            f"is {verdict_of(test)}. The hypothesis is {_outcome(test)}."
-            for test in tables["tests"].itertuples()
-        ),
+        *describe_tests(tables["tests"], lambda test: test.contrast, are_hypotheses=True),
+        "Only the new tasks are tested, since the paper's suggested these hypotheses. The paper "
+        "has 9 of 9, and a factor of 12.",
         "The paper does not say how it scaled its inputs. This control can show what suffices to "
         "give its numbers, and not what its author did.",
     ]
     column_models = tables["medians"].query("model in @COLUMN_MODELS")
     shown = medians_table({"medians": column_models}).shown
     return Findings("Control, the inputs' scale: medians over tasks", shown, sentences)
-
-
-def _outcome(test: Any) -> str:
-    return "confirmed" if test.significant and test.mean_difference > 0 else "not confirmed"
 
 
 def _separations(separation: pd.DataFrame) -> Iterator[str]:
@@ -64,44 +57,41 @@ def _separations(separation: pd.DataFrame) -> Iterator[str]:
             f"{tasks.factor.median():.1f})"
             for protocol, tasks in rows.groupby("protocol", sort=False)
         )
-        remark = (
-            " That is exploratory. The paper has 9 of 9, and 12." if sample == EXPLORATORY else ""
-        )
-        yield f"Of {sample}, the column models are above the others on {'; '.join(parts)}.{remark}"
+        yield f"Of {sample}, the column models are above the others on {'; '.join(parts)}."
 
 
 def spread_and_skill(tables: Tables) -> Tables:
     """Gather every control's medians on the rotation paper's tasks. Its tables span studies."""
     parts = [pd.DataFrame(columns=["model", "inputs", "step", "rotation_std", "rotated_auroc"])]
     if "scale_medians" in tables:
-        medians = tables["scale_medians"].query("sample == @EXPLORATORY")
+        medians = tables["scale_medians"][tables["scale_medians"]["sample"] == EXPLORATORY]
         parts.append(medians.assign(inputs=medians.protocol.map(SCALES)))
     if "prior_snapshots" in tables:
-        parts.append(tables["prior_snapshots"].assign(inputs=SNAPSHOT))
+        parts.append(tables["prior_snapshots"].assign(inputs="snapshot"))
     columns, parts = parts[0].columns, parts[1:] or parts
     return {"spread_and_skill": pd.concat(parts, ignore_index=True).reindex(columns=columns)}
 
 
-def spread_figure(points: pd.DataFrame) -> Figure | None:
+def spread_figure(tables: Tables) -> Figure | None:
+    """Is a large rotation_std ever seen in a model that works? Medians over the rotation paper's
+    tasks, for inputs of each scale and for snapshots along pretraining. These are controls."""
+    points = tables["spread_and_skill"]
     if points.empty:
         return None
-    figure, (axes,) = panels(1, 3.2)
-    for (model, inputs), rows in points.groupby(["model", "inputs"], sort=False):
-        stds, marker = rows.rotation_std.clip(lower=SMALLEST_STD), MARKERS.get(inputs, ".")
-        axes.plot(rows.rotated_auroc, stds, marker, color=look(model).colour)
+    figure, (axes,) = plots.panels(1, 3.2)
+    for inputs, rows in points.assign(y=points.rotation_std.clip(lower=SMALLEST_STD)).groupby(
+        "inputs"
+    ):
+        plots.draw_dots(axes, rows, "rotated_auroc", marker=MARKERS[inputs])
     for model, std in PUBLISHED_STDS.items():
         axes.axhline(std, color=look(model).colour, ls="--", lw=0.8)
     axes.set(yscale="log", xlabel="AUROC once rotated", ylabel="rotation_std")
-    plain_log_ticks(axes.yaxis, 1, 3)
-    axes.grid(visible=True)
+    plots.plain_log_ticks(axes.yaxis, 1, 3)
     # The first steps of a run have that run's colour, and need no entry of their own.
     looks = pd.DataFrame(map(look, points.model)).drop_duplicates("colour").itertuples()
-    handles = [Line2D([], [], color=one.colour, lw=4, label=one.label) for one in looks]
-    handles += [
-        Line2D([], [], color=GREY, ls="", marker=MARKERS.get(inputs, "."), label=inputs)
-        for inputs in points.inputs.unique()
-    ]
-    add_legend(figure, [], *handles, Line2D([], [], color=GREY, ls="--", label="published"))
+    colours = {one.label: {"color": one.colour, "lw": 4} for one in looks}
+    markers = {inputs: {"marker": MARKERS[inputs], "ls": ""} for inputs in points.inputs}
+    plots.add_legend(figure, [], colours, markers, {"published": {"ls": "--"}})
     return figure
 
 

@@ -1,34 +1,34 @@
 """The figures of the controls and sizes that the others leave out. A docstring is a caption."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from tabsym.models.names import RESIZED, SIZES
-from tabsym.reporting.effects import MEASURED, PUBLISHED
+from tabsym.reporting.plots import MEASURED, PUBLISHED, Style, add_legend, panels, row_panels
 from tabsym.reporting.selection import chosen_models, shown_models
-from tabsym.reporting.style import GREY, LOOKS, add_legend, in_millions, look, panels, task_rows
+from tabsym.reporting.style import GREY, LOOKS, in_millions, label_of
 from tabsym.studies import published
 from tabsym.studies.sequence.statistics import as_published, means_by_task, shared_means
 from tabsym.tables import Tables
 from tabsym.wording import counted
 
 SHOWS_EVERY_MODEL = True  # these figures choose their own
-CONTROLS: dict[str, dict[str, Any]] = {
-    "untrained": {"label": "At step 0", "color": GREY, "marker": "X"},
-    "ensemble": {"label": "With the ensemble", "color": "#56B4E9", "marker": "P"},
+MARKERS: dict[str, Style] = {
+    "One pass": MEASURED,
+    "At step 0": {"color": GREY, "marker": "X", "ls": ""},
+    "With the ensemble": {"color": "#56B4E9", "marker": "P", "ls": ""},
+    "Published": PUBLISHED,
 }
-ABOVE: dict[str, Any] = {"xytext": (1, 5), "textcoords": "offset points", "ha": "right", "size": 7}
+OPEN: Style = {"mfc": "white", "ms": 6, "ls": ""}
+ABOVE: Style = {"xytext": (1, 5), "textcoords": "offset points", "ha": "right", "size": 7}
 FLOPS_PER_PARAMETER_AND_ROW = 6.0  # two in the forward pass and four in the backward pass
 
 
 def _pairs(models: pd.DataFrame) -> pd.DataFrame:
     """Return each untrained model and ensemble, with the `network` that it is a control of."""
     same = ["base", "size", "readout", "tails", "ordering", "pretraining_seed"]
-    models = models.assign(control=np.where(models.trained, "ensemble", "untrained"))
+    models = models.assign(control=np.where(models.trained, "With the ensemble", "At step 0"))
     changes = (~models.trained).astype(int) + (models.ensemble > 0)
     networks = models[changes == 0][[*same, "model"]].rename(columns={"model": "network"})
     return models[changes == 1].merge(networks)[["model", "control", "network"]]
@@ -44,19 +44,18 @@ def controls(tables: Tables) -> Figure | None:
         return None
     means = shared_means({"summary": summary[summary.model.isin([*shown, *pairs.model])]})
     means = means.query("metric == 'auroc'").set_index("model")
-    figure, (axes,) = panels(1, 1.1 + 0.25 * len(networks))
-    theirs, places = means.published_mean.reindex(networks), range(len(networks))
-    axes.plot(means["mean"].reindex(networks), places, ls="", label="One pass", **MEASURED)
+    auroc = pd.DataFrame({"One pass": means["mean"], "Published": means.published_mean}, networks)
     for control, rows in pairs.groupby("control"):
-        scores = means["mean"].reindex(rows.set_index("network").model.reindex(networks))
-        axes.plot(scores, places, ls="", **CONTROLS[control])
-    if theirs.notna().any():
-        axes.plot(theirs, places, label="Published", **PUBLISHED)
+        auroc[control] = rows.set_index("network").model.map(means["mean"])
+    styles = {label: MARKERS[label] for label in auroc.filter(MARKERS).dropna(axis=1, how="all")}
+    figure, (axes,) = row_panels(1, 1.1 + 0.25 * len(networks), list(map(label_of, networks)))
+    for label, style in styles.items():
+        axes.plot(auroc[label], range(len(networks)), label=label, **style)
     if "logistic" in means.index:
-        axes.axvline(means["mean"]["logistic"], color=GREY, lw=0.7, label=look("logistic").label)
-    task_rows(axes, [look(model).label for model in networks], [""])
+        axes.axvline(means["mean"]["logistic"], color=GREY, lw=0.7, label=label_of("logistic"))
+        styles[label_of("logistic")] = {"lw": 0.7}
     axes.set_xlabel(f"Mean AUROC over {counted(means.tasks.max(), 'task')}")
-    add_legend(figure, [], *axes.get_legend_handles_labels()[0])
+    add_legend(figure, [], styles)
     return figure
 
 
@@ -80,10 +79,11 @@ def scaling(tables: Tables) -> Figure | None:
     flops = FLOPS_PER_PARAMETER_AND_ROW * networks.parameters * rows_seen
     points = networks.assign(flops=flops, auroc=auroc.mean()).sort_values("flops")
     figure, (axes,) = panels(1, 3.0)
+    lines = {}
     for base, sizes in points.groupby("base"):
         label, colour, marker = LOOKS[base]
-        axes.plot(sizes.flops, sizes.auroc, color=colour, marker=marker, label=label)
-    handles = list(axes.lines)
+        lines[label] = {"color": colour, "marker": marker}
+        axes.plot(sizes.flops, sizes.auroc, color=colour, marker=marker)
     for best in points.sort_values("auroc").groupby("size").tail(1).itertuples():
         axes.annotate(in_millions(best.parameters), (best.flops, best.auroc), **ABOVE)
     if has_papers_tasks:
@@ -91,13 +91,11 @@ def scaling(tables: Tables) -> Figure | None:
             rows = run.epochs * run.steps_per_epoch * run.batch_size * run.rows
             _, colour, marker = LOOKS[run.model]
             point = FLOPS_PER_PARAMETER_AND_ROW * run.parameters * rows, theirs[run.model].mean()
-            axes.plot(*point, marker, color=colour, mfc="white", ms=6)
+            axes.plot(*point, marker, color=colour, **OPEN)
             axes.annotate(in_millions(run.parameters), point, **ABOVE)
-        style: dict[str, Any] = {"color": GREY, "marker": "o", "mfc": "white", "ms": 6, "ls": ""}
-        handles.append(Line2D([], [], label="Published (open markers)", **style))
+        lines["Published (open markers)"] = OPEN | {"marker": "o"}
     axes.set(xscale="log", xlabel="Pretraining compute (FLOPs, estimated)")
     axes.set_ylabel(f"Mean AUROC over {counted(len(auroc), 'task')}")
     axes.margins(0.14, 0.1)
-    axes.grid(visible=True)
-    add_legend(figure, [], *handles)
+    add_legend(figure, [], lines)
     return figure

@@ -1,32 +1,16 @@
 """The sequence study's figures. A docstring is a caption."""
 
 import textwrap
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from tabsym.models.names import with_full_attention
-from tabsym.reporting.curves import draw_curve
-from tabsym.reporting.style import (
-    GREY,
-    add_legend,
-    count_axis,
-    draw_seeds,
-    drawn_as,
-    first_seed,
-    is_narrow,
-    look,
-    new_figure,
-    panels,
-    plain_log_ticks,
-    seed_legend,
-    task_rows,
-)
+from tabsym.reporting import plots
+from tabsym.reporting.plots import Style, add_legend, draw_lines, drawn_as, has_room_for, panels
+from tabsym.reporting.style import first_seed, label_of, look
 from tabsym.studies.sequence.statistics import METRIC_NAMES, means_by_task, shared_means
 from tabsym.tables import Tables
 from tabsym.wording import counted
@@ -34,11 +18,11 @@ from tabsym.wording import counted
 RCP_LABEL = "Context permutations averaged"
 SMALLEST_KL = 1e-12  # a logarithmic axis has no zero
 # Why a curve ends, by the status of its last size. Any other status is a failure.
-ENDS: dict[str, dict[str, Any]] = {
-    "timeout": {"label": "Stopped by our time cap", "marker": ">", "mfc": "white"},
-    "out_of_memory": {"label": "Then out of memory", "marker": "X"},
+ENDS: dict[str, tuple[str, Style]] = {
+    "timeout": ("Stopped by our time cap", {"marker": ">", "mfc": "white"}),
+    "out_of_memory": ("Then out of memory", {"marker": "X"}),
 }
-FAILED: dict[str, Any] = {"label": "Then failed", "marker": "1"}
+FAILED: tuple[str, Style] = ("Then failed", {"marker": "1"})
 
 
 def timing(tables: Tables) -> Figure | None:
@@ -50,32 +34,32 @@ def timing(tables: Tables) -> Figure | None:
     if not (speed.status == "ok").any():
         return None
     figure, (time, memory) = panels(2, 3.1)
-    full_matrices, lines, ends = set(map(with_full_attention, tables["models"].recipe)), [], {}
+    full_matrices, lines, ends = set(map(with_full_attention, tables["models"].recipe)), {}, {}
     for model, sizes in speed.groupby("model", sort=False):
         done, colour = sizes[sizes.status == "ok"], look(model).colour
         low, high = done.seconds - done.seconds_sem, done.seconds + done.seconds_sem
         time.fill_between(done.rows, low, high, color=colour, alpha=0.2, lw=0)
-        style = drawn_as(model)
-        style.update(ms=3, ls="--" if model in full_matrices else "-")
-        lines.append(Line2D([], [], label=look(model).label, **style))
+        style = (
+            drawn_as(model, ls="--", marker="") if model in full_matrices else drawn_as(model, ms=3)
+        )
+        lines[label_of(model)] = style
         for panel, value in ((time, "seconds"), (memory, "peak_mb")):
             panel.plot(done.rows, done[value], **style)
             if 0 < len(done) < len(sizes):
-                end = ENDS.get(sizes.status.iloc[-1], FAILED)
-                panel.plot(done.rows.iloc[-1], done[value].iloc[-1], color=colour, ms=7, **end)
-                ends[end["label"]] = Line2D([], [], color=GREY, ms=7, ls="", **end)
+                label, end = ENDS.get(sizes.status.iloc[-1], FAILED)
+                ends[label] = end | {"ms": 7, "ls": ""}
+                panel.plot(done.rows.iloc[-1], done[value].iloc[-1], color=colour, **ends[label])
     time.set(yscale="log", ylabel="Seconds per pass")
     memory.set(yscale="log", ylabel="Peak memory (MiB)")
-    plain_log_ticks(memory.yaxis, 1, 3)
+    plots.plain_log_ticks(memory.yaxis, 1, 3)
     for panel in (time, memory):
         panel.set_xscale("log", base=2)
         panel.set_xlabel("Context rows")
-        panel.grid(visible=True)
     # A scan's device goes on to name its kernels, and then covers the same device without them.
     devices = speed.device.unique()
     where = "; ".join(d for d in devices if sum(other.startswith(d) for other in devices) == 1)
-    figure.supxlabel(textwrap.fill(f"On {where}", 55 if is_narrow() else 120), size=7)
-    add_legend(figure, [], *lines, *ends.values())
+    figure.supxlabel(textwrap.fill(f"On {where}", 120 if has_room_for(2) else 55), size=7)
+    add_legend(figure, [], lines, ends)
     return figure
 
 
@@ -89,9 +73,10 @@ def differences(tables: Tables) -> Figure | None:
     if not (models := [model for model in compared if model != transformers[model]]):
         return None
     rivals = transformers[models].unique()
-    rival = look(rivals[0]).label if len(rivals) == 1 else "its Transformer"
+    rival = label_of(rivals[0]) if len(rivals) == 1 else "its Transformer"
     seeds, metrics = tables["seed_summary"].query("model in @models"), _metrics()
-    figure, axes = panels(len(metrics), 1.2 + 0.28 * len(models), share_y=True)
+    labels = list(map(label_of, models))
+    figure, axes = plots.row_panels(len(metrics), 1.2 + 0.28 * len(models), labels)
     for panel, (metric, label) in zip(axes, metrics.items(), strict=True):
         by_task = means_by_task(summary, metric, "difference")
         for position, model in enumerate(models):
@@ -99,19 +84,18 @@ def differences(tables: Tables) -> Figure | None:
         baselines = means_by_task(summary, metric) - by_task
         for (model, _), rows in seeds.groupby(["model", "pretraining_seed"]):
             lead = (rows.set_index("task")[metric] - baselines[model]).mean()
-            draw_seeds(panel, lead, models.index(model) + 0.4, model)
+            panel.plot(lead, models.index(model) + 0.4, **drawn_as(model, **plots.SEED_TICK))
         panel.axvline(0, color="black", lw=0.7)
-        task_rows(panel, [look(model).label for model in models], [""])
         panel.set_xscale("symlog", linthresh=0.01)  # or a few tasks would squeeze every box
         panel.xaxis.set_major_formatter(lambda difference, _: f"{100 * difference:g}")
         panel.set_xlabel(f"{label} minus that of\n{rival}, in points\n(logarithmic beyond ±1)")
-    if handles := seed_legend(seeds):
-        add_legend(figure, [], *handles)
+    if len(seeds):
+        add_legend(figure, [], plots.seed_legend(seeds))
     return figure
 
 
 def _metrics() -> dict[str, str]:
-    return {"auroc": METRIC_NAMES["auroc"]} if is_narrow() else METRIC_NAMES
+    return METRIC_NAMES if has_room_for(2) else {"auroc": METRIC_NAMES["auroc"]}
 
 
 def permutations(tables: Tables) -> Figure | None:
@@ -123,13 +107,9 @@ def permutations(tables: Tables) -> Figure | None:
     figure, axes = panels(2, 2.8)
     labels = {"kl": "KL between two shuffles", "accuracy": "Accuracy"}
     for panel, (value, label) in zip(axes, labels.items(), strict=True):
-        for model, curve in rcp.groupby("model", sort=False):
-            low, high = curve[f"{value}_low"], curve[f"{value}_high"]
-            panel.fill_between(curve.members, low, high, color=look(model).colour, alpha=0.2, lw=0)
-            panel.plot(curve.members, curve[value], **drawn_as(model))
-        count_axis(panel, rcp.members, RCP_LABEL)
+        draw_lines(panel, rcp, "members", value, with_interval=True)
+        plots.count_axis(panel, rcp.members, RCP_LABEL)
         panel.set_ylabel(label)
-        panel.grid(visible=True)
     if (rcp.kl > 0).any():
         axes[0].set_yscale("log")
     add_legend(figure, rcp.model.unique())
@@ -149,7 +129,7 @@ def divergence(tables: Tables) -> Figure | None:
         _box_with_points(axes, rows.kl.clip(lower=SMALLEST_KL), position, model, 0.8 * width)
     axes.set_xticks(range(len(counts)), map(str, counts))
     axes.set(yscale="log", xlabel=RCP_LABEL, ylabel="KL divergence (a point is a task)")
-    axes.grid(axis="y")
+    axes.grid(visible=False, axis="x")
     add_legend(figure, models)
     return figure
 
@@ -189,13 +169,14 @@ def ranks(tables: Tables) -> Figure | None:
     models = list(means.query("metric == 'auroc'").sort_values("mean_rank").model)
     if len(models) < 2:
         return None
-    figure, axes = panels(len(metrics), 0.9 + 0.17 * len(models), share_y=True)
+    figure, axes = plots.row_panels(
+        len(metrics), 0.9 + 0.17 * len(models), list(map(label_of, models))
+    )
     for panel, (metric, label) in zip(axes, metrics.items(), strict=True):
         rows = means[means.metric == metric].set_index("model")
         critical = rows.critical_difference.iloc[0]
         for place, model in enumerate(models):
             panel.errorbar(rows.mean_rank[model], place, xerr=critical / 2, **drawn_as(model))
-        task_rows(panel, [look(model).label for model in models], [""])
         panel.locator_params(axis="x", nbins=6, integer=True)
         panel.set_xlabel(f"Mean rank (1 is best)\nCritical difference {critical:.2f}")
         panel.set_title(f"{label}, {counted(rows.tasks.iloc[0], 'task')}")
@@ -219,17 +200,17 @@ def pretraining(tables: Tables) -> Figure | None:
         "held_out_loss": ("Loss", "Held-out tasks from"),
         "validation_auroc": ("AUROC", "Validation sets, after"),
     }
-    columns = 1 if is_narrow() else len(labels)
+    columns = 2 if has_room_for(2) else 1
     rows = len(groups) * len(labels) // columns
-    figure = new_figure(0.4 + 1.9 * rows)
+    figure = plots.new_figure(0.4 + 1.9 * rows)
     grid = figure.subplots(rows, columns, squeeze=False).reshape(len(groups), len(labels))
     for axes, (_, of_prior) in zip(grid, groups, strict=True):
-        name = look(first_seed(of_prior.model.iloc[0])).label
+        name = label_of(first_seed(of_prior.model.iloc[0]))
         for panel, (value, (label, where)) in zip(axes, labels.items(), strict=True):
-            for model, curve in of_prior.groupby("model", sort=False):
-                draw_curve(panel, curve, value, lw=0.9)
-                draw_curve(panel, curve[curve.selected], value, marker=look(model).marker)
+            draw_lines(panel, of_prior, "step", value, marker="", lw=0.9)
+            draw_lines(panel, of_prior[of_prior.selected], "step", value)
+            plots.step_axis(panel)
             panel.set(ylabel=label, title=f"{where} the prior\nof {name}")
-            panel.yaxis.set_major_locator(MaxNLocator(5))
+            panel.locator_params(axis="y", nbins=5)
     add_legend(figure, curves.model.map(first_seed).unique())
     return figure

@@ -27,7 +27,6 @@ IN_THE_PAPER = [TRANSFORMER, MAMBA, HYDRA]
 METRIC_NAMES = {"auroc": "AUROC", "accuracy": "Accuracy"}
 METRICS = list(METRIC_NAMES)
 SEED_KEYS = ["task", "model", "pretraining_seed"]
-LEADS = "{} is ahead of {}"
 RCP_VALUES = ["kl", "accuracy", "auroc"]
 CONTRASTS = [
     (HYDRA, MAMBA),  # the paper's comparison, which mixes the next two
@@ -40,6 +39,14 @@ CONTRASTS = [
 def as_published(base: str, size: str = "") -> str:
     """Name a network with the paper's read-out."""
     return str(Name(base, readout="" if base == TRANSFORMER else "joint", size=size))
+
+
+def contrasts_at(size: str) -> dict[str, tuple[str, str]]:
+    pairs = ((as_published(a, size), as_published(b, size)) for a, b in CONTRASTS)
+    return {f"{a} vs {b}": (a, b) for a, b in pairs}
+
+
+PAIRS = {name: pair for size in SIZES for name, pair in contrasts_at(size).items()}
 
 
 def papers_models(names: Iterable[str]) -> dict[str, str]:
@@ -76,7 +83,7 @@ def single_passes(tables: Tables) -> pd.DataFrame:
 
 
 def shared_means(tables: Tables) -> pd.DataFrame:
-    """As the table `means`, on the tasks that every model has."""
+    """Compute the table `means` on the tasks that every model has."""
     return overall_means(on_shared_tasks(tables["summary"]))
 
 
@@ -89,7 +96,7 @@ def _named_tests(tables: Tables) -> Tables:
     """Each size's contrasts are a family of their own."""
     auroc, families = means_by_task(tables["summary"], "auroc"), []
     for size in SIZES:
-        pairs = _contrasts(size)
+        pairs = contrasts_at(size)
         scores = auroc.reindex(columns=np.unique(list(pairs.values())))
         leads = {name: scores[a] - scores[b] for name, (a, b) in pairs.items()}
         families.append(compare_across_tasks(leads))
@@ -97,20 +104,16 @@ def _named_tests(tables: Tables) -> Tables:
     return {"tests": pd.concat(present or families, ignore_index=True)}
 
 
-def _contrasts(size: str) -> dict[str, tuple[str, str]]:
-    pairs = ((as_published(a, size), as_published(b, size)) for a, b in CONTRASTS)
-    return {f"{a} vs {b}": (a, b) for a, b in pairs}
-
-
 def seeds(tables: Tables) -> Tables:
     return {"seeds": seed_by_seed(tables, [means, _named_tests], _headlines)}
 
 
 def _headlines(tables: Tables) -> Iterator[Headline]:
-    pairs = {name: pair for size in SIZES for name, pair in _contrasts(size).items()}
     for test in tables["tests"].itertuples():
-        models, lead = pairs[test.contrast], test.mean_difference
-        yield Headline(LEADS.format(*models), models, lead, lead > 0, test.p_holm)
+        (first, second), lead = PAIRS[test.contrast], test.mean_difference
+        yield Headline(
+            f"{first} is ahead of {second}", (first, second), lead, lead > 0, test.p_holm
+        )
 
 
 def summarise(

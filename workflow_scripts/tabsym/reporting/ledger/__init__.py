@@ -1,1 +1,0 @@
-"""The ledger: each claim of the papers beside our measurement, with a verdict."""

@@ -1,1 +1,0 @@
-"""The rotation paper's propositions, lemmas and theorems, run on our own modules."""
