@@ -37,7 +37,8 @@ EFFECTS = {
 def claims(tables: Tables) -> dict[str, pd.DataFrame | Findings]:
     """Judge the runs that are nearest to the papers': the longest and the largest."""
     evidence = _on_the_papers_tasks(tables)
-    evidence |= rotation_claims.at_full_length(evidence) | prior_claims.at_full_length(evidence)
+    evidence |= rotation_claims.at_full_length(evidence)
+    evidence |= prior_claims.at_full_length(evidence)
     evidence |= sequence_claims.at_the_largest_size(evidence)
     papers = {
         "rotation": [*rotation_claims.claims(), *prior_claims.claims()],

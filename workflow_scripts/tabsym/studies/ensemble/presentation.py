@@ -29,8 +29,12 @@ def members(tables: Tables) -> Figure:
     members are added: a median and a mean over tasks. The packages' own ensembles combine
     permutation and preprocessing."""
     models, seeds = tables["over_tasks"].groupby("model", sort=False), tables["seed_summary"]
-    figure = plots.new_figure(0.4 + 1.7 * len(models))
-    grid = figure.subplots(len(models), 2, squeeze=False)
+    if plots.has_room_for(len(models)):  # a column for each model
+        figure = plots.new_figure(4.7)
+        grid = figure.subplots(2, len(models), squeeze=False).T
+    else:
+        figure = plots.new_figure(0.4 + 1.7 * len(models))
+        grid = figure.subplots(len(models), 2, squeeze=False)
     styles = {label: {"color": c, "marker": m, "ms": 3} for label, c, m in ARMS.values()}
     for pair, (model, own) in zip(grid, models, strict=True):
         pair[0].set_title(label_of(model), loc="left")

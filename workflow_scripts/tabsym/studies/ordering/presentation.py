@@ -26,6 +26,7 @@ CHANGES = {
     "query_batch_change": "query batch",
     "key_change": "key",
 }
+OPEN: plots.Style = {"mfc": "white", "ms": 5, "ls": ""}
 FLOOR = 1e-6  # a logarithmic axis has no zero
 
 
@@ -47,16 +48,12 @@ def cost(tables: Tables) -> Figure | None:
         return None
     rows = _by_network(tables["summary"])
     orderings = rows[rows.ordering != "rcp"].groupby("method", sort=False)
-    markers = {
-        m: {"marker": MARKERS.get(m, "x"), "mfc": "white", "ms": 5, "ls": ""} for m, _ in orderings
-    }
+    markers = {method: dict(OPEN, marker=MARKERS.get(method, "x")) for method, _ in orderings}
     figure, axes = plots.panels(2, 3.3)
     for panel, (value, label) in zip(axes, METRIC_NAMES.items(), strict=True):
         plots.draw_lines(panel, rows[rows.ordering == "rcp"], "passes", value, marker=".")
         for place, (method, own) in enumerate(orderings):
-            plots.draw_lines(
-                panel, own.assign(passes=0.93**place), "passes", value, **markers[method]
-            )
+            plots.draw_lines(panel, own.assign(x=0.93**place), "x", value, **markers[method])
         plots.count_axis(panel, rows.passes, "Passes through the network")
         panel.set(ylabel=label, title=f"Mean over {counted(rows.tasks.max(), 'task')}")
     colours = {label_of(model): {"color": look(model).colour} for model in rows.model}

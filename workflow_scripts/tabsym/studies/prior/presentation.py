@@ -94,7 +94,9 @@ def snapshots(tables: Tables) -> Figure | None:
     draw_lines(against, table, "auroc", "rotation_std", lw=0.7)
     ring: Style = {"marker": "o", "ms": 8, "mfc": "none", "mew": 0.6}
     draw_lines(against, table.groupby("model").tail(1), "auroc", "rotation_std", **ring)
-    draw_lines(over_steps, table, "step", "rotation_std", with_interval=True)
+    draw_lines(over_steps, table, "step", "rotation_std")
+    colours = [look(model).colour for model in table.model]
+    over_steps.vlines(table.step, table.rotation_std_low, table.rotation_std_high, colours, lw=0.5)
     for model, std in published.rotation_stds().median()[COLUMN_MODELS].items():
         for panel in (against, over_steps):
             panel.axhline(std, color=look(model).colour, ls="--", lw=0.8)

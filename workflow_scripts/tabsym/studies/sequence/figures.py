@@ -34,14 +34,15 @@ def timing(tables: Tables) -> Figure | None:
     if not (speed.status == "ok").any():
         return None
     figure, (time, memory) = panels(2, 3.1)
-    full_matrices, lines, ends = set(map(with_full_attention, tables["models"].recipe)), {}, {}
+    full_matrices = set(map(with_full_attention, tables["models"].recipe))
+    lines, ends = dict[str, Style](), dict[str, Style]()
     for model, sizes in speed.groupby("model", sort=False):
         done, colour = sizes[sizes.status == "ok"], look(model).colour
         low, high = done.seconds - done.seconds_sem, done.seconds + done.seconds_sem
         time.fill_between(done.rows, low, high, color=colour, alpha=0.2, lw=0)
-        style = (
-            drawn_as(model, ls="--", marker="") if model in full_matrices else drawn_as(model, ms=3)
-        )
+        style = drawn_as(model, ms=3)
+        if model in full_matrices:  # a marker would hide the dashes in the legend
+            style.update(ls="--", marker="")
         lines[label_of(model)] = style
         for panel, value in ((time, "seconds"), (memory, "peak_mb")):
             panel.plot(done.rows, done[value], **style)
