@@ -26,7 +26,6 @@ CHANGES = {
     "query_batch_change": "query batch",
     "key_change": "key",
 }
-OPEN: plots.Style = {"mfc": "white", "ms": 5, "ls": ""}
 FLOOR = 1e-6  # a logarithmic axis has no zero
 
 
@@ -41,6 +40,10 @@ def _method(row: Any) -> str:
     return str(row.ordering.replace("_", " ") + (", isolated" if row.readout == "isolated" else ""))
 
 
+def _marker(method: str) -> plots.Style:
+    return {"marker": MARKERS.get(method, "x"), "mfc": "white", "ms": 5, "ls": ""}
+
+
 def cost(tables: Tables) -> Figure | None:
     """Accuracy against cost. Lines are repeated context permutations; an ordering costs one pass,
     and its marker is set a little to the side of 1."""
@@ -48,7 +51,7 @@ def cost(tables: Tables) -> Figure | None:
         return None
     rows = _by_network(tables["summary"])
     orderings = rows[rows.ordering != "rcp"].groupby("method", sort=False)
-    markers = {method: dict(OPEN, marker=MARKERS.get(method, "x")) for method, _ in orderings}
+    markers = {method: _marker(method) for method, _ in orderings}
     figure, axes = plots.panels(2, 3.3)
     for panel, (value, label) in zip(axes, METRIC_NAMES.items(), strict=True):
         plots.draw_lines(panel, rows[rows.ordering == "rcp"], "passes", value, marker=".")

@@ -21,10 +21,7 @@ PROTOCOL_TITLES = {
     "fixed_subcontext": "Rotation alone",
     "zero_rotation": "Resampling alone",
 }
-LOSS_LINES: dict[str, Style] = {
-    "Held-out (thin: training)": {},
-    "Published plateau (the paper's own prior)": {"ls": "--"},
-}
+LOSS_LINES: dict[str, Style] = {"Held-out (thin: training)": {}, "Published plateau": {"ls": "--"}}
 
 
 def std(tables: Tables) -> Figure:
@@ -180,7 +177,7 @@ def invariance(tables: Tables) -> Figure | None:
 
 def pretraining(tables: Tables) -> Figure | None:
     """The paper's Figure 2: the loss during pretraining, on tabsym's prior, with a line for each
-    run that is shown."""
+    run that is shown. The published plateaus are on the paper's own prior."""
     columns = tables["recipes"].query("encoder != ''").recipe
     curves = tables["curves"][tables["curves"].model.isin(columns)]
     if curves.empty:
