@@ -38,9 +38,10 @@ def test_dots_reach_into_sections_and_no_config_is_lost():
 
 
 def test_options_spelt_with_an_equals_sign_are_joined_too():
-    words = ["--configfile=a.yaml", "--config=a=1", "-n", "--configfile", "b.yaml", "-C", "b=2"]
-    joined = ["-n", "--config", "a=1", "b=2", "--configfile", "a.yaml", "b.yaml"]
-    assert _as_meant(words) == joined
+    words = ["--configfile=a.yaml", "--config=aa=1", "-n", "--configfile", "b.yaml", "-C", "bb=2"]
+    joined = _as_meant(words)
+    assert joined[:2] + joined[4:] == ["-n", "--config", "--configfile", "a.yaml", "b.yaml"]
+    assert parse_config(joined[2:4]) == {"aa": "1", "bb": "2"}
 
 
 @pytest.mark.parametrize(
