@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tabsym.tables import load_table
 from workflow import ROOT, SMALL, UNDRAWN, assert_same_results, run, start, wait_until, write_config
 
 pytestmark = [
@@ -133,3 +134,14 @@ def test_a_run_on_the_cluster_survives_and_equals_a_local_one(inside, tmp_path, 
     local = tmp_path_factory.mktemp("local")
     run(local, *SNAKEMAKE, *UNDRAWN, "--cores", "2", *write_config(local, SMALL, SITE))
     assert_same_results(tmp_path / "results", local / "results")
+
+
+def test_one_gpu_job_takes_a_models_tasks(inside, tmp_path):
+    two_tasks = {"models": "gated", "rotation": {"tasks": ["anes96", "breast_cancer"]}}
+    scores = "results/tables/rotation_scores.parquet"
+    command = [scores if word == "rotation" else word for word in SNAKEMAKE]
+    config = write_config(tmp_path, SMALL, SITE, two_tasks)
+    run(tmp_path, *inside, *command, *ON_THE_CLUSTER, *config)
+    (job,) = jobs_of(inside, tmp_path, "evaluate")
+    assert job["TresPerJob"] == A100
+    assert set(load_table(tmp_path / scores)[0].task) == {"anes96", "breast_cancer"}

@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from tabsym.errors import BeyondLimitsError, TabsymError
 from tabsym.evaluation.protocols import Cell
 from tabsym.files import checksum
+from tabsym.memory import MEGABYTE
 from tabsym.models.kinds import FoundationModel, Imported, ModelDefinition
 from tabsym.models.names import at_step
 from tabsym.models.registry import build_model
@@ -17,14 +18,13 @@ from tabsym.settings.recipes import AnyNetwork, ImportedNetwork
 from tabsym.settings.splits import SplitDesign
 from tabsym.tables import save_table
 from tabsym.workflow.jobs.base import (
+    BYTES_PER_ACTIVATION,
     CUDA_CONTEXT,
     PLAIN_PROCESS,
     TORCH_PROCESS,
     UNKNOWN_PROCESS,
     Job,
     Needs,
-    Size,
-    memory_of_fit,
 )
 
 if TYPE_CHECKING:
@@ -40,6 +40,14 @@ OUR_SECONDS, OTHERS_SECONDS = 15, 120
 WORK_PER_HOUR = 8 * 10 * 10_000 * 15_000
 LEAST_GPU_SPEED_UP = 20  # assumed
 MEGABYTES_PER_CELL = 0.008  # of the table that one member of TabICL sees
+BYTES_PER_VALUE = 100  # of a table: its copies, rotated and standardised
+# Loading holds the file, its arrays, their tensors and the module.
+BYTES_PER_LOADED_PARAMETER = 16
+
+
+class Size(NamedTuple):
+    rows: int
+    features: int
 
 
 class ModelJob(Job):
@@ -88,7 +96,12 @@ class ModelJob(Job):
             process, seconds = UNKNOWN_PROCESS, OTHERS_SECONDS
         if self.gpu:
             process += CUDA_CONTEXT
-        memory = process + memory_of_fit(self.size, sum(self.rows_used), self.network)
+        size = self.size.rows * self.size.features * BYTES_PER_VALUE
+        if self.network:
+            tokens = self.network.tokens(sum(self.rows_used), self.size.features)
+            size += self.network.parameter_count() * BYTES_PER_LOADED_PARAMETER
+            size += tokens * self.network.width * BYTES_PER_ACTIVATION
+        memory = process + size / MEGABYTE
         if hours := self.released_model_hours:
             memory += sum(self.rows_used) * self.size.features * MEGABYTES_PER_CELL
             on_gpu = START_MINUTES + 60 * hours / LEAST_GPU_SPEED_UP

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from tabsym.errors import TabsymError
 from tabsym.importing import import_object
+from tabsym.memory import MEGABYTE
 from tabsym.models.kinds import build_network, kind_of
 from tabsym.networks.checkpoints import save_checkpoint
 from tabsym.progress import say
 from tabsym.settings.recipes import Recipe, RowNetwork
 from tabsym.settings.splits import Validation
-from tabsym.workflow.jobs.base import Job, Needs, of_pretraining, operations
+from tabsym.workflow.jobs.base import BYTES_PER_ACTIVATION, CUDA_CONTEXT, TORCH_PROCESS, Job, Needs
 
 if TYPE_CHECKING:
     from torch.nn import Module
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
 # One core pretrains our three sizes at about this rate, within a factor of three.
 OPERATIONS_PER_CPU_HOUR = 2.5e14
 MOST_CPU_HOURS = 8
+CPU_FLOPS, GPU_FLOPS = 1e10, 1e13  # low, for the scheduler's time limit
+PRIOR_WORKER = 400  # MB
+# The weights, the chosen weights and two moments: in use, as arrays, and twice as a file's bytes.
+BYTES_PER_TRAINED_PARAMETER = 4 * 16
 
 
 def no_cuda(cause: str = "") -> TabsymError:
@@ -52,13 +57,23 @@ class Pretrain(Job):
 
     @property
     def needs(self) -> Needs:
-        return of_pretraining(self.recipe, on_gpu=self.needs_cuda, workers=self.workers)
+        """A job that may get a GPU or not is given the memory for either."""
+        recipe, network = self.recipe, self.recipe.network
+        rows, features = max(recipe.prior.rows.sizes), recipe.prior.max_features or 100
+        size = network.parameter_count() * BYTES_PER_TRAINED_PARAMETER
+        if not self.needs_cuda:
+            tokens = network.tokens(rows, features) * recipe.tasks_at_once(rows)
+            layers = 2 if getattr(network, "recompute", False) else getattr(network, "layers", 1)
+            size += tokens * network.width * layers * BYTES_PER_ACTIVATION
+        processes = TORCH_PROCESS + CUDA_CONTEXT + self.workers * PRIOR_WORKER
+        seconds = _operations(recipe, rows) / (GPU_FLOPS if self.needs_cuda else CPU_FLOPS)
+        return Needs(processes + size / MEGABYTE, 15 + seconds / 60)
 
     @property
     def cpu_hours(self) -> float:
         rows = self.recipe.prior.rows
         chances = zip(rows.sizes, rows.probabilities, strict=True)
-        return sum(p * operations(self.recipe, n) for n, p in chances) / OPERATIONS_PER_CPU_HOUR
+        return sum(p * _operations(self.recipe, n) for n, p in chances) / OPERATIONS_PER_CPU_HOUR
 
     @property
     def needs_cuda(self) -> bool:
@@ -115,6 +130,12 @@ class Pretrain(Job):
             validate=tables.score if tables else None,
             details=details | ({"validation_checksums": tables.checksums} if tables else {}),
         )
+
+
+def _operations(recipe: Recipe, rows: int) -> int:
+    """Count the operations of a whole pretraining whose tasks all have this length."""
+    tasks = recipe.tasks_at_once(rows) * recipe.trainer.micro_batches * recipe.trainer.steps
+    return 6 * recipe.network.multiplications(rows, recipe.prior.max_features or 100) * tasks
 
 
 def _sizes(name: str, recipe: Recipe, network: "Module") -> str:

@@ -8,8 +8,8 @@ from tabsym.data.catalogue import BundledTask, OpenMLTask, Task, find_task
 from tabsym.errors import TabsymError
 from tabsym.files import checksum, digest
 from tabsym.provenance import PACKAGE, version_of
-from tabsym.workflow.jobs.base import Size
 from tabsym.workflow.jobs.download import Download
+from tabsym.workflow.jobs.evaluate import Size
 from tabsym.workflow.planning.settings import Settings
 
 # Raise this when stored tables come out differently.
