@@ -81,6 +81,15 @@ def test_a_large_spread_is_set_against_the_rotated_score():
     assert sentence.endswith("a rotated AUROC of 0.600, and the best of all 0.800.")
 
 
+def test_a_snapshot_that_two_runs_share_counts_once():
+    snapshots = pd.DataFrame(
+        {"model": ["column_pfn", "column_pfn_start", "column_pfn_start"], "step": [100, 100, 150]}
+        | {"rotation_std": [0.07, 0.07, 0.03], "rotated_auroc": [0.52, 0.52, 0.7]}
+    )
+    points = scale.spread_and_skill({"prior_snapshots": snapshots})["spread_and_skill"]
+    assert points.step.tolist() == [100, 150]
+
+
 def test_the_authors_encodings_are_a_linear_label_and_100_over_the_columns():
     usual = STANDARD.recipes["hydra_pfn_scalar_label"].network.model_copy(update={"layers": 1})
     inputs = []
@@ -126,9 +135,10 @@ def test_the_labels_control_parts_binary_from_multiclass_sets(level):
     )
     table = label_control.gaps({"summary": summary, "datasets": datasets})["label_control"]
     assert table.change.tolist() == pytest.approx([0, 0.03] * 2)
-    binary, multiclass, *_, last = label_control.described(table)
+    sentences = list(label_control.described(table))
+    binary, multiclass = sentences[-4:-2]
     assert ("not significant" in binary, "not significant" in multiclass) == (True, False)
-    assert ("inconclusive" in last) == (level < 0.8)
+    assert {"inconclusive" in sentence.lower() for sentence in sentences} == {level < 0.8}
 
 
 @pytest.mark.parametrize(

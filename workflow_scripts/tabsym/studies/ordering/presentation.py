@@ -98,5 +98,8 @@ def summary_table(tables: Tables) -> TypesetTable:
 
 def findings(tables: Tables) -> Findings:
     table = summary_table(tables)
-    tests = describe_tests(tables["tests"], lambda test: f"{test.contrast}: its AUROC is higher")
+    tests = describe_tests(
+        tables["tests"],
+        lambda test: f"{test.contrast}: AUROC changes by {test.mean_difference:+z.4f}, and rises",
+    )
     return Findings("Row orders: one pretraining seed", table.shown, [table.caption, *tests])

@@ -67,7 +67,10 @@ def spread_and_skill(tables: Tables) -> Tables:
         medians = tables["scale_medians"][tables["scale_medians"]["sample"] == EXPLORATORY]
         parts.append(medians.assign(inputs=medians.protocol.map(SCALES)))
     if "prior_snapshots" in tables:
-        parts.append(tables["prior_snapshots"].assign(inputs="snapshot"))
+        snapshots = tables["prior_snapshots"].assign(inputs="snapshot")
+        # A run and the repeat of its first steps share some snapshots, which count once.
+        points = snapshots.reindex(columns=["step", "rotation_std", "rotated_auroc"])
+        parts.append(snapshots[~points.astype(float).round(3).duplicated()])
     columns, parts = parts[0].columns, parts[1:] or parts
     return {"spread_and_skill": pd.concat(parts, ignore_index=True).reindex(columns=columns)}
 

@@ -39,17 +39,20 @@ def gaps(tables: Tables) -> Tables:
 
 
 def described(table: pd.DataFrame) -> Iterator[str]:
+    control = "Control"
+    if (table.lowest_auroc < LEAST_AUROC).any():
+        control = "Inconclusive control"
+        yield (
+            "The control on the label's encoding is inconclusive: one of its networks has a mean "
+            f"AUROC of only {table.lowest_auroc.min():.3f}, so they learn too little at this size."
+        )
     for row in table.itertuples():
         verdict = "not significant"
         if row.change_low > 0 or row.change_high < 0:
             verdict = "significant, without a correction for these four"
         yield (
-            f"Control, the label's encoding: on the {row.tasks} {row.sets} sets Hydra leads Mamba "
-            f"in {row.metric} by {row.lookup:+z.3f} with a lookup and {row.scalar:+z.3f} with a "
-            f"scalar. The change, {row.change_low:+z.3f} to {row.change_high:+z.3f}, is {verdict}."
-        )
-    if (table.lowest_auroc < LEAST_AUROC).any():
-        yield (
-            "That control is inconclusive: one of its networks has a mean AUROC of only "
-            f"{table.lowest_auroc.min():.3f}, so they learn too little at this size."
+            f"{control}, the label's encoding: on the {row.tasks} {row.sets} sets, Hydra minus "
+            f"Mamba in {row.metric} is {row.lookup:+z.3f} with a lookup and {row.scalar:+z.3f} "
+            f"with a scalar. The change, {row.change_low:+z.3f} to {row.change_high:+z.3f}, is "
+            f"{verdict}."
         )
