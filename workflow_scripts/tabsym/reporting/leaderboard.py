@@ -130,7 +130,7 @@ def _table(board: pd.DataFrame, studies: list[str]) -> TypesetTable:
     # The times are of one study, so another's table has none.
     is_timed = rows.seconds.notna()
     if is_timed.mean() > 0.5 and ("sequence" in studies or board.auc.isna().all()):
-        seconds = rows.seconds.map(
+        seconds = rows.seconds.apply(
             np.format_float_positional, precision=2, fractional=False, trim="-"
         )
         cells["CPU\ns"] = seconds.where(is_timed, MISSING).tolist()

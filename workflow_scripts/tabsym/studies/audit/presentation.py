@@ -43,7 +43,7 @@ def symmetry_map(tables: Tables) -> Figure | None:
     axes.set_yticks(range(len(models)), [label_of(model) for model in models], size=7)
     axes.set(xlim=(-0.5, len(symmetries) - 0.5), ylim=(len(models) - 0.5, -0.5))
     if has_numbers:
-        auroc = summary.groupby("model", sort=False).auroc.median().map(decimals, places=3)
+        auroc = summary.groupby("model", sort=False).auroc.median().apply(decimals, places=3)
         right = axes.secondary_yaxis("right", ylabel="AUROC")
         right.set_yticks(range(len(models)), auroc, size=7)
         right.tick_params(length=0)
