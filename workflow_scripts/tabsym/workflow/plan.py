@@ -59,8 +59,9 @@ class StudyPlan(Materials):
         for path in self.jobs.keys() - used:
             if isinstance(self.jobs[path], FetchWeights):  # of a model that is left out
                 del self.jobs[path]
-        joined = list(joined_for_gpus(self.measurements, self.settings.slurm.max_minutes))
-        self.joined = joined if joined and has_gpu() else []
+        on_gpu = [job for job in self.measurements if isinstance(job, Evaluate) and job.gpu]
+        joined = joined_for_gpus(on_gpu, self.settings.slurm.max_minutes)
+        self.joined = list(joined) if on_gpu and has_gpu() else []
 
     def inputs(self) -> list[Path]:
         """Return what the study's scores wait for. A joined job stands for its parts."""

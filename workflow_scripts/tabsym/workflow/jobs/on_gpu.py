@@ -60,16 +60,18 @@ class EvaluateMany(Job):
             )
 
 
-def joined_for_gpus(jobs: Iterable[Job], max_minutes: int) -> Iterator[EvaluateMany]:
+def joined_for_gpus(jobs: Iterable[Evaluate], max_minutes: int) -> Iterator[EvaluateMany]:
     """Join each model's evaluations, so far that a retry with twice the time fits `max_minutes`."""
     limit = min(MOST_MINUTES, max_minutes / 2) - START_MINUTES
     by_model: dict[str, list[list[Evaluate]]] = defaultdict(lambda: [[]])
+    minutes: dict[str, float] = defaultdict(float)  # of each model's last group
     for job in jobs:
-        if isinstance(job, Evaluate) and job.gpu:
-            groups = by_model[job.model]
-            if sum(map(_minutes_of_work, [*groups[-1], job])) > limit:
-                groups.append([])
-            groups[-1].append(job)
+        work = _minutes_of_work(job)
+        if minutes[job.model] + work > limit:
+            by_model[job.model].append([])
+            minutes[job.model] = 0
+        by_model[job.model][-1].append(job)
+        minutes[job.model] += work
     for model, groups in by_model.items():
         for group in groups:
             if len(group) > 1:
